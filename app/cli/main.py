@@ -1,0 +1,84 @@
+"""The `foveal` command. Each module in `commands/` is one subcommand, and only the one asked for is imported."""
+
+import io
+import logging
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from app.cli import commands
+from app.log import log_path, start_log
+from tracker import VERSION
+from tracker.errors import FovealError
+
+HELP = "Eye-tracking studies of how pictures make people feel. `foveal [PATH]` opens the window."
+# The order of a study, for --help. Commands that are not named come last.
+ORDER = ["demo", "new", "record", "simulate", "check", "events", "import", "analyze", "features", "classify", "export"]
+
+
+def command_modules() -> dict[str, str]:
+    """Command name to module name. `import_.py` is `import`, and `display_test.py` is `display-test`."""
+    found = {info.name.rstrip("_").replace("_", "-"): info.name for info in pkgutil.iter_modules(commands.__path__)}
+    return {name: found[name] for name in [*ORDER, *found] if name in found}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"foveal {VERSION}")
+        raise typer.Exit
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(help=HELP, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback()
+    def options(
+        version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version and exit."),
+    ) -> None: ...
+
+    for name, module in command_modules().items():
+        if only in (None, name):
+            app.command(name)(import_module(f"{commands.__name__}.{module}").command)
+    return app
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """`foveal` and `foveal PATH` mean `foveal open`. A bare word that is no file is left to fail as a command."""
+    if not arguments:
+        return ["open"]
+    first = arguments[0]
+    if first in command_modules() or first.startswith("-") or (first.isalpha() and not Path(first).exists()):
+        return arguments
+    return ["open", *arguments]
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status. Users get one message; tracebacks go to the log."""
+    arguments = _with_command(arguments)
+    try:
+        build_app(arguments[0] if arguments[0] in command_modules() else None)(arguments, prog_name="foveal")
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except FovealError as error:
+        message = str(error)
+    except OSError as error:
+        logging.exception("File error")
+        message = f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and free space."
+    except Exception as error:
+        logging.exception("Unexpected error")
+        message = f"Foveal met a fault of its own ({type(error).__name__}: {error}). Details are in {log_path()}."
+    else:
+        return 0
+    typer.echo(f"Error: {message}", err=True)
+    return 1
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A Windows code page lacks many letters in users' names.
+            stream.reconfigure(errors="backslashreplace")
+    start_log()
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,55 @@
+"""Fixtures that every part's tests share."""
+
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from app.cli.main import run
+from tracker.screen import Screen
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# Tests never put windows on the user's desktop. Those that need a real one start Xvfb.
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("foveal", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("foveal")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_home(tmp_path_factory):
+    """Keep the log and the window's settings out of the user's own."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FOVEAL_LOG", str(home / "foveal.log"))
+        patch.setenv("FOVEAL_SETTINGS", str(home / "settings.ini"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public recordings and pictures."""
+    folder = Path(os.environ.get("FOVEAL_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; set FOVEAL_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def screen():
+    return Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
+
+
+@pytest.fixture
+def foveal(capsys):
+    """Run a command in this process: `foveal("check", path)` has `.status`, `.out` and `.err`."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return call

@@ -1,0 +1,98 @@
+"""What every tracker offers. It has a polling shape, so that no call waits on the device for long."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from tracker.screen import Placement
+from tracker.session.info import DeviceInfo, Source
+
+Point = tuple[float, float]  # Screen pixels from the top left.
+Action = Literal["enter", "collect", "discard", "compute", "leave"]
+
+
+class Step(NamedTuple):
+    """One step of a calibration. `collect` and `discard` take a point."""
+
+    action: Action
+    point: Point | None = None
+
+
+@dataclass(frozen=True)
+class StepResult:
+    ok: bool
+    detail: str = ""
+    # After `compute`: a `calibrations.status`, and `calibration_points` rows whose `attempt` is left to the caller.
+    status: str = ""
+    points: np.ndarray | None = None
+
+
+class Head(NamedTuple):
+    """Each eye in the track box as the participant would see it in a mirror, or None where it is not found.
+
+    x runs left to right, y top to bottom and z near to far, each from 0 to 1, with the ideal at 0.5.
+    """
+
+    left: tuple[float, float, float] | None = None
+    right: tuple[float, float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What is on the screen. Only a simulated observer needs telling."""
+
+    kind: Literal["text", "positioning", "target", "blank", "picture", "rating"]
+    time_us: int
+    target: Point | None = None  # A calibration target or a fixation cross.
+    luminance: float = 0.0  # Of the background, 0 to 1.
+    picture: Path | None = None
+    placement: Placement | None = None
+    norms: dict[str, float] = field(default_factory=dict)  # On 1-9.
+
+
+class Tracker(Protocol):
+    source: Source
+    calibrates: bool  # False skips positioning, calibration and validation.
+    streams_gaze: bool  # False only for the tracker that is no tracker.
+
+    def connect(self) -> DeviceInfo:
+        """Start streaming, in bounded time, or raise FovealError. Called again to reconnect."""
+
+    def now_us(self) -> int:
+        """The system clock that samples are stamped with."""
+
+    def begin(self) -> None:
+        """Storing starts now. A replay starts its file here."""
+
+    def drain(self) -> dict[str, np.ndarray]:
+        """Rows that arrived since the last call, by session table: `gaze`, `notices` and any other stream."""
+
+    def head(self) -> Head: ...
+
+    def ended(self) -> bool:
+        """True once a replay has given its last sample."""
+
+    def start_step(self, step: Step) -> None: ...
+
+    def step_result(self) -> StepResult | None:
+        """None until the step is done or has timed out."""
+
+    def show(self, scene: Scene) -> None: ...
+
+    def close(self) -> None:
+        """Leave calibration mode and free the device. Safe to call twice, and after a failed `connect`."""
+
+
+@dataclass(frozen=True)
+class TrackerSpec:
+    """A choice of tracker as plain data, so that it can be built in the recorder's process."""
+
+    source: Source
+    rate_hz: float | None = None
+    device: str | None = None  # A Tobii's serial number or address.
+    licence: Path | None = None
+    profile: str | None = None  # Of the simulator.
+    seed: int = 0
+    replay: np.ndarray | None = None  # `gaze` rows.

@@ -1,0 +1,85 @@
+"""Picture files as the participant sees them: upright, RGB, with transparency filled in."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps
+
+from tracker.errors import FovealError
+
+PICTURE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+MAX_PICTURE_PIXELS = 170_000_000
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """Every picture in a folder and its subfolders, less hidden files such as macOS's `._` companions."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in PICTURE_SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """Upright width and height, from the header alone."""
+    with _opened(path) as image:
+        return (image.height, image.width) if _is_sideways(image) else image.size
+
+
+def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str = "#000000") -> Image.Image:
+    """Decode to upright sRGB. With `fit`, shrink to lie inside it; a large JPEG is then never decoded whole."""
+    with _opened(path) as opened:
+        sideways = _is_sideways(opened)
+        width, height = (opened.height, opened.width) if sideways else opened.size
+        scale = min(1.0, fit[0] / width, fit[1] / height) if fit else 1.0
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        opened.draft(None, (size[1], size[0]) if sideways else size)
+        image = _to_rgb(ImageOps.exif_transpose(opened), background)
+    return image if image.size == size else image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        # Foveal has a limit of its own, and Pillow's warning would stop a real 100-megapixel photograph.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            image = Image.open(path)
+        with image:
+            if image.width * image.height > MAX_PICTURE_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except FileNotFoundError as error:
+        raise FovealError(f"The picture {path} is missing. Put it back, or locate its folder.") from error
+    except Image.DecompressionBombError as error:
+        raise FovealError(
+            f"The picture {path} is over the limit of {MAX_PICTURE_PIXELS // 10**6} megapixels. Save it smaller."
+        ) from error
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = "it is not a picture" if isinstance(error, Image.UnidentifiedImageError) else error
+        raise FovealError(f"The picture {path} cannot be read: {cause}. Replace it or leave it out.") from error
+
+
+def _is_sideways(image: Image.Image) -> bool:
+    return image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+
+
+def _to_rgb(image: Image.Image, background: str) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
+        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, background), image.convert("RGBA")).convert("RGB")
+    if profile:
+        with suppress(ImageCms.PyCMSError, OSError):  # Like any viewer, show a picture whose profile is damaged.
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if "sRGB" not in ImageCms.getProfileDescription(source):
+                srgb = ImageCms.createProfile("sRGB")
+                image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
+    return image if image.mode == "RGB" else image.convert("RGB")

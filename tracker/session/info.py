@@ -1,0 +1,70 @@
+"""What a session says about itself, beside its tables."""
+
+import platform
+from datetime import datetime, timezone
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from tracker import VERSION
+from tracker.models import Model
+from tracker.screen import Screen
+
+Source = Literal["tobii", "simulated", "mouse", "replay", "none", "imported"]
+# Sessions of different kinds are never pooled.
+Kind = Literal["real", "pilot", "simulated", "mouse", "replay"]
+
+
+def utc_now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+def software_versions() -> dict[str, str]:
+    return {"foveal": VERSION, "python": platform.python_version(), "system": platform.system()}
+
+
+class DeviceInfo(Model):
+    model: str = ""
+    serial_number: str = ""
+    firmware: str = ""
+    sdk: str = ""
+    rate_hz: float | None = None
+    """The rate that the device was set to. Analysis trusts the stamps instead."""
+    display_mm: tuple[float, float] | None = None
+    """The size of the screen that the device is set up for."""
+
+
+class SessionInfo(Model):
+    participant: str = Field(min_length=1, max_length=200)
+    source: Source
+    simulated: bool = False
+    """The gaze or the answers were made up by Foveal."""
+    pilot: bool = False
+    complete: bool = False
+    """All planned trials ran."""
+    recovered: bool = False
+    """The file was rebuilt from its journal."""
+    end_reason: str = ""
+    sitting: int = 1
+    """2 or more for a session that resumes an interrupted one."""
+    started_utc: str = Field(default_factory=utc_now)
+    consent_utc: str | None = None
+    """When the participant agreed to the consent text in the stored manifest."""
+    order_seed: int | None = None
+    planned_trials: int | None = None
+    """Practice not counted."""
+    eyes: Literal["both", "left", "right", "combined"] = "both"
+    """`combined` means the source had one gaze point, which is stored under both eyes."""
+    screen: Screen | None = None
+    device: DeviceInfo = Field(default_factory=DeviceInfo)
+    software: dict[str, str] = Field(default_factory=software_versions)
+    details: dict[str, JsonValue] = Field(default_factory=dict)
+    """Facts particular to the source, such as display timing or an imported file's hash."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.simulated or self.source == "simulated":
+            return "simulated"
+        if self.source == "mouse" or self.source == "replay":
+            return self.source
+        return "pilot" if self.pilot else "real"

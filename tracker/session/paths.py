@@ -1,0 +1,30 @@
+"""The names of a session's files."""
+
+from itertools import count
+from pathlib import Path
+
+from tracker.files import safe_stem
+
+JOURNAL_SUFFIX = ".journal"
+
+
+def journal_path(session: Path) -> Path:
+    return session.with_name(session.name + JOURNAL_SUFFIX)
+
+
+def lock_path(session: Path) -> Path:
+    return session.with_name(session.name + ".lock")
+
+
+def session_paths(folder: Path) -> list[Path]:
+    """Every session in a folder, counting those of which only the journal survives."""
+    found = {*folder.glob("*.h5"), *(path.with_suffix("") for path in folder.glob(f"*.h5{JOURNAL_SUFFIX}"))}
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+def unused_session_path(folder: Path, participant: str) -> Path:
+    """`ID.h5`, then `ID_2.h5` and so on. Letter case is ignored, so the folder can be copied to any system."""
+    taken = {path.name.casefold() for path in session_paths(folder)}
+    stem = safe_stem(participant)
+    names = (f"{stem}.h5" if sitting == 1 else f"{stem}_{sitting}.h5" for sitting in count(1))
+    return folder / next(name for name in names if name.casefold() not in taken)

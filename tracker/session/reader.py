@@ -1,0 +1,168 @@
+"""Reading sessions, whether closed, crashed or still being recorded."""
+
+import json
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import h5py
+import numpy as np
+
+from tracker.errors import FovealError
+from tracker.manifest import Manifest
+from tracker.models import validated
+from tracker.session.info import SessionInfo
+from tracker.session.paths import JOURNAL_SUFFIX, journal_path
+from tracker.session.recovery import check_format_version, journal_records, mark_recovered, recover
+from tracker.session.store import DOCUMENTS
+from tracker.session.tables import FORMAT_NAME, TABLES, latest_rows
+from tracker.study import parse_manifest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Session:
+    """Tables load when asked for, and no file stays open between calls."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path
+        self.live = recover(self.path)
+        self._snapshot = self._read_journal({*TABLES, *DOCUMENTS} - {"gaze"})
+        if self._snapshot is None:
+            self.live = False
+            self._check_file()
+        elif not self.live and "info" in self._snapshot:
+            self._snapshot["info"] = mark_recovered(self._snapshot["info"])
+        self.info = validated(SessionInfo, self._document("info"), self.path)
+
+    @cached_property
+    def manifest(self) -> Manifest | None:
+        """The study's manifest as it stood at the time. Imported sessions may have none."""
+        document = self._document("manifest")
+        return None if document is None else parse_manifest(document, self.path)
+
+    @cached_property
+    def trials(self) -> np.ndarray:
+        return self.table("trials")
+
+    @cached_property
+    def sample_count(self) -> int:
+        with self._rows("gaze") as rows:
+            return len(rows)
+
+    def table(self, name: str) -> np.ndarray:
+        """A structured array, as `tables.TABLES` describes it. Text columns are UTF-8 bytes."""
+        with self._rows(name) as rows:
+            return rows[:]
+
+    def frame(self, name: str) -> "pd.DataFrame":
+        """A table with its text decoded."""
+        import pandas as pd
+
+        rows = self.table(name)
+        columns = {column.name: rows[column.name] for column in TABLES[name].columns}
+        return pd.DataFrame(
+            {
+                key: np.strings.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values
+                for key, values in columns.items()
+            }
+        )
+
+    def gaze(self, start_us: int | None = None, end_us: int | None = None) -> np.ndarray:
+        """Samples stamped from `start_us` up to, but not at, `end_us`. Only those rows are read."""
+        with self._rows("gaze") as rows:
+
+            def row_at(time_us: int) -> int:
+                return bisect_left(range(len(rows)), time_us, key=lambda row: rows[row]["time_us"])
+
+            first = 0 if start_us is None else row_at(start_us)
+            return rows[first : len(rows) if end_us is None else max(first, row_at(end_us))]
+
+    @contextmanager
+    def _rows(self, name: str) -> Iterator[h5py.Dataset | np.ndarray]:
+        if self._snapshot is not None and name == "gaze" and name not in self._snapshot:
+            journal = self._read_journal({name})
+            if journal is None:  # The recorder has closed the session since, and the finished file has it all.
+                self._snapshot = None
+            else:
+                self._snapshot[name] = journal.get(name, b"")
+        if self._snapshot is not None:
+            yield latest_rows(name, np.frombuffer(self._snapshot.get(name, b""), TABLES[name].dtype))
+        else:
+            with self._file() as file:
+                yield file[name]
+
+    def _document(self, name: str) -> object:
+        if self._snapshot is not None:
+            text = self._snapshot.get(name)
+        else:
+            with self._file() as file:
+                text = file[name][()] if name in file else None
+        if text is None and name == "info":
+            raise FovealError(f"{self.path} holds no recording: it ended before anything was stored. Delete it.")
+        try:
+            return None if text is None else json.loads(text)
+        except (TypeError, ValueError) as error:
+            raise self._damaged(f"its `{name}` is not JSON") from error
+
+    def _read_journal(self, names: set[str]) -> dict[str, bytes] | None:
+        records = defaultdict(list)
+        try:
+            for name, payload in journal_records(self.path, names):
+                records[name].append(payload)
+        except FileNotFoundError:
+            return None
+        return {name: parts[-1] if name in DOCUMENTS else b"".join(parts) for name, parts in records.items()}
+
+    @contextmanager
+    def _file(self) -> Iterator[h5py.File]:
+        if not self.path.is_file():
+            raise FovealError(f"{self.path} does not exist. Check the path.")
+        try:
+            with h5py.File(self.path, "r") as file:
+                yield file
+        except BlockingIOError as error:
+            raise FovealError(f"{self.path} is locked by another program. Close it there first.") from error
+        except (OSError, KeyError, RuntimeError) as error:
+            if not h5py.is_hdf5(self.path):
+                cause = "not an HDF5 file" if self.path.stat().st_size else "empty"
+                raise FovealError(f"{self.path} is {cause}, so it is not a Foveal session. Check the file.") from error
+            raise self._damaged("it is cut off or corrupt") from error
+
+    def _damaged(self, cause: str) -> FovealError:
+        return FovealError(
+            f"{self.path} is damaged: {cause}. Copy it again from where it was recorded, "
+            f"with {journal_path(self.path).name} if there is one."
+        )
+
+    def _check_file(self) -> None:
+        with self._file() as file:
+            name, version = file.attrs.get("format"), file.attrs.get("format_version")
+            if not isinstance(name, bytes | str) or name not in (FORMAT_NAME, FORMAT_NAME.encode()):
+                raise FovealError(
+                    f"{self.path} is an HDF5 file, but not a Foveal session. Export it as a table and import that."
+                )
+            if not isinstance(version, np.integer):
+                raise self._damaged("it has no format version")
+            check_format_version(int(version), self.path)
+            for key in file:
+                if not isinstance(file.get(key, getlink=True), h5py.HardLink) or _stored_elsewhere(file[key]):
+                    raise FovealError(
+                        f"{self.path} links to other files in `{key}`, which a Foveal session never does. "
+                        "Ask for the original session."
+                    )
+            for key, table in TABLES.items():
+                dataset = file.get(key)
+                if not isinstance(dataset, h5py.Dataset) or dataset.ndim != 1 or dataset.dtype != table.dtype:
+                    raise self._damaged(f"its table `{key}` is missing or has other columns")
+                if dataset.nbytes > self.path.stat().st_size and dataset.compression is None:
+                    raise self._damaged(f"its table `{key}` claims more rows than the file holds")
+
+
+def _stored_elsewhere(item: h5py.HLObject) -> bool:
+    return isinstance(item, h5py.Dataset) and bool(item.is_virtual or item.external)

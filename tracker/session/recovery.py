@@ -1,0 +1,116 @@
+"""Rebuilding a session from its journal, once no recorder is alive to finish it."""
+
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from filelock import BaseFileLock, FileLock, Timeout
+
+from tracker.errors import FovealError
+from tracker.files import replacing
+from tracker.session.journal import read_journal
+from tracker.session.paths import journal_path, lock_path
+from tracker.session.store import DOCUMENTS, Store
+from tracker.session.tables import FORMAT_VERSION, TABLES, latest_rows
+
+_BATCH_BYTES = 1 << 22
+
+
+def try_lock(session: Path) -> BaseFileLock | None:
+    """The session's lock, unless somebody holds it. The system frees it when its holder dies, however it dies."""
+    lock = FileLock(lock_path(session), thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock
+
+
+def release(session: Path, lock: BaseFileLock, delete_journal: bool) -> None:
+    # Windows refuses to delete a file that a reader has open. A journal left behind only causes one more rebuild.
+    if delete_journal:
+        with suppress(OSError):
+            journal_path(session).unlink()
+    lock.release()
+    if delete_journal:
+        with suppress(OSError):
+            lock_path(session).unlink()
+
+
+def check_format_version(version: int, session: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise FovealError(
+            f"{session} has format version {version}, and this Foveal reads up to {FORMAT_VERSION}. Upgrade Foveal."
+        )
+
+
+def journal_records(session: Path, names: Container[str]) -> Iterator[tuple[str, bytes]]:
+    for name, payload in read_journal(journal_path(session)):
+        if name == "format":
+            check_format_version(json.loads(payload)["format_version"], session)
+        elif name in names:
+            yield name, payload
+
+
+def recover(session: Path) -> bool:
+    """Rebuild the session if its recorder died. True while a recorder is still alive."""
+    if not journal_path(session).exists():
+        return False
+    # On a full or read-only disk nothing can be rebuilt yet. The journal stays, and readers use it directly.
+    with suppress(OSError):
+        lock = try_lock(session)
+        if lock is None:
+            return True
+        rebuilt = False
+        try:
+            rebuilt = not journal_path(session).exists() or _rebuild(session)
+        finally:
+            release(session, lock, delete_journal=rebuilt)
+    return False
+
+
+def _rebuild(session: Path) -> bool:
+    if shutil.disk_usage(session.parent).free < 1.1 * journal_path(session).stat().st_size + _BATCH_BYTES:
+        return False
+    if next(journal_records(session, {"info"}), None) is None:
+        return False
+    with replacing(session) as scratch:
+        store, small = Store(scratch), defaultdict(list)
+        gaze, last_sample_us = bytearray(), None
+        for name, payload in journal_records(session, {*TABLES, *DOCUMENTS}):
+            if name != "gaze":
+                small[name].append(payload)
+                continue
+            gaze += payload
+            last_sample_us = int(np.frombuffer(payload, TABLES["gaze"].dtype)["time_us"][-1])
+            if len(gaze) > _BATCH_BYTES:
+                store.put("gaze", bytes(gaze))
+                gaze.clear()
+        store.put("gaze", bytes(gaze))
+        small["info"] = [mark_recovered(small["info"][-1])]
+        small["trials"] = [_close_broken_trials(b"".join(small["trials"]), last_sample_us)]
+        for name, payloads in small.items():
+            store.put(name, payloads[-1] if name in DOCUMENTS else b"".join(payloads))
+        store.close()
+    return True
+
+
+def mark_recovered(info_json: bytes) -> bytes:
+    info = json.loads(info_json)
+    return json.dumps(info | {"recovered": True, "end_reason": info["end_reason"] or "crash"}).encode()
+
+
+def _close_broken_trials(payload: bytes, last_sample_us: int | None) -> bytes:
+    """A picture that was up at the crash has no offset. It was seen at least until the last sample."""
+    trials = latest_rows("trials", np.frombuffer(payload, TABLES["trials"].dtype))
+    if last_sample_us is not None:
+        broken = ~trials["completed"] & (trials["offset_us"] <= trials["onset_us"])
+        onset_us = trials["onset_us"][broken]
+        trials["offset_us"][broken] = np.clip(
+            last_sample_us, onset_us, onset_us + trials["planned_duration_us"][broken]
+        )
+    return trials.tobytes()

@@ -1,0 +1,242 @@
+"""The tables of a session file: each column's type, unit and meaning."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+FORMAT_NAME = "foveal-session"
+FORMAT_VERSION = 1
+EYES = ("left", "right")
+EMOTIONS = ("amusement", "awe", "contentment", "excitement", "anger", "disgust", "fear", "sadness", "other")
+SCALES = ("valence", "arousal", "dominance", "liking")
+
+
+class Column(NamedTuple):
+    name: str
+    dtype: str
+    unit: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Table:
+    meaning: str
+    columns: list[Column]
+    key: str | None = None  # A row replaces an earlier one with the same key, so it can be stored before it is final.
+
+    @cached_property
+    def dtype(self) -> np.dtype:
+        return np.dtype([(column.name, np.dtype(column.dtype).newbyteorder("<")) for column in self.columns])
+
+
+def _time(name: str, meaning: str) -> Column:
+    return Column(name, "i8", "microseconds", f"{meaning}, on the tracker's system clock")
+
+
+def _flag(name: str, meaning: str) -> Column:
+    return Column(name, "?", "true or false", meaning)
+
+
+def _px(name: str, meaning: str) -> Column:
+    return Column(name, "f4", "screen pixels from the top left", meaning)
+
+
+def _each_eye(*columns: Column) -> list[Column]:
+    return [column._replace(name=f"{eye}_{column.name}") for eye in EYES for column in columns]
+
+
+_DEVICE_TIME = Column("device_time_us", "i8", "microseconds", "the device's own stamp")
+_TRIAL = Column("trial", "i4", "count from 0", "the trial's row in `trials`")
+_ATTEMPT = Column("attempt", "i4", "count from 0", "which attempt")
+_SPAN = [_time("start_us", "start"), _time("end_us", "end")]
+_TARGET = [_px("target_x_px", "the target"), _px("target_y_px", "the target")]
+_QUALITY = _each_eye(
+    Column("accuracy_deg", "f4", "degrees", "angle from the mean gaze direction to the target"),
+    Column("rms_deg", "f4", "degrees", "RMS sample-to-sample distance"),
+    Column("sd_deg", "f4", "degrees", "standard deviation of gaze"),
+    Column("bcea_deg2", "f4", "square degrees", "area of the 68% bivariate contour ellipse"),
+    Column("loss", "f4", "share, 0 to 1", "samples that were invalid or never came"),
+)
+
+TABLES: dict[str, Table] = {
+    "gaze": Table(
+        "One row a sample, in time order. What was not measured is NaN, with its flag false.",
+        [
+            _time("time_us", "when the sample was taken"),
+            _DEVICE_TIME,
+            *_each_eye(
+                _px("x_px", "gaze point"),
+                _px("y_px", "gaze point"),
+                _flag("gaze_valid", "the gaze point was measured"),
+                Column("pupil_mm", "f4", "millimetres", "pupil diameter"),
+                _flag("pupil_valid", "the pupil was measured"),
+                Column("eye_x_mm", "f4", "millimetres from the tracker", "eye position, to the right"),
+                Column("eye_y_mm", "f4", "millimetres from the tracker", "eye position, up"),
+                Column("eye_z_mm", "f4", "millimetres from the tracker", "eye position, toward the participant"),
+                _flag("eye_valid", "the eye position was measured"),
+            ),
+        ],
+    ),
+    "trials": Table(
+        "One row for each picture shown.",
+        [
+            _TRIAL,
+            Column("plan_index", "i4", "count from 0", "place in the participant's planned order, across sittings"),
+            Column("picture", "S256", "UTF-8 text", "the picture's file name"),
+            Column("sha256", "S64", "text", "hash of the picture's file, empty if unknown"),
+            Column("task", "S16", "text", "free-viewing or sam"),
+            Column("viewing", "i2", "count from 1", "2 for a picture's second showing in this task"),
+            _flag("practice", "a practice trial"),
+            _flag("completed", "the picture stayed for its whole time"),
+            _flag("skipped", "the participant chose to skip the picture"),
+            _time("baseline_onset_us", "when the steady screen before the picture began (onset_us if none)"),
+            _time("planned_onset_us", "when the picture was due"),
+            _time("onset_us", "when the picture appeared"),
+            _time("offset_us", "when the picture went"),
+            Column("planned_duration_us", "i8", "microseconds", "how long the picture was to stay"),
+            _px("left_px", "the picture's left edge"),
+            _px("top_px", "the picture's top edge"),
+            Column("width_px", "f4", "screen pixels", "the picture's width on the screen"),
+            Column("height_px", "f4", "screen pixels", "the picture's height on the screen"),
+            Column("picture_width_px", "i4", "picture pixels", "the file's upright width"),
+            Column("picture_height_px", "i4", "picture pixels", "the file's upright height"),
+            _flag("vsync", "times were snapped to real frames, not only to deadlines"),
+            Column("late_frames", "i4", "frames", "how late the onset and offset came"),
+            _flag("lost_focus", "the window lost the keyboard during the trial"),
+            _flag("hidden", "the window was hidden during the trial"),
+        ],
+        key="trial",
+    ),
+    "ratings": Table(
+        "One row a rating page. An untouched control is NaN. Free text is kept apart, in private/.",
+        [
+            _TRIAL,
+            _time("onset_us", "when the page appeared"),
+            _time("offset_us", "when the page was left, or last changed"),
+            *(Column(name, "f4", "1 to 7" if name == "liking" else "1 to 9", "rating") for name in SCALES),
+            *(_flag(name, "this emotion was ticked") for name in EMOTIONS),
+            *(
+                Column(f"{name}_latency_ms", "f4", "milliseconds", "from the page's onset to the first answer")
+                for name in (*SCALES, "emotions")
+            ),
+            Column("viewing_ms", "f4", "milliseconds", "all the time the picture was up, with Reshow"),
+            _flag("submitted", "the participant left the page with Next or Finish"),
+            _flag("timed_out", "the page's time limit ended it"),
+        ],
+        key="trial",
+    ),
+    "reshows": Table("Each time Reshow brought a picture back.", [_TRIAL, *_SPAN]),
+    "fixations": Table(
+        "Fixations from an imported fixation table, in viewing order. Empty wherever there is gaze.",
+        [
+            _TRIAL,
+            Column("x_px", "f8", "picture pixels from the top left", "position"),
+            Column("y_px", "f8", "picture pixels from the top left", "position"),
+            Column("duration_ms", "f8", "milliseconds", "duration"),
+        ],
+    ),
+    "calibrations": Table(
+        "One row a calibration attempt.",
+        [
+            _ATTEMPT,
+            Column("kind", "S16", "text", "practice, full or redo"),
+            *_SPAN,
+            Column("status", "S16", "text", "success, left-only, right-only, failed or abandoned"),
+        ],
+        key="attempt",
+    ),
+    "calibration_points": Table(
+        "What the device reported for each calibration target.",
+        [
+            _ATTEMPT,
+            *_TARGET,
+            *_each_eye(
+                _px("x_px", "mean gaze point"),
+                _px("y_px", "mean gaze point"),
+                Column("samples", "i4", "samples", "how many the device used"),
+            ),
+        ],
+    ),
+    "validations": Table(
+        "One row a validation, averaged over its targets.",
+        [
+            _ATTEMPT,
+            Column("kind", "S16", "text", "practice, validation, drift or closing"),
+            *_SPAN,
+            _flag("passed", "it met the study's thresholds"),
+            _flag("overridden", "the experimenter went on although it did not"),
+            *_QUALITY,
+        ],
+        key="attempt",
+    ),
+    "validation_points": Table(
+        "One row a validation target.",
+        [
+            _ATTEMPT,
+            *_TARGET,
+            *_SPAN,
+            *_each_eye(_px("x_px", "mean gaze point"), _px("y_px", "mean gaze point")),
+            *_QUALITY,
+        ],
+    ),
+    "notices": Table(
+        "What the device and the program reported along the way.",
+        [
+            _time("time_us", "when"),
+            Column("kind", "S32", "text", "what kind of notice"),
+            Column("detail", "S480", "UTF-8 text", "what happened"),
+        ],
+    ),
+    "pauses": Table("Each pause, break or gap.", [*_SPAN, Column("reason", "S64", "text", "why")], key="start_us"),
+    "time_sync": Table(
+        "The device's clock readings, where it gives them.",
+        [_time("request_us", "when asked"), _DEVICE_TIME, _time("response_us", "when answered")],
+    ),
+    "eye_openness": Table(
+        "Eyelid distance, where the device measures it.",
+        [
+            _time("time_us", "when"),
+            _DEVICE_TIME,
+            *_each_eye(Column("mm", "f4", "millimetres", "openness"), _flag("valid", "openness was measured")),
+        ],
+    ),
+    "external_signal": Table(
+        "The device's trigger input, where it has one.",
+        [
+            _time("time_us", "when"),
+            _DEVICE_TIME,
+            Column("value", "i8", "bits", "the port's value"),
+            Column("change_type", "i2", "code", "0 changed, 1 first value, 2 connection restored"),
+        ],
+    ),
+}
+
+
+def blank_rows(table: str, count: int = 0) -> np.ndarray:
+    """Rows with every measurement missing: NaN, false, empty text."""
+    template = np.zeros(1, TABLES[table].dtype)
+    for column in TABLES[table].columns:
+        if column.dtype.startswith("f"):
+            template[column.name] = np.nan
+    return template.repeat(count)
+
+
+def make_row(table: str, **values: Any) -> np.ndarray:
+    """A one-row array. Text is stored as UTF-8, cut between characters if it is too long."""
+    row = blank_rows(table, 1)
+    for name, value in values.items():
+        if isinstance(value, str):
+            value = value.encode()[: row.dtype[name].itemsize].decode(errors="ignore").encode()
+        row[name] = value
+    return row
+
+
+def latest_rows(table: str, rows: np.ndarray) -> np.ndarray:
+    """The last version of each row of a keyed table, in the order of the key."""
+    key = TABLES[table].key
+    if key is None:
+        return rows
+    _, last = np.unique(rows[key][::-1], return_index=True)
+    return rows[::-1][last]

@@ -1,0 +1,106 @@
+"""Making session files: live, with the journal first, or whole from data at hand."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import FovealError
+from tracker.files import replacing, sync_to_disk
+from tracker.manifest import Manifest
+from tracker.session.info import SessionInfo
+from tracker.session.journal import JournalWriter
+from tracker.session.paths import journal_path
+from tracker.session.recovery import release, try_lock
+from tracker.session.store import DOCUMENTS, Store
+from tracker.session.tables import FORMAT_VERSION
+
+# Closing an HDF5 file after a failed write crashes the process, so such handles are kept from the garbage collector.
+_abandoned: list[Store] = []
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    if path.exists() or journal_path(path).exists():
+        raise FovealError(f"{path} exists already, and Foveal never overwrites a session. Choose another name.")
+
+
+@contextmanager
+def whole_session(path: Path, info: SessionInfo, manifest: Manifest | None = None) -> Iterator[Store]:
+    """Write a session from data that are safe elsewhere. The file appears whole, or not at all."""
+    _refuse_to_overwrite(path)
+    with replacing(path) as scratch:
+        store = Store(scratch)
+        try:
+            yield store
+            store.put("info", info.model_dump_json().encode())
+            if manifest is not None:
+                store.put("manifest", manifest.model_dump_json().encode())
+        except OSError:
+            _abandoned.append(store)
+            raise
+        except BaseException:
+            store.close()
+            raise
+        store.close()
+        _refuse_to_overwrite(path)
+
+
+class SessionWriter:
+    """A live session. Each record is in the journal when its call returns, and in the HDF5 file after `flush`."""
+
+    def __init__(self, path: Path, info: SessionInfo, manifest: Manifest) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _refuse_to_overwrite(path)
+        lock = try_lock(path)
+        if lock is None:
+            raise FovealError(f"{path} is being recorded by another Foveal. Choose another participant ID.")
+        self.path, self._lock = path, lock
+        self._unflushed: defaultdict[str, list[bytes]] = defaultdict(list)
+        self._journal = JournalWriter(journal_path(path))
+        self._journal.append("format", json.dumps({"format_version": FORMAT_VERSION}).encode())
+        self.set_info(info)
+        self._record("manifest", manifest.model_dump_json().encode())
+        self._store: Store | None = Store(path)
+        self.flush()
+
+    def append(self, table: str, rows: np.ndarray) -> None:
+        if len(rows):
+            self._record(table, rows.tobytes())
+
+    def set_info(self, info: SessionInfo) -> None:
+        self._record("info", info.model_dump_json().encode())
+
+    def _record(self, name: str, payload: bytes) -> None:
+        self._journal.append(name, payload)
+        self._unflushed[name].append(payload)
+
+    def sync(self) -> None:
+        """Force the journal onto the disk. Safe to call from another thread."""
+        self._journal.sync()
+
+    def flush(self) -> None:
+        """Bring the HDF5 file up to date. After a failure it is left alone, and rebuilt from the journal later."""
+        unflushed, self._unflushed = self._unflushed, defaultdict(list)
+        if self._store is None:
+            return
+        try:
+            for name, payloads in unflushed.items():
+                self._store.put(name, payloads[-1] if name in DOCUMENTS else b"".join(payloads))
+            self._store.flush()
+        except (OSError, RuntimeError):
+            _abandoned.append(self._store)
+            self._store = None
+
+    def close(self) -> None:
+        try:
+            self.flush()
+            self.sync()
+            if self._store is not None:
+                self._store.close()
+                sync_to_disk(self.path)
+        finally:
+            self._journal.close()
+        release(self.path, self._lock, delete_journal=self._store is not None)
