@@ -80,7 +80,7 @@ def _rebuild(session: Path) -> bool:
         return False
     with replacing(session) as scratch:
         store, small = Store(scratch), defaultdict(list)
-        gaze, last_sample_us = bytearray(), None
+        gaze, last_sample_us = bytearray(), 0
         for name, payload in journal_records(session, {*TABLES, *DOCUMENTS}):
             if name != "gaze":
                 small[name].append(payload)
@@ -92,7 +92,8 @@ def _rebuild(session: Path) -> bool:
                 gaze.clear()
         store.put("gaze", bytes(gaze))
         small["info"] = [mark_recovered(small["info"][-1])]
-        small["trials"] = [_close_broken_trials(b"".join(small["trials"]), last_sample_us)]
+        trials = np.frombuffer(b"".join(small["trials"]), TABLES["trials"].dtype)
+        small["trials"] = [close_broken_trials(trials, last_sample_us).tobytes()]
         for name, payloads in small.items():
             store.put(name, payloads[-1] if name in DOCUMENTS else b"".join(payloads))
         store.close()
@@ -104,13 +105,10 @@ def mark_recovered(info_json: bytes) -> bytes:
     return json.dumps(info | {"recovered": True, "end_reason": info["end_reason"] or "crash"}).encode()
 
 
-def _close_broken_trials(payload: bytes, last_sample_us: int | None) -> bytes:
-    """A picture that was up at the crash has no offset. It was seen at least until the last sample."""
-    trials = latest_rows("trials", np.frombuffer(payload, TABLES["trials"].dtype))
-    if last_sample_us is not None:
-        broken = ~trials["completed"] & (trials["offset_us"] <= trials["onset_us"])
-        onset_us = trials["onset_us"][broken]
-        trials["offset_us"][broken] = np.clip(
-            last_sample_us, onset_us, onset_us + trials["planned_duration_us"][broken]
-        )
-    return trials.tobytes()
+def close_broken_trials(trials: np.ndarray, end_us: int) -> np.ndarray:
+    """A picture that was up when the session broke off has no offset yet. It was seen until `end_us`."""
+    trials = latest_rows("trials", trials)
+    broken = ~trials["completed"] & (trials["offset_us"] <= trials["onset_us"])
+    onset_us = trials["onset_us"][broken]
+    trials["offset_us"][broken] = np.clip(end_us, onset_us, onset_us + trials["planned_duration_us"][broken])
+    return trials

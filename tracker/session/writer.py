@@ -1,7 +1,7 @@
 """Making session files: live, with the journal first, or whole from data at hand."""
 
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,7 +58,7 @@ class SessionWriter:
         if lock is None:
             raise FovealError(f"{path} is being recorded by another Foveal. Choose another participant ID.")
         self.path, self._lock = path, lock
-        self._unflushed: defaultdict[str, list[bytes]] = defaultdict(list)
+        self._unflushed: deque[tuple[str, bytes]] = deque()  # Appended to and emptied by different threads.
         self._journal = JournalWriter(journal_path(path))
         self._journal.append("format", json.dumps({"format_version": FORMAT_VERSION}).encode())
         self.set_info(info)
@@ -75,7 +75,7 @@ class SessionWriter:
 
     def _record(self, name: str, payload: bytes) -> None:
         self._journal.append(name, payload)
-        self._unflushed[name].append(payload)
+        self._unflushed.append((name, payload))
 
     def sync(self) -> None:
         """Force the journal onto the disk. Safe to call from another thread."""
@@ -83,7 +83,10 @@ class SessionWriter:
 
     def flush(self) -> None:
         """Bring the HDF5 file up to date. After a failure it is left alone, and rebuilt from the journal later."""
-        unflushed, self._unflushed = self._unflushed, defaultdict(list)
+        unflushed = defaultdict(list)
+        for _ in range(len(self._unflushed)):
+            name, payload = self._unflushed.popleft()
+            unflushed[name].append(payload)
         if self._store is None:
             return
         try:
@@ -95,12 +98,15 @@ class SessionWriter:
             self._store = None
 
     def close(self) -> None:
+        """The journal is deleted only once the HDF5 file is whole and on the disk."""
+        whole = False
         try:
-            self.flush()
             self.sync()
+            self.flush()
             if self._store is not None:
                 self._store.close()
                 sync_to_disk(self.path)
+                whole = True
         finally:
             self._journal.close()
-        release(self.path, self._lock, delete_journal=self._store is not None)
+            release(self.path, self._lock, delete_journal=whole)
