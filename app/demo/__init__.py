@@ -1,0 +1,1 @@
+"""The demo study: drawn pictures, made-up norms and simulated observers."""

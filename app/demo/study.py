@@ -1,0 +1,86 @@
+"""The demo's manifest and picture files. Its norms are made up."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
+from tracker.files import sha256_of
+from tracker.manifest import Manifest, Norms, Picture
+from tracker.pictures import picture_size
+from tracker.progress import Progress
+from tracker.protocol.settings import ProtocolSettings
+from tracker.protocol.texts import Texts
+from tracker.screen import Screen
+from tracker.study import Study
+
+TITLE = "Foveal demo (simulated observers, made-up norms)"
+CONSENT = (
+    "This is Foveal's demo study. You will see drawn shapes and a few photographs, and rate how they make you feel. "
+    "If you agree, your gaze and ratings are stored on this computer, to show how Foveal works. "
+    "You may stop at any time."
+)
+# The planted effect: valence and the range of shape counts. Round and sparse is pleasant, sharp and cluttered is not.
+SHAPES = {"disc": (7.3, (2, 5)), "block": (5.0, (5, 10)), "blade": (2.7, (12, 22))}
+# Public-domain and CC0 photographs that come with scikit-image: its file, valence, arousal.
+PHOTOGRAPHS = {
+    "astronaut.png": (6.8, 4.6),
+    "chelsea.png": (7.4, 3.9),
+    "coffee.png": (6.6, 3.2),
+    "gravel.png": (4.7, 2.1),
+    "hubble_deep_field.jpg": (5.8, 4.4),
+    "rocket.jpg": (5.7, 5.6),
+}
+
+
+def demo_manifest() -> Manifest:
+    """Without hashes, which depend on the encoder and are filled in once the files exist."""
+    rng = np.random.default_rng(2017)
+
+    def norms(valence: float, arousal: float) -> Norms:
+        gap = rng.normal(0, 0.25)
+        values = {"valence": valence, "arousal": arousal, "valence_men": valence + gap, "valence_women": valence - gap}
+        return Norms(**{name: round(float(value), 2) for name, value in values.items()})
+
+    pictures = []
+    for shape, (valence, counts) in SHAPES.items():
+        for number, palette in enumerate([*PALETTES] * 2, start=1):
+            count = int(rng.integers(*counts))
+            picture = Picture(
+                path=f"pictures/{shape}s_{number:02}.jpg",
+                width_px=SIZE_PX[0],
+                height_px=SIZE_PX[1],
+                norms=norms(valence + rng.uniform(-0.8, 0.8), 2.8 + 0.2 * count + rng.uniform(-0.6, 0.6)),
+                tags={"category": "drawing", "theme": palette, "shape": shape, "shapes": count},
+            )
+            pictures.append(picture)
+    for name, ratings in PHOTOGRAPHS.items():
+        tags: dict[str, str | float] = {"category": "photograph", "theme": Path(name).stem}
+        pictures.append(Picture(path=f"pictures/{name}", norms=norms(*ratings), tags=tags))
+    return Manifest(
+        title=TITLE,
+        screen=Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650),
+        pictures_shareable=True,
+        protocol=ProtocolSettings(name="combined"),
+        text=Texts(consent=CONSENT),
+        pictures=pictures,
+    )
+
+
+def write_demo_study(folder: Path, progress: Progress) -> Study:
+    study = Study(folder, demo_manifest())
+    study.save()  # First, so that a demo that was stopped half-way is known for one.
+    (folder / "pictures").mkdir(exist_ok=True)
+    for index, picture in enumerate(study.manifest.pictures):
+        progress("Drawing pictures", index, len(study.manifest.pictures))
+        path, tags = folder / picture.path, picture.tags
+        if picture.name in PHOTOGRAPHS:
+            path.write_bytes((files("skimage") / "data" / picture.name).read_bytes())
+        else:
+            scene = draw_scene(str(tags["shape"]), int(tags["shapes"]), str(tags["theme"]), seed=index)
+            scene.save(path, quality=92, subsampling=0)
+        picture.sha256 = sha256_of(path)
+        picture.width_px, picture.height_px = picture_size(path)
+    study.save()
+    return study
