@@ -1,0 +1,57 @@
+"""CSV files that open rightly in R, pandas and a spreadsheet."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from tracker.errors import FovealError
+from tracker.files import replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_BATCH_ROWS = 100_000
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """UTF-8 with commas, no index, and empty cells for what is missing. The file appears whole or not at all.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    columns = [_arrow_column(column) for _, column in frame.items()]
+    header = pd.DataFrame(columns=[_as_text(name) for name in frame.columns]).to_csv(index=False, lineterminator="\n")
+    # Arrow quotes all text or none, and most tables need none.
+    options = csv.WriteOptions(
+        include_header=False,
+        batch_size=min(_BATCH_ROWS, 1 + 10 * _BATCH_ROWS // max(1, len(columns))),
+        quoting_style="needed" if any(map(_needs_quotes, columns)) else "none",
+    )
+    try:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            file.write(header.encode())
+            if len(frame) and columns:
+                csv.write_csv(pa.table(columns, names=[str(i) for i in range(len(columns))]), file, options)
+    except PermissionError as error:
+        raise FovealError(
+            f"{path} cannot be written. Close it if it is open in a spreadsheet, and check the folder's rights."
+        ) from error
+
+
+def _as_text(value: object) -> str:
+    text = str(value)
+    return f"'{text}" if isinstance(value, str) and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        return pa.array(column, from_pandas=True)
+    codes, values = pd.factorize(column)
+    # R reads TRUE and FALSE as logical, and so do pandas and spreadsheets.
+    texts = [str(value).upper() if isinstance(value, bool | np.bool_) else _as_text(value) for value in values]
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(texts, pa.string()))
+
+
+def _needs_quotes(column: pa.Array) -> bool:
+    texts = column.dictionary.to_pylist() if isinstance(column, pa.DictionaryArray) else []
+    return any(mark in text for text in texts for mark in ',"\r\n')
