@@ -59,6 +59,8 @@ class Picture(Model):
 class Manifest(Model):
     """A Foveal study."""
 
+    schema_path: str | None = Field(None, alias="$schema", exclude_if=lambda path: path is None)
+    """Where an editor finds the JSON Schema."""
     version: int = Field(MANIFEST_VERSION, ge=1, le=MANIFEST_VERSION)
     title: str = "Untitled study"
     screen: Screen | None = None

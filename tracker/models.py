@@ -1,6 +1,7 @@
 """The base of every settings file that people may edit by hand."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +16,9 @@ MAX_JSON_BYTES = 500_000_000
 class Model(BaseModel):
     """A misspelt key is an error, never a silent default. Docstrings under fields go into the JSON Schema."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, serialize_by_alias=True
+    )
 
 
 M = TypeVar("M", bound=Model)
@@ -34,8 +37,15 @@ def describe_errors(error: ValidationError) -> str:
 def read_json(path: Path) -> Any:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise FovealError(f"{path} is over the limit of {MAX_JSON_BYTES // 10**6} MB. Check that it is the right file.")
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(mapping := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise FovealError(f"{path} gives `{key}` twice in one place. Remove one of them.")
+        return mapping
+
     try:
-        return json.loads(decode_text(path.read_bytes(), path))
+        return json.loads(decode_text(path.read_bytes(), path), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise FovealError(
             f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. Correct it there."

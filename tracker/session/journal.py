@@ -32,8 +32,7 @@ class JournalWriter:
             while record:
                 record = record[self._file.write(record) :]
         except OSError:
-            self._file.seek(start)
-            self._file.truncate()
+            self._file.seek(start)  # Readers skip the torn part, and a retry writes over it.
             raise
 
     def sync(self) -> None:

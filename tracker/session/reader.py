@@ -33,10 +33,14 @@ class Session:
         self.path = path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path
         self.live = recover(self.path)
         self._snapshot = self._read_journal({*TABLES, *DOCUMENTS} - {"gaze"})
+        if self._snapshot is not None and "info" not in self._snapshot:
+            if self.live or not self.path.exists():
+                raise FovealError(f"{self.path} holds no recording yet. If none is under way, delete its journal.")
+            self._snapshot = None
         if self._snapshot is None:
             self.live = False
             self._check_file()
-        elif not self.live and "info" in self._snapshot:
+        elif not self.live:
             self._snapshot["info"] = mark_recovered(self._snapshot["info"])
         self.info = validated(SessionInfo, self._document("info"), self.path)
 
@@ -104,7 +108,7 @@ class Session:
             with self._file() as file:
                 text = file[name][()] if name in file else None
         if text is None and name == "info":
-            raise FovealError(f"{self.path} holds no recording: it ended before anything was stored. Delete it.")
+            raise self._damaged("it has no `info`")
         try:
             return None if text is None else json.loads(text)
         except (TypeError, ValueError) as error:

@@ -1,7 +1,6 @@
 """Rebuilding a session from its journal, once no recorder is alive to finish it."""
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from tracker.errors import FovealError
 from tracker.files import replacing
+from tracker.session.disk import free_bytes
 from tracker.session.journal import read_journal
 from tracker.session.paths import journal_path, lock_path
 from tracker.session.store import DOCUMENTS, Store
@@ -74,7 +74,7 @@ def recover(session: Path) -> bool:
 
 
 def _rebuild(session: Path) -> bool:
-    if shutil.disk_usage(session.parent).free < 1.1 * journal_path(session).stat().st_size + _BATCH_BYTES:
+    if free_bytes(session.parent) < 1.1 * journal_path(session).stat().st_size + _BATCH_BYTES:
         return False
     if next(journal_records(session, {"info"}), None) is None:
         return False

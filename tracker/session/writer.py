@@ -99,6 +99,8 @@ class SessionWriter:
 
     def close(self) -> None:
         """The journal is deleted only once the HDF5 file is whole and on the disk."""
+        if not self._lock.is_locked:
+            return
         whole = False
         try:
             self.sync()

@@ -1,0 +1,42 @@
+"""Plays the window's part until it is killed: `python -m tests.session.window SESSION [flush]`."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from tests.session.counting import INFO, build_counter
+from tracker.devices.base import TrackerSpec
+from tracker.manifest import Manifest
+from tracker.session.process import RecorderProcess
+from tracker.session.store import Store
+from tracker.session.tables import make_row
+
+
+def build_counter_that_dies_in_a_flush(spec, screen):
+    def flush_and_die(store):
+        if len(store._tables["ratings"]):  # Rows and sizes are changed, and HDF5 has written only some of that.
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        store._file.flush()
+
+    Store.flush = flush_and_die
+    return build_counter(spec, screen)
+
+
+def main(path, fault=""):
+    build = build_counter_that_dies_in_a_flush if fault == "flush" else build_counter
+    rig = RecorderProcess(TrackerSpec("simulated", rate_hz=1200), None, build)
+    rig.begin(Path(path), INFO, Manifest())
+    onset_us = rig.now_us()
+    rig.write("trials", make_row("trials", trial=0, completed=True, onset_us=onset_us - 9, offset_us=onset_us))
+    rig.write("ratings", make_row("ratings", trial=0, valence=7.5))
+    rig.write("trials", make_row("trials", trial=1, onset_us=onset_us, offset_us=onset_us, planned_duration_us=10**9))
+    print(rig.pid, flush=True)
+    while not rig.poll().recorder_problem:
+        time.sleep(0.005)
+    rig.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
