@@ -1,0 +1,83 @@
+"""Measurements kept by picture content and settings, in one SQLite file that survives a kill."""
+
+import logging
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import FovealError
+from tracker.files import sha256_of
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
+CREATE TABLE IF NOT EXISTS features (recipe TEXT, content TEXT, dtype TEXT, data BLOB, PRIMARY KEY (recipe, content));
+"""
+
+
+class FeatureCache:
+    """A `recipe` names a set with all that its values depend on; `content` names what a picture shows."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._new_files: list[tuple[bytes, str, str]] = []
+
+    def digest(self, path: Path) -> str:
+        """A file's SHA-256, read again only if the file was touched."""
+        status = path.stat()
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        key = bytes(path.absolute())
+        row = self._database.execute("SELECT digest FROM files WHERE path = ? AND stamp = ?", (key, stamp)).fetchone()
+        if row:
+            return row[0]
+        self._new_files.append((key, stamp, sha256_of(path)))
+        return self._new_files[-1][2]
+
+    def has(self, recipe: str, content: str) -> bool:
+        query = "SELECT 1 FROM features WHERE recipe = ? AND content = ?"
+        return self._database.execute(query, (recipe, content)).fetchone() is not None
+
+    def get(self, recipe: str, content: str) -> np.ndarray | None:
+        query = "SELECT dtype, data FROM features WHERE recipe = ? AND content = ?"
+        row = self._database.execute(query, (recipe, content)).fetchone()
+        return np.frombuffer(row[1], row[0]) if row else None
+
+    def put(self, rows: Iterable[tuple[str, str, np.ndarray]] = ()) -> None:
+        """Store (recipe, content, values) rows, and the digests read so far, in one short transaction."""
+        with self._database:
+            self._database.executemany("REPLACE INTO files VALUES (?, ?, ?)", self._new_files)
+            self._database.executemany(
+                "REPLACE INTO features VALUES (?, ?, ?, ?)",
+                ((recipe, content, values.dtype.str, values.tobytes()) for recipe, content, values in rows),
+            )
+        self._new_files.clear()
+
+
+@contextmanager
+def open_cache(path: Path | None) -> Iterator[FeatureCache]:
+    """With no path, the cache is a temporary file that goes when it is closed."""
+    try:
+        with closing(_connect(path)) as database:
+            yield FeatureCache(database)
+    except sqlite3.Error as error:
+        raise FovealError(
+            f"The feature cache {path} cannot be used: {error}. Check its rights and free space, or delete it."
+        ) from error
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(path or "", timeout=60)
+    try:
+        database.executescript(_SCHEMA)
+    except sqlite3.DatabaseError as error:
+        database.close()
+        if path is None or isinstance(error, sqlite3.OperationalError):
+            raise
+        logging.warning("Starting %s afresh: %s", path, error)
+        path.unlink()
+        return _connect(path)
+    return database

@@ -1,0 +1,28 @@
+"""How bright a picture is, and how much its brightness varies."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.pictures.scene import SRGB_TO_LINEAR, Scene, load_scene
+
+COLUMNS = {
+    "luminance": "Mean relative luminance of the sRGB picture, from 0 (black) to 1 (white)",
+    "contrast": "RMS contrast: the SD of relative luminance, from 0 to 0.5",
+}
+_REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
+
+
+class Luminance(NamedTuple):
+    luminance: float
+    contrast: float
+
+
+def picture_luminance(path: Path, background: str = "#000000") -> Luminance:
+    return Luminance(**measure(load_scene(path, background)))
+
+
+def measure(scene: Scene) -> dict[str, float]:
+    light = SRGB_TO_LINEAR.take(scene.rgb) @ _REC_709
+    return {"luminance": min(1.0, float(light.mean(dtype=float))), "contrast": float(light.std(dtype=float))}
