@@ -1,16 +1,25 @@
 """What every tracker offers. It has a polling shape, so that no call waits on the device for long."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from tracker.devices.simulated.settings import EFFECTS, Effect, Faults
 from tracker.screen import Placement
 from tracker.session.info import DeviceInfo, Source
 
 Point = tuple[float, float]  # Screen pixels from the top left.
 Action = Literal["enter", "collect", "discard", "compute", "leave"]
+Clock = Callable[[], int]  # Microseconds.
+
+
+def local_us() -> int:
+    """A clock that all processes on this computer share."""
+    return time.perf_counter_ns() // 1000
 
 
 class Step(NamedTuple):
@@ -46,7 +55,7 @@ class Scene:
     kind: Literal["text", "positioning", "target", "blank", "picture", "rating"]
     time_us: int
     target: Point | None = None  # A calibration target or a fixation cross.
-    luminance: float = 0.0  # Of the background, 0 to 1.
+    luminance: float = 0.0  # The background's relative luminance, 0 to 1.
     picture: Path | None = None
     placement: Placement | None = None
     norms: dict[str, float] = field(default_factory=dict)  # On 1-9.
@@ -93,6 +102,9 @@ class TrackerSpec:
     rate_hz: float | None = None
     device: str | None = None  # A Tobii's serial number or address.
     licence: Path | None = None
-    profile: str | None = None  # Of the simulator.
+    sdk: str | None = None  # One of `tobii.sdks.SDKS`. By default, the first that finds the device.
+    profile: str | None = None  # Of the simulator, as are the next three.
     seed: int = 0
+    effects: tuple[Effect, ...] = EFFECTS
+    faults: Faults = field(default_factory=Faults)
     replay: np.ndarray | None = None  # `gaze` rows.

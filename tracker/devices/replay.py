@@ -1,0 +1,47 @@
+"""A recorded file, played back sample for sample at its own pace."""
+
+import numpy as np
+
+from tracker.devices.base import Clock
+from tracker.devices.none import NoTracker
+from tracker.errors import FovealError
+from tracker.session.info import DeviceInfo, Source
+
+
+class ReplayTracker(NoTracker):
+    """Stamps are moved to the present as one block. `device_time_us` keeps the file's own."""
+
+    source: Source = "replay"
+    streams_gaze = True
+
+    def __init__(self, gaze: np.ndarray | None, clock: Clock | None = None) -> None:
+        if gaze is None or not len(gaze):
+            raise FovealError("The file to replay has no gaze samples. Choose a recording that has some.")
+        super().__init__(clock)
+        self._gaze = gaze[np.argsort(gaze["time_us"], kind="stable")]
+        self._time_us = np.ascontiguousarray(self._gaze["time_us"])
+        self._shift_us: int | None = None
+        self._given = 0
+
+    def connect(self) -> DeviceInfo:
+        steps_us = np.diff(np.unique(self._time_us))
+        if not len(steps_us):
+            return DeviceInfo(model="Replay")
+        usual_us = steps_us[steps_us < 1.5 * np.median(steps_us)].mean()  # Gaps aside; a mean undoes rounded stamps.
+        return DeviceInfo(model="Replay", rate_hz=round(1e6 / usual_us, 1))
+
+    def begin(self) -> None:
+        if self._shift_us is None:
+            self._shift_us = self.now_us() - int(self._time_us[0])
+
+    def drain(self) -> dict[str, np.ndarray]:
+        if self._shift_us is None:
+            return {}
+        due = int(np.searchsorted(self._time_us, self.now_us() - self._shift_us, side="right"))
+        rows, self._given = self._gaze[self._given : due].copy(), due
+        rows["device_time_us"] = rows["time_us"]
+        rows["time_us"] += self._shift_us
+        return {"gaze": rows}
+
+    def ended(self) -> bool:
+        return self._given == len(self._gaze)

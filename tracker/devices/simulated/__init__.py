@@ -1,0 +1,1 @@
+"""A made-up observer in front of a made-up tracker, with known ground truth."""
