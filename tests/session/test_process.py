@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.session.counting import INFO, build_counter, each_once_in_order
+from tests.session.window import has_ended
 from tracker.devices.base import Step, TrackerSpec
 from tracker.errors import FovealError
 from tracker.manifest import Manifest
@@ -22,13 +23,6 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return value
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_frozen_window_loses_nothing_and_a_far_clock_lines_up(tmp_path, screen):

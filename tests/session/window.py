@@ -6,12 +6,21 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from tests.session.counting import INFO, build_counter
 from tracker.devices.base import TrackerSpec
 from tracker.manifest import Manifest
 from tracker.session.process import RecorderProcess
 from tracker.session.store import Store
 from tracker.session.tables import make_row
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def build_counter_that_dies_in_a_flush(spec, screen):
