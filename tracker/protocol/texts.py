@@ -1,10 +1,264 @@
-"""Every word that a participant reads."""
+"""Every word that a participant reads. A word in braces, such as {key}, is filled in."""
+
+from pydantic import Field
 
 from tracker.models import Model
 
 PLACEHOLDER_CONSENT = "Replace this text with the consent form that your ethics board approved."
 
 
+def fill(text: str, **values: object) -> str:
+    """Unlike `str.format`, this leaves any other braces in a user's text alone."""
+    for name, value in values.items():
+        text = text.replace(f"{{{name}}}", str(value))
+    return text
+
+
 class Texts(Model):
+    """All are plain text."""
+
+    consent_title: str = "Before you begin"
+    """The heading of the consent page."""
     consent: str = PLACEHOLDER_CONSENT
     """While this is the placeholder, only pilot and simulated sessions can be recorded."""
+    content_warning: str = (
+        "Some of the pictures may be unpleasant or upsetting. You can skip any picture, and stop at any time."
+    )
+    """Shown with the consent text."""
+    recording_purpose: str = (
+        "If you agree, an eye tracker records where you look and the size of your pupils, for research on how people "
+        "view pictures. It stores no video of you."
+    )
+    """Shown with the consent text whenever gaze is recorded."""
+    agree: str = "I agree"
+    """The button that gives consent."""
+    decline: str = "Decline"
+    """The button that refuses consent. Nothing is then stored."""
+    recording_notice: str = "Your gaze is being recorded"
+    """In a corner while gaze is stored."""
+    welcome_back: str = "Welcome back, {participant}. You will go on from where you left off."
+    """Above the consent text of a resumed session."""
+    proceed: str = "Continue"
+    """The button that moves on."""
+    start: str = "Start"
+    """The button that starts a calibration or a task."""
+    key_hint: str = "Press Space or click the button. Esc pauses."
+    """Under a page that has one obvious way on."""
+    choice_hint: str = "Click a button, or choose with the arrow keys and press Enter."
+    """Under a page that asks for a decision."""
+    demographics_title: str = "About you"
+    """The heading of the demographics page."""
+    demographics: str = "Every question is optional. Your answers are kept apart from the recording."
+    """Under that heading."""
+    no_answer: str = "Prefer not to say"
+    """What an unanswered question shows."""
+    age: str = "Age"
+    """A demographics question."""
+    gender: str = "Gender"
+    """A demographics question."""
+    gender_choices: list[str] = Field(["Woman", "Man", "Non-binary", "Another gender"])
+    """The answers offered. With none, the answer is typed."""
+    ethnic_group: str = "Ethnic group"
+    """A demographics question."""
+    nationality: str = "Nationality"
+    """A demographics question."""
+    education: str = "Highest education"
+    """A demographics question."""
+    education_choices: list[str] = Field(
+        ["Primary school", "Secondary school", "Vocational training", "Bachelor's", "Master's", "Doctorate"]
+    )
+    """The answers offered. With none, the answer is typed."""
+    income: str = "Household income"
+    """A demographics question."""
+    income_choices: list[str] = Field(
+        ["Well below average", "Below average", "About average", "Above average", "Well above average"]
+    )
+    """The answers offered. With none, the answer is typed."""
+    positioning_title: str = "Sit comfortably, with your face in the outline"
+    """The heading of the head-position page."""
+    hint_not_found: str = "Face the screen, so that the tracker can find your eyes"
+    """A hint on the head-position page."""
+    hint_one_eye: str = "Only one eye is in view"
+    """A hint on the head-position page."""
+    hint_closer: str = "Move closer"
+    """A hint on the head-position page."""
+    hint_back: str = "Move back"
+    """A hint on the head-position page."""
+    hint_left: str = "Move to your left"
+    """A hint on the head-position page."""
+    hint_right: str = "Move to your right"
+    """A hint on the head-position page."""
+    hint_up: str = "Sit a little higher"
+    """A hint on the head-position page."""
+    hint_down: str = "Sit a little lower"
+    """A hint on the head-position page."""
+    hint_good: str = "Good. Stay like this"
+    """A hint on the head-position page."""
+    one_eye: str = "Track my {eye} eye only"
+    """Offered when the tracker finds, or can calibrate, only one eye."""
+    left: str = "left"
+    """Fills {eye}."""
+    right: str = "right"
+    """Fills {eye}."""
+    guided_title: str = "First, a practice run"
+    """The heading before the guided calibration."""
+    guided: str = "A dot will move around the screen. This run does not count: it shows you what to do."
+    """Before the guided calibration."""
+    guided_captions: list[str] = Field(
+        [
+            "Look at the centre of the dot",
+            "Keep looking until it moves",
+            "Move your eyes, not your head",
+            "Blink while the dot is moving",
+            "Well done. Keep following it",
+        ]
+    )
+    """Shown beside the first targets of the guided calibration, one each."""
+    guided_done_title: str = "That is all there is to it"
+    """The heading of the guided calibration's result."""
+    guided_done: str = "The next run counts, and has no captions."
+    """Under that heading."""
+    calibration_title: str = "Follow the dot"
+    """The heading before a calibration or a check of it."""
+    calibration: str = (
+        "Look at the centre of the dot until it moves on, and keep your head still. This takes about half a minute."
+    )
+    """Before a calibration."""
+    check: str = "A quick check of the eye tracker comes next."
+    """Before a drift check or the closing validation."""
+    drifted: str = "The tracker has drifted a little, so it needs to be set up again."
+    """After a failed drift check."""
+    passed_title: str = "The tracker follows your eyes well"
+    """The heading of a validation that passed."""
+    passed: str = "Please keep your head about where it is now."
+    """Under that heading."""
+    failed_title: str = "Let's try that again"
+    """The heading of a calibration or validation that failed."""
+    failed_calibration: str = "The tracker could not learn your eyes this time."
+    """When the device refuses the calibration."""
+    failed_missed: str = "The tracker missed the dot at: {points}."
+    """When a calibration point has no data."""
+    failed_loss: str = "The tracker lost sight of your eyes too often."
+    """When validation lost too many samples."""
+    failed_accuracy: str = "The tracker is not yet accurate enough."
+    """When validation's error or noise is too large."""
+    point_names: list[str] = Field(
+        ["top left", "top", "top right", "left", "centre", "right", "bottom left", "bottom", "bottom right"],
+        min_length=9,
+        max_length=9,
+    )
+    """The nine calibration points, row by row. They fill {points}."""
+    measure_names: list[str] = Field(["Accuracy", "Precision", "Data loss"], min_length=3, max_length=3)
+    """The headings of the validation's figures."""
+    eye_names: list[str] = Field(["Left eye", "Right eye"], min_length=2, max_length=2)
+    """The rows of the validation's figures."""
+    redo_points: str = "Redo the marked dots"
+    """The button that repeats only the bad points."""
+    redo_all: str = "Start over"
+    """The button that repeats positioning and the whole calibration."""
+    experimenter_title: str = "Please call the experimenter"
+    """The heading after too many failed calibrations."""
+    override: str = "Experimenter: go on anyway"
+    """The button that accepts a failed calibration. Its use is logged."""
+    free_viewing_title: str = "Look at the pictures"
+    """The heading of the free-viewing instructions."""
+    free_viewing: str = "You will see a series of pictures. Look at each one freely, in whatever way you like."
+    """The free-viewing instructions."""
+    sam_title: str = "Rate the pictures"
+    """The heading of the rating instructions."""
+    sam: str = (
+        "After each picture, say how it made you feel. There are no right or wrong answers: go with your first "
+        "impression."
+    )
+    """The rating instructions."""
+    skip_hint: str = "If a picture upsets you, press {key} to skip it."
+    """Added to each task's instructions."""
+    practice: str = "The first pictures are for practice."
+    """Added to the instructions when there are practice trials."""
+    practice_done_title: str = "That was the practice"
+    """The heading after the practice trials."""
+    practice_done: str = "Start when you are ready."
+    """Under that heading."""
+    rating_feelings: str = "How did the picture make you feel?"
+    """The heading of the three manikins."""
+    valence_ends: list[str] = Field(["Unhappy", "Happy"], min_length=2, max_length=2)
+    """The low and high ends of valence."""
+    arousal_ends: list[str] = Field(["Calm", "Excited"], min_length=2, max_length=2)
+    """The low and high ends of arousal."""
+    dominance_ends: list[str] = Field(["Controlled", "In control"], min_length=2, max_length=2)
+    """The low and high ends of dominance."""
+    rating_emotions: str = "Did you feel any of these? (optional)"
+    """The heading of the emotions."""
+    emotion_names: list[str] = Field(
+        ["Amusement", "Awe", "Contentment", "Excitement", "Anger", "Disgust", "Fear", "Sadness", "Other"],
+        min_length=9,
+        max_length=9,
+    )
+    """In this order, whatever the language."""
+    other_emotion: str = "Another feeling, in your own words"
+    """In the empty box beside Other."""
+    rating_liking: str = "How much did you like the picture?"
+    """The heading of liking."""
+    liking_steps: list[str] = Field(
+        [
+            "Dislike extremely",
+            "Dislike very much",
+            "Dislike slightly",
+            "Neither",
+            "Like slightly",
+            "Like very much",
+            "Like extremely",
+        ],
+        min_length=7,
+        max_length=7,
+    )
+    """From 1 to 7."""
+    rating_hint: str = "Use the mouse, or Tab, the number keys and Enter."
+    """At the foot of the rating page."""
+    reshow: str = "Reshow image"
+    """The button that brings the picture back."""
+    hide: str = "Hide"
+    """The button that puts it away again."""
+    next: str = "Next"
+    """The button that leaves a rating page."""
+    finish: str = "Finish"
+    """The button that leaves the last rating page."""
+    break_title: str = "Time for a break"
+    """The heading of a break."""
+    break_text: str = "You have seen {done} of {total} pictures. Rest your eyes, and go on when you are ready."
+    """Under that heading."""
+    paused_title: str = "Paused"
+    """The heading after Escape."""
+    paused: str = "Take your time. If you stop now, what has been recorded so far is kept."
+    """Under that heading."""
+    paused_by_experimenter: str = "The experimenter has paused the session. It will go on shortly."
+    """During a pause from the console."""
+    recalibrate: str = "Recalibrate"
+    """The button on the pause page that calibrates again."""
+    stop: str = "Stop the session"
+    """The button that ends the session early."""
+    problem_title: str = "One moment, please"
+    """The heading while the tracker or the disk needs attention."""
+    problem: str = "The session goes on by itself as soon as it can. If this takes long, please call the experimenter."
+    """Under that heading."""
+    replay_rest: str = "The rest of the recording is being replayed."
+    """When a replayed file outlasts the trials."""
+    thanks_title: str = "Thank you"
+    """The heading of the last page."""
+    finished: str = "That was the last picture."
+    """On the last page of a whole session."""
+    stopped: str = "The session has ended early."
+    """On the last page of a session that was stopped."""
+    declined: str = "You have declined, and nothing has been stored."
+    """On the last page after Decline."""
+    debrief: str = (
+        "This study is about how people look at pictures, and how pictures make them feel. If anything has upset you,"
+        " or you want your data deleted, please tell the experimenter."
+    )
+    """On the last page, however the session ends."""
+    close: str = "Close"
+    """The button on the last page."""
+
+    @property
+    def consent_is_placeholder(self) -> bool:
+        return not self.consent.strip() or PLACEHOLDER_CONSENT in self.consent
