@@ -1,6 +1,8 @@
 """CSV files that open rightly in R, pandas and a spreadsheet."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -11,31 +13,38 @@ from tracker.errors import FovealError
 from tracker.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_BATCH_ROWS = 100_000
+_BATCH_CELLS = 1_000_000
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
     """UTF-8 with commas, no index, and empty cells for what is missing. The file appears whole or not at all.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    A large table may come as several frames with the same columns. Text that a spreadsheet would run as a
+    formula gets a leading apostrophe.
     """
-    columns = [_arrow_column(column) for _, column in frame.items()]
-    header = pd.DataFrame(columns=[_as_text(name) for name in frame.columns]).to_csv(index=False, lineterminator="\n")
-    # Arrow quotes all text or none, and most tables need none.
-    options = csv.WriteOptions(
-        include_header=False,
-        batch_size=min(_BATCH_ROWS, 1 + 10 * _BATCH_ROWS // max(1, len(columns))),
-        quoting_style="needed" if any(map(_needs_quotes, columns)) else "none",
-    )
     try:
         with replacing(path) as scratch, scratch.open("wb") as file:
-            file.write(header.encode())
-            if len(frame) and columns:
-                csv.write_csv(pa.table(columns, names=[str(i) for i in range(len(columns))]), file, options)
+            for part in [frame] if isinstance(frame, pd.DataFrame) else frame:
+                if not file.tell():
+                    header = pd.DataFrame(columns=[_as_text(name) for name in part.columns])
+                    file.write(header.to_csv(index=False, lineterminator="\n").encode())
+                if part.size:
+                    _write_rows(part, file)
     except PermissionError as error:
         raise FovealError(
             f"{path} cannot be written. Close it if it is open in a spreadsheet, and check the folder's rights."
         ) from error
+
+
+def _write_rows(frame: pd.DataFrame, file: BinaryIO) -> None:
+    columns = [_arrow_column(column) for _, column in frame.items()]
+    options = csv.WriteOptions(
+        include_header=False,
+        batch_size=1 + _BATCH_CELLS // len(columns),
+        # Arrow quotes all text or none, and most tables need none.
+        quoting_style="needed" if any(map(_needs_quotes, columns)) else "none",
+    )
+    csv.write_csv(pa.table(columns, names=[str(i) for i in range(len(columns))]), file, options)
 
 
 def _as_text(value: object) -> str:

@@ -38,7 +38,9 @@ def entropy_bits(density: np.ndarray) -> float:
     return float(-(mass * np.log2(mass)).sum())
 
 
-def map_entropy_bits(x: ArrayLike, y: ArrayLike, size: Size, sigma_px: float, weights: ArrayLike | None = None) -> float:
+def map_entropy_bits(
+    x: ArrayLike, y: ArrayLike, size: Size, sigma_px: float, weights: ArrayLike | None = None
+) -> float:
     """The entropy of the full-size density map, to about 0.01 bit, from three pixels in every SD of the blur."""
     width, height = int(size[0]), int(size[1])
     columns, rows, counts = _counts(x, y, size, weights)

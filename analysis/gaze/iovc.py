@@ -13,18 +13,16 @@ from scipy.sparse import csr_array
 
 from analysis.gaze.blur import Size, blur_at, even_pixels, picture_pixels, radius_px
 
-# The standard error that sampling may add to a picture's mean area.
-_SAMPLING_ERROR = 0.00015
 # With more fixations than this, going through the distinct rows and columns beats taking every pair.
 _MAX_PAIRED = 500
 
 
 def iovc(
-    x: ArrayLike, y: ArrayLike, observers: ArrayLike, size: Size, sigma_px: float, exact: bool = False
+    x: ArrayLike, y: ArrayLike, observers: ArrayLike, size: Size, sigma_px: float, tolerance: float = 0.001
 ) -> np.ndarray:
     """One ROC area for each observer with a fixation on the picture, in sorted order. Empty with fewer than two.
 
-    `exact` takes every pixel, at some fifty times the cost.
+    Their mean is within `tolerance` of the one from every pixel, which a tolerance of 0 gives.
     """
     width, height = int(size[0]), int(size[1])
     column, row, on = picture_pixels(x, y, size)
@@ -36,7 +34,7 @@ def iovc(
     spans = [slice(*ends) for ends in pairwise([0, *np.cumsum(counts).tolist()])]
 
     hits = _others_at_fixations(column, row, spans, (width, height), sigma_px)
-    step_px = 1.0 if exact else _step_px(hits, counts, (width, height), sigma_px)
+    step_px = _step_px(hits, counts, (width, height), sigma_px, tolerance)
     across = blur_at(column, even_pixels(width, step_px), width, sigma_px)
     down = blur_at(row, even_pixels(height, step_px), height, sigma_px)
     everyone = down.T @ across
@@ -87,9 +85,10 @@ def _others_at_fixations(
     )
 
 
-def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float) -> float:
-    """The widest grid whose two kinds of error both stay under `_SAMPLING_ERROR`."""
+def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float, tolerance: float) -> float:
+    """The widest grid on which each of two standard errors stays under a seventh of the tolerance."""
     area_px, fixations = size[0] * size[1], len(hits)
+    allowed_px = tolerance / 7 * area_px
     share = np.repeat(1 / (counts * len(counts)), counts)  # Each fixation's weight in the mean area.
     side_px = min(2 * radius_px(sigma_px) + 1, max(size))
 
@@ -98,9 +97,11 @@ def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float) 
     rim = np.exp(-7) / (2 * np.pi * sigma_px**2)
     faint = share[hits < rim].sum() - 0.5 * share[hits < 1e-6 * rim].sum()
     open_sides = 4 * min(fixations, max(2.0, area_px / side_px**2 / 2))
-    at_rims = _SAMPLING_ERROR * area_px / max(faint * side_px * np.sqrt(open_sides / 12), 1e-9)
+    at_rims = allowed_px / max(faint * side_px * np.sqrt(open_sides / 12), 1e-9)
 
     # Each contour of the map miscounts the cells that it crosses, and those errors average out over fixations.
     contour_px = 4 * np.pi * min(sigma_px, max(size) / 8) * min(fixations, max(1.0, area_px / (8 * sigma_px) ** 2))
-    at_contours = (_SAMPLING_ERROR * area_px / (0.4 * np.sqrt(contour_px * (share**2).sum()))) ** (2 / 3)
-    return float(min(at_rims, at_contours, sigma_px / 2, np.sqrt(area_px) / 72))
+    at_contours = (allowed_px / (0.4 * np.sqrt(contour_px * (share**2).sum()))) ** (2 / 3)
+    # Under a blur wider than the picture, contours run straight along the grid, and their errors add up.
+    at_straights = 4 * tolerance * min(size) if sigma_px > min(size) / 4 else np.inf
+    return float(min(at_straights, at_rims, at_contours, sigma_px / 2, np.sqrt(allowed_px) * 1.15))

@@ -28,6 +28,8 @@ class Exclusion(Model):
     trial: int | None = Field(None, ge=0)
     """The row in that session's trials, counted from 0."""
     picture: str | None = None
+    keep_ratings: bool = False
+    """Leave out only the gaze."""
 
     @model_validator(mode="after")
     def _check_target(self) -> "Exclusion":
@@ -39,7 +41,7 @@ class Exclusion(Model):
 
     @property
     def target(self) -> dict[str, str | int]:
-        return self.model_dump(exclude={"reason"}, exclude_none=True)
+        return self.model_dump(exclude={"reason", "keep_ratings"}, exclude_none=True)
 
 
 class Area(Model):
@@ -88,6 +90,7 @@ class AnalysisSettings(Model):
     """Trials that lost a greater share of their samples are excluded."""
     max_calibration_error_deg: float | None = Field(2.0, gt=0)
     """Trials after a validation with a greater error are excluded. Empty turns the rule off."""
+    keep_second_viewings: bool = False
     min_viewing_s: float = Field(2.5, ge=0)
     """Ratings given after less viewing are dropped."""
     min_raters: int = Field(3, ge=1)

@@ -1,0 +1,98 @@
+"""IOVC and entropy over a whole study: for each picture, by the number of observers, and within groups."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.gaze.blur import Size
+from analysis.gaze.dataset import Dataset
+from analysis.gaze.density import map_entropy_bits
+from analysis.gaze.iovc import centre_baseline, iovc
+from tracker.progress import Progress
+
+_CURVE_PICTURES = 40
+_CURVE_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+# Enough where scores are only averaged over many pictures, in which the errors cancel.
+_POOLED_TOLERANCE = 0.01
+
+
+class Looks(NamedTuple):
+    """The fixations in one picture's map. `who` holds positions in the participant categories."""
+
+    picture: str
+    rows: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    who: np.ndarray
+    size: Size
+    sigma_px: float
+
+    def scores_among(self, observers: np.ndarray) -> np.ndarray:
+        own = np.isin(self.who, observers)
+        return iovc(self.x[own], self.y[own], self.who[own], self.size, self.sigma_px, _POOLED_TOLERANCE)
+
+
+def each_picture(dataset: Dataset) -> Iterator[Looks]:
+    fixations = dataset.fixations
+    x, y, who = fixations["x"].to_numpy(), fixations["y"].to_numpy(), fixations["participant"].cat.codes.to_numpy()
+    for picture, rows in dataset.mapped_rows.items():
+        if geometry := dataset.geometry(picture):
+            yield Looks(picture, rows, x[rows], y[rows], who[rows], *geometry)
+
+
+def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFrame, pd.Series]:
+    """Each picture's IOVC, centre baseline and entropy, and each trial's own ROC area."""
+    durations, trial_rows = dataset.fixations["duration_ms"].to_numpy(), dataset.fixations["trial_row"].to_numpy()
+    of_trial, rows = np.full(len(dataset.trials), np.nan), {}
+    for done, looks in enumerate(each_picture(dataset)):
+        progress("Comparing observers", done, len(dataset.mapped_rows))
+        weights = durations[looks.rows] if dataset.settings.weight == "duration" else None
+        row = rows[looks.picture] = {
+            "entropy_bits": map_entropy_bits(looks.x, looks.y, looks.size, looks.sigma_px, weights)
+        }
+        areas = iovc(looks.x, looks.y, looks.who, looks.size, looks.sigma_px)
+        if len(areas):
+            _, observer, counts = np.unique(looks.who, return_inverse=True, return_counts=True)
+            central = np.bincount(observer, centre_baseline(looks.x, looks.y, *looks.size)) / counts
+            row.update(iovc_mean=areas.mean(), iovc_sd=areas.std(ddof=1), iovc_observers=len(areas))
+            row["iovc_centre"] = central.mean()
+            of_trial[trial_rows[looks.rows]] = areas[observer]
+    columns = ["iovc_mean", "iovc_sd", "iovc_observers", "iovc_centre", "entropy_bits"]
+    return pd.DataFrame(list(rows.values()), list(rows), columns, float), pd.Series(of_trial, dataset.trials.index)
+
+
+def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:
+    """IOVC from random subsets of the observers: a row for each of some pictures, a column for each count."""
+    random = np.random.default_rng(0)
+    seen = [(looks, np.unique(looks.who)) for looks in each_picture(dataset)]
+    most = min(int(np.median([len(observers) for _, observers in seen] or [0])), _CURVE_COUNTS[-1])
+    counts = [count for count in _CURVE_COUNTS if count < most] + [most]
+    # Every count uses the same pictures, or the curve would mix the two influences.
+    seen = [(looks, observers) for looks, observers in seen if len(observers) >= most > 2]
+    rows = []
+    for done, index in enumerate(random.permutation(len(seen))[:_CURVE_PICTURES]):
+        progress("Varying the number of observers", done, min(len(seen), _CURVE_PICTURES))
+        looks, observers = seen[index]
+        drawn = random.permutation(observers)
+        rows.append([looks.scores_among(drawn[:count]).mean() for count in counts])
+    return pd.DataFrame(rows, columns=counts, dtype=float)
+
+
+def within_groups(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd.Series:
+    """Each participant's mean ROC area against their own group, with all groups cut to one size on each picture."""
+    random = np.random.default_rng(0)
+    participants = dataset.fixations["participant"].cat.categories
+    group_of = np.array([groups.get(participant, "") for participant in participants], object)
+    totals, counts = np.zeros(len(participants)), np.zeros(len(participants))
+    for done, looks in enumerate(each_picture(dataset)):
+        progress("Comparing groups", done, len(dataset.mapped_rows))
+        observers = np.unique(looks.who)
+        members = [observers[group_of[observers] == group] for group in sorted(set(groups.values()))]
+        size = min(map(len, members))
+        for own in members if size > 1 else []:
+            drawn = np.sort(random.choice(own, size, replace=False))
+            totals[drawn] += looks.scores_among(drawn)
+            counts[drawn] += 1
+    return pd.Series(totals, participants) / pd.Series(counts, participants)
