@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.pictures.scene import SRGB_TO_LINEAR, Scene, load_scene
+from analysis.pictures.scene import Scene, load_scene
+from analysis.pictures.spaces import SRGB_TO_LINEAR
 
 COLUMNS = {
     "luminance": "Mean relative luminance of the sRGB picture, from 0 (black) to 1 (white)",
@@ -24,5 +25,5 @@ def picture_luminance(path: Path, background: str = "#000000") -> Luminance:
 
 
 def measure(scene: Scene) -> dict[str, float]:
-    light = SRGB_TO_LINEAR.take(scene.rgb) @ _REC_709
+    light = np.tensordot(_REC_709, SRGB_TO_LINEAR.take(scene.rgb), 1)
     return {"luminance": min(1.0, float(light.mean(dtype=float))), "contrast": float(light.std(dtype=float))}

@@ -2,28 +2,73 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from analysis.pictures.spaces import to_lab
 from tracker.pictures import load_picture
 
 # Every picture is measured with its longer side at this size, so scores do not depend on the file's resolution.
 WORK_PX = 480
 MIN_SIDE_PX = 48
 
-_LEVELS = np.arange(256) / 255
-SRGB_TO_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(np.float32)
+
+class Outline(NamedTuple):
+    """A closed boundary in order, as rows of x and y from the picture's top left corner."""
+
+    points: np.ndarray
+    on_frame: np.ndarray
 
 
 class Scene:
+    """Arrays have their channels first. Each view is computed once, when a set first asks for it."""
+
     def __init__(self, image: Image.Image) -> None:
         width, height = (max(MIN_SIDE_PX, round(side * WORK_PX / max(image.size))) for side in image.size)
         self.image = image.resize((width, height), Image.Resampling.BICUBIC)
 
     @cached_property
     def rgb(self) -> np.ndarray:
-        return np.asarray(self.image)
+        return np.stack([np.asarray(band) for band in self.image.split()])
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        """From 0 to 1."""
+        return np.asarray(self.image.convert("L")) / np.float32(255)
+
+    @cached_property
+    def hsv(self) -> np.ndarray:
+        """Each from 0 to 1."""
+        return np.stack([np.asarray(band) for band in self.image.convert("HSV").split()]) / np.float32(255)
+
+    @cached_property
+    def lab(self) -> np.ndarray:
+        return to_lab(self.rgb)
+
+    @cached_property
+    def regions(self) -> np.ndarray:
+        from analysis.pictures.segmentation import segment
+
+        return segment(self.rgb)
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Each region's outer boundary, and those of its holes: a patterned ball is one hole in its background."""
+        from contourpy import contour_generator
+        from scipy.ndimage import find_objects
+
+        outlines = []
+        for region, (rows, columns) in enumerate(find_objects(self.regions + 1)):
+            mask = np.zeros((rows.stop - rows.start + 2, columns.stop - columns.start + 2))
+            mask[1:-1, 1:-1] = self.regions[rows, columns] == region
+            for line in contour_generator(z=mask, line_type="Separate").lines(0.5):
+                points = np.add(line[:-1], (columns.start - 0.5, rows.start - 0.5))
+                x, y = points.T
+                inside = (np.minimum(x, y) > 3) & (x < self.image.width - 3) & (y < self.image.height - 3)
+                outlines.append(Outline(points, ~inside))
+        return outlines
 
 
 def load_scene(path: Path, background: str = "#000000") -> Scene:
