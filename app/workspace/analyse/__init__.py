@@ -1,0 +1,1 @@
+"""The Analyse step: every result of `foveal analyze`, live."""

@@ -1,0 +1,146 @@
+"""What the window's menus and start page do. Heavy modules load on the worker, not at start-up."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog, QFormLayout
+
+from app.workspace.new_study import NewStudyDialog
+from app.workspace.opening import LoneSession
+from app.workspace.widgets import dialogs
+from app.workspace.widgets.basics import STRETCH, Label, button, column, row
+from tracker.errors import FovealError
+from tracker.progress import Progress
+from tracker.study import MANIFEST_NAME, Study, open_study
+
+if TYPE_CHECKING:
+    from app.workspace.window import Window
+
+KEYS = {
+    "Ctrl+1 to Ctrl+6": "Go to a step",
+    "Space": "Play or pause the replay",
+    ", and .": "Step one sample back or on",
+    "[ and ]": "Go to the fixation before or after",
+    "Page Up, Page Down": "Show the trial before or after",
+    "+, − and 0": "Zoom the picture or the traces in, out, or to fit",
+    "Ctrl+E": "Exclude the trial, or include it again",
+    "Arrows, Shift+arrows": "Move or resize the chosen area",
+    "Delete": "Remove the chosen area",
+    "Ctrl+Z, Ctrl+Shift+Z": "Undo or redo a change to areas or exclusions",
+    "Enter": "Open the chosen row or picture",
+    "S": "Sort a table by the chosen column",
+    "Ctrl+C": "Copy the chosen rows",
+}
+
+
+def new_study(window: "Window", pictures: Path | None = None) -> None:
+    dialog = NewStudyDialog(window, pictures)
+
+    def begin() -> None:
+        folder, source = dialog.folder, dialog.picture_folder
+        title, protocol = dialog.name.text().strip(), dialog.protocol.value()
+        window.preferences.setValue("studies", str(folder.parent))
+
+        def create(progress: Progress) -> tuple[Study, list[str]]:
+            from tracker.new_study import create_study
+
+            return create_study(folder, pictures=source, protocol=protocol, title=title, progress=progress)
+
+        def show(made: tuple[Study, list[str]]) -> None:
+            window.show_study(made[0], step="design")
+            window.notify(" ".join(made[1]))
+
+        window.tasks.run("open", create, show, "Making the study")
+
+    dialog.accepted.connect(begin)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+def open_demo(window: "Window") -> None:
+    folder = Path(window.preferences.text("studies", str(user_documents_path()))) / "Foveal demo"
+
+    def build(progress: Progress) -> Study:
+        from app.demo.build import build_demo
+
+        return build_demo(folder, progress)
+
+    window.tasks.run("open", build, window.show_study, "Building the demo")
+
+
+def import_files(window: "Window", paths: list[Path] | None = None) -> None:
+    if window.steps is None or isinstance(window.steps.context.state.study, LoneSession):
+        raise FovealError("Recordings from other tools are imported into a study. Open or make one first.")
+    state = window.steps.context.state
+
+    def ask(_: object) -> None:
+        from app.workspace.importing.dialog import ImportDialog
+
+        dialog = ImportDialog(state.study, paths or (), window)
+        dialog.finished.connect(lambda _: reload(window))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    window.tasks.run("dialog", lambda _: import_module("app.workspace.importing.dialog"), ask)
+
+
+def export_bids(window: "Window") -> None:
+    if window.steps and (folder := dialogs.choose_folder(window, "Choose an empty folder for the BIDS data set")):
+        study = window.steps.context.state.study
+
+        def export(progress: Progress) -> None:
+            from analysis.exports.bids import export_bids
+
+            export_bids(study, folder, progress=progress)
+
+        window.tasks.run("export", export, lambda _: window.notify(f"Saved {folder}"), "Exporting")
+
+
+def reload(window: "Window") -> None:
+    """Take in what changed on the disk: an edited manifest, or sessions that were copied in."""
+    if window.steps is None:
+        return
+    state = window.steps.context.state
+    study = state.study
+
+    def take(fresh: Study) -> None:
+        if fresh.manifest != state.study.manifest:
+            state.set_study(fresh)
+        state.sessions_changed.emit()
+
+    window.tasks.run("reload", lambda _: study if isinstance(study, LoneSession) else open_study(study.folder), take)
+
+
+def show_folder(window: "Window") -> None:
+    if window.steps:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(window.steps.context.state.study.folder.absolute()))
+
+
+def take_drop(window: "Window", paths: list[Path]) -> None:
+    """Studies and sessions open. The page in view may take anything else; failing that it is imported."""
+    first, steps = paths[0], window.steps
+    is_study = first.name == MANIFEST_NAME or (first / MANIFEST_NAME).is_file()
+    page = steps.pages.get(steps.step) if steps else None
+    if is_study or (first.suffix.lower() in (".h5", ".journal") and (len(paths) == 1 or steps is None)):
+        window.open(first)
+    elif page and page.drop(paths):
+        return
+    elif first.is_dir():
+        new_study(window, first)
+    else:
+        import_files(window, paths)
+
+
+def show_keys(window: "Window") -> None:
+    dialog, form = QDialog(window), QFormLayout()
+    dialog.setWindowTitle("Keys")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    form.setHorizontalSpacing(24)
+    for keys, meaning in KEYS.items():
+        form.addRow(Label(keys, "heading"), Label(meaning))
+    dialog.setLayout(column(form, row(STRETCH, button("Close", dialog.accept)), margin=16))
+    dialog.open()

@@ -1,0 +1,1 @@
+"""The Review step: one trial at a time, as it happened."""

@@ -1,0 +1,76 @@
+"""What is open in the window, with no Qt. Pages change it and subscribe to it; they never call each other."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tracker.manifest import Manifest
+from tracker.study import Study
+
+if TYPE_CHECKING:
+    from analysis.gaze.settings import AnalysisSettings
+
+
+class Event:
+    """Calls its subscribers in order, on the caller's thread."""
+
+    def __init__(self) -> None:
+        self._subscribers: list[Callable[..., object]] = []
+
+    def connect(self, subscriber: Callable[..., object]) -> None:
+        self._subscribers.append(subscriber)
+
+    def emit(self, *arguments: object) -> None:
+        for subscriber in list(self._subscribers):
+            subscriber(*arguments)
+
+
+class State:
+    """One open study. Opening another makes a new state and new pages, so nothing of the last one lingers."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.manifest_changed = Event()
+        self.sessions_changed = Event()  # Whoever adds or removes a session emits this.
+        self.settings_changed = Event()
+        self.picture_requested = Event()  # With the picture's name.
+        self.trial_requested = Event()  # With the session's file name and the trial's number, or None.
+
+    @property
+    def settings(self) -> "AnalysisSettings":
+        """Read afresh, so that an edit made by hand or in another window is never written over."""
+        from analysis.gaze.settings import load_settings
+
+        return load_settings(self.study)
+
+    def change_settings(self, **fields: Any) -> None:
+        """Check and save analysis settings, exclusions or areas."""
+        from analysis.gaze.settings import AnalysisSettings, save_settings
+        from tracker.models import validated
+
+        before = self.settings
+        after = validated(AnalysisSettings, {**dict(before), **fields}, "The analysis settings")
+        if after != before:
+            save_settings(self.study, after)
+            self.settings_changed.emit()
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        """`study` becomes a new object, so work in the background keeps the one it began with."""
+        study = Study(self.study.folder, manifest)
+        study.save()
+        self.set_study(study)
+
+    def set_study(self, study: Study) -> None:
+        """Take on the same study as it was read again from the disk."""
+        self.study = study
+        self.manifest_changed.emit()
+
+    def locate_pictures(self, folder: Path) -> None:
+        self.study.locate_pictures(folder)
+        self.manifest_changed.emit()
+
+    def open_picture(self, name: str) -> None:
+        self.picture_requested.emit(name)
+
+    def open_trial(self, session: str, trial: int | None = None) -> None:
+        self.trial_requested.emit(session, trial)

@@ -1,0 +1,231 @@
+"""A report's charts and heat maps, drawn live with pyqtgraph."""
+
+import html
+import textwrap
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QToolTip
+
+from analysis.report.content import Chart, Heatmap, Series
+from app.workspace.theme import theme
+from app.workspace.widgets.basics import plain_tip
+from app.workspace.widgets.table import cell_text
+
+REACH_PX = 9
+MAX_POINTS_WITH_OUTLINE = 600
+
+
+def faded(colour: str, alpha: int) -> QColor:
+    made = QColor(colour)
+    made.setAlpha(alpha)
+    return made
+
+
+def style_axes(plot: pg.PlotItem, x_label: str, y_label: str) -> None:
+    colours = theme().colours
+    for side, label in (("bottom", x_label), ("left", y_label)):
+        axis = plot.getAxis(side)
+        axis.enableAutoSIPrefix(False)
+        axis.setStyle(maxTickLevel=1, tickLength=4, tickTextOffset=4)
+        axis.setPen(colours.border)
+        axis.setTextPen(colours.muted)
+        axis.setLabel(html.escape(label), color=colours.muted)
+
+
+class ChartView(pg.PlotWidget):
+    """Drag to pan, Ctrl and the wheel to zoom, double-click to see it all. A click on a point opens its picture."""
+
+    picture_clicked = Signal(str)
+
+    def __init__(self, item: Chart | Heatmap) -> None:
+        super().__init__(enableMenu=False)
+        self.item = item
+        self._bar: pg.ColorBarItem | None = None
+        self._pressed_at = QPointF()
+        self.setAccessibleName(f"{item.title}: {item.y_label} against {item.x_label}")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setStyleSheet("border: none")
+        self.setAntialiasing(True)
+        self.plotItem.hideButtons()
+        self.redraw()
+        theme().changed.connect(self.redraw)
+
+    def redraw(self) -> None:
+        self.plotItem.clear()
+        self.setBackground(theme().colours.panel)
+        style_axes(self.plotItem, self.item.x_label, self.item.y_label)
+        self.points: list[tuple[float, float, str]] = []
+        if isinstance(self.item, Chart):
+            self._draw_chart(self.item)
+        else:
+            self._draw_heatmap(self.item)
+
+    def picture_at(self, position: QPointF) -> tuple[float, float, str] | None:
+        box = self.plotItem.vb
+        if not self.points:
+            return None
+        at = box.mapSceneToView(self.mapToScene(position.toPoint()))
+        offsets = (np.array([point[:2] for point in self.points]) - (at.x(), at.y())) / box.viewPixelSize()
+        distances = np.hypot(*offsets.T)
+        return self.points[distances.argmin()] if distances.min() <= REACH_PX else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position()
+        super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if (event.position() - self._pressed_at).manhattanLength() < 4 and (point := self.picture_at(event.position())):
+            self.picture_clicked.emit(point[2])
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        over = self.picture_at(event.position())
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if over else Qt.CursorShape.ArrowCursor)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.plotItem.enableAutoRange()
+        self.redraw()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # The page scrolls.
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (point := self.picture_at(QPointF(event.pos()))):
+            QToolTip.showText(event.globalPos(), plain_tip(f"{point[2]}\n{cell_text(point[1])}"), self)
+            return True
+        return super().viewportEvent(event)
+
+    def _draw_chart(self, chart: Chart) -> None:
+        standing = [series for series in chart.series if series.kind in ("bars", "box") and len(series.x)]
+        for index, series in enumerate(chart.series):
+            colour, x, y = series.colour_at(index), np.asarray(series.x, float), np.asarray(series.y, float)
+            if not np.isfinite(y).any():
+                continue
+            if series.kind == "line":
+                self._line(series, x, y, colour)
+            elif series.kind == "points":
+                self._points(series, x, y, colour)
+                self._error_bars(series, x, y)
+            else:
+                x = np.resize(x if len(x) else index, len(y)).astype(float)
+                # Series that share a place stand side by side in it.
+                sharing = [other for other in standing if np.isin(other.x, x).any()] or [series]
+                step = 1.0 if chart.categories or len(np.unique(x)) < 2 else np.diff(np.unique(x)).min()
+                width = 0.8 * step / len(sharing)
+                x += ([other is series for other in sharing].index(True) - (len(sharing) - 1) / 2) * width
+                if series.kind == "box":
+                    self._boxes(series, x, y, colour, 0.7 * width)
+                else:
+                    self.addItem(
+                        pg.BarGraphItem(x=x, height=np.nan_to_num(y), width=0.92 * width, brush=colour, pen=colour)
+                    )
+                    self._error_bars(series, x, y)
+                    self._remember(series, x, y)
+        if chart.reference_y:
+            name, level = chart.reference_y
+            muted = theme().colours.muted
+            line = pg.InfiniteLine(level, 0, pg.mkPen(muted, style=Qt.PenStyle.DashLine))
+            pg.InfLineLabel(
+                line, name.replace("{", "{{").replace("}", "}}"), position=1, color=muted, anchors=[(1, 1)] * 2
+            )
+            self.addItem(line)
+        if chart.categories:
+            self._name_ticks("bottom", chart.categories)
+            self.setXRange(-0.6, len(chart.categories) - 0.4, padding=0)
+        if chart.y_range:
+            self.setYRange(*chart.y_range, padding=0.02)
+
+    def _name_ticks(self, side: str, names: list[str]) -> None:
+        letters = max(6, 64 // len(names)) if side == "bottom" else 28
+        lines = [textwrap.wrap(str(name), letters, max_lines=3, placeholder="…") for name in names]
+        axis = self.getAxis(side)
+        axis.setStyle(hideOverlappingLabels=False)
+        axis.setTicks([[(place, "\n".join(wrapped)) for place, wrapped in enumerate(lines)]])
+        if side == "bottom":
+            axis.setHeight((max(map(len, lines)) + bool(self.item.x_label)) * self.fontMetrics().height() + 14)
+
+    def _line(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+        if series.low is not None and series.high is not None:
+            known = np.isfinite(series.low) & np.isfinite(series.high)
+            edges = [
+                pg.PlotCurveItem(x[known], np.asarray(edge)[known], pen=pg.mkPen(None))
+                for edge in (series.low, series.high)
+            ]
+            for item in (*edges, pg.FillBetweenItem(*edges, brush=faded(colour, 55))):
+                self.addItem(item)
+        self.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colour, width=2), connect="finite", antialias=True))
+        if len(x) <= 20:
+            self._points(series, x, y, colour)
+
+    def _points(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+        known = np.isfinite(x) & np.isfinite(y)
+        size, alpha = (7, 200) if len(x) < 100 else (5, 150) if len(x) < MAX_POINTS_WITH_OUTLINE else (4, 90)
+        self.addItem(pg.ScatterPlotItem(x[known], y[known], size=size, brush=faded(colour, alpha), pen=pg.mkPen(None)))
+        self._remember(series, x, y)
+
+    def _remember(self, series: Series, x: np.ndarray, y: np.ndarray) -> None:
+        if series.pictures is not None:
+            self.points += [
+                point for point in zip(x, y, series.pictures, strict=True) if np.isfinite(point[0] + point[1])
+            ]
+
+    def _error_bars(self, series: Series, x: np.ndarray, y: np.ndarray) -> None:
+        if series.low is not None and series.high is not None:
+            self._segments(x.repeat(2), np.column_stack([series.low, series.high]).ravel(), 1.5)
+
+    def _segments(self, x: np.ndarray, y: np.ndarray, width: float) -> None:
+        known = np.isfinite(x + y).reshape(-1, 2).all(axis=1).repeat(2)
+        self.addItem(
+            pg.PlotCurveItem(x[known], y[known], connect="pairs", pen=pg.mkPen(theme().colours.text, width=width))
+        )
+
+    def _boxes(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
+        """Quartiles, with whiskers to the last value within 1.5 interquartile ranges."""
+        self._points(series, x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width, y, colour)
+        for place in np.unique(x[np.isfinite(y)]):
+            values = y[(x == place) & np.isfinite(y)]
+            low, median, high = np.percentile(values, [25, 50, 75])
+            near = values[(values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))]
+            pen = theme().colours.text
+            self.addItem(pg.BarGraphItem(x=[place], y0=[low], y1=[high], width=width, brush=faded(colour, 45), pen=pen))
+            self._segments(np.full(4, place), np.array([near.min(), low, high, near.max()]), 1)
+            self._segments(np.array([place - width / 2, place + width / 2]), np.full(2, median), 2.5)
+
+    def _draw_heatmap(self, heatmap: Heatmap) -> None:
+        values = np.asarray(heatmap.values, float)
+        rows, columns = values.shape
+        left, right, bottom, top = heatmap.extent or (-0.5, columns - 0.5, rows - 0.5, -0.5)
+        finite = values[np.isfinite(values)]
+        low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+        high = high if high > low else low + 1
+        image = pg.ImageItem(values, axisOrder="row-major", levels=(low, high))
+        image.setRect(QRectF(left, top, right - left, bottom - top))
+        self.addItem(image)
+        self.plotItem.invertY(bottom > top)
+        self.setRange(xRange=(left, right), yRange=sorted((top, bottom)), padding=0)
+        if self._bar is None:
+            self._bar = pg.ColorBarItem(
+                (low, high), width=12, colorMap="viridis", interactive=False, colorMapMenu=False
+            )
+            self._bar.setImageItem(image, insert_in=self.plotItem)
+        else:
+            self._bar.setImageItem(image)
+        self._bar.axis.setTextPen(theme().colours.muted)
+        self._bar.getAxis("left").setLabel(html.escape(heatmap.value_label), color=theme().colours.muted)
+        if heatmap.row_names and heatmap.column_names:
+            self._name_ticks("left", heatmap.row_names)
+            self._name_ticks("bottom", heatmap.column_names)
+            for row, column in np.argwhere(np.isfinite(values)):
+                ink = "k" if values[row, column] > (low + high) / 2 else "w"
+                text = pg.TextItem(cell_text(round(values[row, column], 2)), ink, anchor=(0.5, 0.5))
+                text.setPos(column, row)
+                self.addItem(text)
+        else:
+            self.setAspectLocked(True)

@@ -1,0 +1,159 @@
+"""Report sections as a scrolling page of live charts and tables."""
+
+import html
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+
+from analysis.exports.tables import write_csv
+from analysis.report.content import Chart, Heatmap, Section, Table
+from app.workspace.page import Context
+from app.workspace.widgets import dialogs
+from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
+from app.workspace.widgets.charts import ChartView
+from app.workspace.widgets.table import DataTable
+
+CHART_WIDTH_PX = 420
+CHART_HEIGHT_PX = 270
+SHORT_TABLE_ROWS = 12
+
+
+def figure_values(item: Chart | Heatmap) -> pd.DataFrame:
+    """The numbers behind a figure, one row a value."""
+    if isinstance(item, Heatmap):
+        cells = pd.DataFrame(item.values, item.row_names, item.column_names).rename_axis("row").reset_index()
+        return cells.melt("row", var_name="column", value_name=item.value_label or "value")
+    parts = []
+    for series in item.series:
+        x = pd.Series(series.x).reindex(range(len(series.y))).ffill()
+        places = x.map(dict(enumerate(item.categories))) if item.categories else x
+        fields = {"x": places, "y": series.y, "low": series.low, "high": series.high, "picture": series.pictures}
+        parts.append(pd.DataFrame({"series": series.name} | {k: v for k, v in fields.items() if v is not None}))
+    names = {"x": item.x_label or "category", "y": item.y_label or "value"}
+    return pd.concat(parts, ignore_index=True).rename(columns=names) if parts else pd.DataFrame()
+
+
+def _write_figure(item: Chart | Heatmap, path: Path) -> None:
+    if path.suffix.lower() == ".csv":
+        write_csv(figure_values(item), path)
+    else:  # Drawn as in the report, on white, whatever the window's size and theme.
+        from analysis.report.figures import save_figure
+
+        save_figure(item, path)
+
+
+def _legend(chart: Chart) -> list[QLabel]:
+    named = {
+        s.name: s.colour_at(i) for i, s in enumerate(chart.series) if s.name not in ["", *(chart.categories or [])]
+    }
+    keys = [f"<span style='color:{html.escape(c)}'>●</span>&nbsp;{html.escape(name)}" for name, c in named.items()]
+    return [QLabel(" &nbsp; ".join(keys), wordWrap=True, textFormat=Qt.TextFormat.RichText)] if len(keys) > 1 else []
+
+
+class SectionView(QScrollArea):
+    """Cards are built one an event-loop turn, so a long report never freezes the window."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.sections: Sequence[Section] = ()
+        self._pending: deque[Section | str | Chart | Heatmap | Table] = deque()
+        self._cards: list[tuple[QWidget, bool]] = []  # With whether each takes a whole row.
+        self._columns = 0
+        self._timer = QTimer(self, singleShot=True, interval=1)
+        self._timer.timeout.connect(self._build_next)
+        self.setAccessibleName("Results")
+        self.setWidgetResizable(True)
+        self.set_sections([])
+
+    def set_sections(self, sections: Sequence[Section]) -> None:
+        self.sections, self._cards = sections, []
+        self._pending = deque(item for section in sections for item in (section, *section.items))
+        self._grid = QGridLayout()
+        self._grid.setSpacing(10)
+        if old := self.takeWidget():
+            old.setParent(self)
+            old.deleteLater()
+        self.setWidget(framed(column(self._grid, STRETCH, margin=12)))
+        self._build_next()
+
+    @property
+    def building(self) -> bool:
+        return bool(self._pending)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._columns != max(1, self.width() // CHART_WIDTH_PX):
+            self._arrange()
+
+    def _build_next(self) -> None:
+        while self._pending:
+            item = self._pending.popleft()
+            self._cards.append((self._card(item), not isinstance(item, Chart | Heatmap)))
+            if not isinstance(item, Section | str) and not self._context.tasks.synchronous:
+                self._timer.start()
+                break
+        self._arrange()
+
+    def _arrange(self) -> None:
+        self._columns = columns = max(1, self.width() // CHART_WIDTH_PX)
+        while self._grid.takeAt(0):
+            pass
+        for place in range(max(columns, self._grid.columnCount())):
+            self._grid.setColumnStretch(place, int(place < columns))
+        cell = 0
+        for card, wide in self._cards:
+            cell += -cell % columns if wide else 0
+            self._grid.addWidget(card, cell // columns, cell % columns, 1, columns if wide else 1)
+            cell += columns if wide else 1
+
+    def _card(self, item: Section | str | Chart | Heatmap | Table) -> QWidget:
+        if isinstance(item, Section):
+            return Label(item.title, "title", wrap=True)
+        if isinstance(item, str):
+            paragraph = Label(item, wrap=True)
+            paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            return paragraph
+        head = row(Label(item.title, "heading", wrap=True), spacing=2)
+        head.setStretch(0, 1)
+        body: list[QWidget]
+        if isinstance(item, Table):
+            table = DataTable(self._context, item.title, tools=len(item.rows) > SHORT_TABLE_ROWS)
+            table.set_frame(item.rows)
+            table.fit_height(SHORT_TABLE_ROWS)
+            table.opened.connect(self._open_row)
+            head.addWidget(table.save_button)
+            table.save_button.show()
+            body = [table]
+        else:
+            chart = ChartView(item)
+            chart.setFixedHeight(CHART_HEIGHT_PX)
+            chart.picture_clicked.connect(self._context.state.open_picture)
+            for suffix in ("png", "svg", "csv"):
+                save = button(suffix.upper(), partial(self._save, item, suffix), "quiet", f"Save as {suffix.upper()}")
+                save.setAccessibleName(f"Save {item.title} as {suffix.upper()}")
+                head.addWidget(save)
+            body = [*(_legend(item) if isinstance(item, Chart) else []), chart]
+        caption = [Label(item.caption, "muted", wrap=True)] if item.caption else []
+        return framed(column(head, *body, *caption, STRETCH, margin=10, spacing=6), "card")
+
+    def _open_row(self, values: dict[str, Any]) -> None:
+        session, trial, picture = (values.get(name) for name in ("session", "trial", "picture"))
+        if isinstance(session, str) and session:
+            self._context.state.open_trial(session, None if pd.isna(trial) else int(trial or 0))
+        elif isinstance(picture, str) and picture:
+            self._context.state.open_picture(picture)
+
+    def _save(self, item: Chart | Heatmap, suffix: str) -> None:
+        if path := dialogs.choose_save_path(self, item.title, suffix):
+            context = self._context
+            context.tasks.run(
+                f"save {path}", lambda _: _write_figure(item, path), lambda _: context.notify(f"Saved {path}"), "Saving"
+            )
