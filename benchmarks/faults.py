@@ -15,8 +15,8 @@ import psutil
 from benchmarks.common import ROOT
 from tests.session.counting import each_once_in_order
 from tests.session.window import has_ended
+from tracker.devices.base import local_us
 from tracker.session.reader import Session
-from tracker.session.serve import local_us
 
 VICTIMS = ("window", "recorder", "both")
 

@@ -1,10 +1,8 @@
 """A tracker whose samples are numbered, so that any loss, repeat or swap shows."""
 
-import time
-
 import numpy as np
 
-from tracker.devices.base import Head, StepResult
+from tracker.devices.base import Head, StepResult, local_us
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, SessionInfo
 from tracker.session.tables import blank_rows
@@ -30,7 +28,7 @@ class CountingTracker:
 
     def __init__(self, rate_hz=1000, clock=None, offset_us=0, late_us=0, keep=None):
         self.rate_hz, self.offset_us, self.late_us, self.keep = rate_hz, offset_us, late_us, keep
-        self.clock = clock or (lambda: time.perf_counter_ns() // 1000)
+        self.clock = clock or local_us
         self.start_us, self.count = self.now_us(), 0
         self.plugged = self.streaming = True
         self.closed = False

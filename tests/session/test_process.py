@@ -9,12 +9,11 @@ import pytest
 
 from tests.session.counting import INFO, build_counter, each_once_in_order
 from tests.session.window import has_ended
-from tracker.devices.base import Step, TrackerSpec
+from tracker.devices.base import Step, TrackerSpec, local_us
 from tracker.errors import FovealError
 from tracker.manifest import Manifest
 from tracker.session.process import RecorderProcess
 from tracker.session.reader import Session
-from tracker.session.serve import local_us
 
 
 def wait_for(condition):

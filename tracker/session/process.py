@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.channel import start_process, stop_process
-from tracker.devices.base import Point, Scene, Step, StepResult, Tracker, TrackerSpec
+from tracker.devices.base import Point, Scene, Step, StepResult, Tracker, TrackerSpec, local_us
 from tracker.errors import FovealError
 from tracker.manifest import Manifest
 from tracker.screen import Screen
@@ -17,7 +17,7 @@ from tracker.session.info import DeviceInfo, SessionInfo, Source
 from tracker.session.recent import RecentGaze
 from tracker.session.recovery import recover
 from tracker.session.rig import Status
-from tracker.session.serve import CLOSE_WITHIN_S, local_us, serve
+from tracker.session.serve import CLOSE_WITHIN_S, serve
 from tracker.session.tables import TABLES
 
 RECORDER_DIED = "The recorder stopped unexpectedly. What was recorded until then is safe, and can be resumed."

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from tracker.channel import Channel
-from tracker.devices.base import Tracker
+from tracker.devices.base import Tracker, local_us
 from tracker.errors import FovealError
 from tracker.session.info import SessionInfo
 from tracker.session.recent import join_gaze
@@ -23,11 +23,6 @@ POLL_S = 0.01
 _CLOCK_EVERY_S = 1.0
 # A disk may take long to finish a session. After this, the journal is left to do it and the device is freed.
 CLOSE_WITHIN_S = 60.0
-
-
-def local_us() -> int:
-    """A clock that all processes on this computer share."""
-    return time.perf_counter_ns() // 1000
 
 
 def clock_offset_us(tracker_us: Callable[[], int]) -> int:

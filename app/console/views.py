@@ -1,0 +1,106 @@
+"""The console's pictures: the participant's screen with live gaze, and their head in the track box."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from app.console.link import ConsoleView
+from app.workspace.theme import theme
+from app.workspace.widgets.images import load_image
+from tracker.calibration.positioning import TOLERANCE, head_hint
+from tracker.devices.base import Head
+from tracker.errors import FovealError
+from tracker.screen import Screen
+from tracker.session.tables import EYES, blank_rows
+
+EYE_COLOURS = {"left": "#E69F00", "right": "#56B4E9"}
+_TRAIL_POINTS = 30
+
+
+def _fitted(widget: QWidget, width: float, height: float) -> QRectF:
+    rect = QRectF(QPointF(), QSizeF(width, height).scaled(QSizeF(widget.size()), Qt.AspectRatioMode.KeepAspectRatio))
+    rect.moveCenter(QRectF(widget.rect()).center())
+    return rect
+
+
+class ScreenView(QWidget):
+    def __init__(self, screen: Screen) -> None:
+        super().__init__()
+        self._screen, self._view, self._trail = screen, ConsoleView(""), blank_rows("gaze")
+        self._picture: tuple[Path | None, QImage] = None, QImage()
+        self.setAccessibleName("The participant's screen, with live gaze")
+        self.setMinimumSize(320, 180)
+
+    def present(self, view: ConsoleView, trail: np.ndarray) -> None:
+        self._view, self._trail = view, trail[:: -max(1, len(trail) // _TRAIL_POINTS)]
+        if view.picture is not None and view.picture != self._picture[0]:
+            try:
+                self._picture = view.picture, load_image(view.picture, (1024, 768))
+            except FovealError:
+                self._picture = view.picture, QImage()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        frame, view = _fitted(self, self._screen.width_px, self._screen.height_px), self._view
+        scale = frame.width() / self._screen.width_px
+        with QPainter(self) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(frame, QColor("#101215"))
+            painter.setPen(QPen(QColor("#e7e9ed"), 2 / scale))
+            if view.picture is None and view.target is None:
+                painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, view.stage)
+            painter.setClipRect(frame)
+            painter.translate(frame.topLeft())
+            painter.scale(scale, scale)
+            if view.picture is not None and view.placement is not None:
+                painter.drawImage(QRectF(*view.placement[:4]), self._picture[1])
+            if view.target is not None:
+                painter.drawEllipse(QPointF(*view.target), 12 / scale, 12 / scale)
+            for eye in EYES:
+                self._paint_trail(painter, eye, scale)
+
+    def _paint_trail(self, painter: QPainter, eye: str, scale: float) -> None:
+        colour = QColor(EYE_COLOURS[eye])
+        for age, row in reversed(list(enumerate(self._trail))):
+            if row[f"{eye}_gaze_valid"]:
+                colour.setAlphaF(0.9 * (1 - age / len(self._trail)))
+                painter.setBrush(colour)
+                painter.setPen(QPen(QColor("black"), 1.5 / scale) if age == 0 else QPen(Qt.PenStyle.NoPen))
+                radius = (7 if age == 0 else 3.5) / scale
+                painter.drawEllipse(QPointF(float(row[f"{eye}_x_px"]), float(row[f"{eye}_y_px"])), radius, radius)
+
+
+class HeadView(QWidget):
+    """The eyes as the participant would see them in a mirror. Nearer eyes are larger."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._head = Head()
+        self.setAccessibleName("Head position")
+        self.setMinimumSize(200, 130)
+
+    def present(self, head: Head) -> None:
+        self._head = head
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box, colours = _fitted(self, 8, 5), theme().colours
+        good = QRectF(0, 0, (2 * TOLERANCE[0] + 0.2) * box.width(), 2 * TOLERANCE[1] * box.height())
+        good.moveCenter(box.center())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(box, QColor(colours.window))
+            tone = colours.good if head_hint(self._head) == "good" else colours.warning
+            painter.setPen(QPen(QColor(tone), 1.5, Qt.PenStyle.DashLine))
+            painter.drawRoundedRect(good, 8, 8)
+            painter.setClipRect(box)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for eye, place in zip(EYES, self._head, strict=True):
+                if place is not None:
+                    radius = box.width() * 0.04 * max(0.3, 1.75 - 1.5 * place[2])
+                    painter.setBrush(QColor(EYE_COLOURS[eye]))
+                    centre = box.topLeft() + QPointF(place[0] * box.width(), place[1] * box.height())
+                    painter.drawEllipse(centre, radius, radius)
