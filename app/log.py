@@ -1,4 +1,4 @@
-"""The log file, where tracebacks go instead of to the user."""
+"""Errors reach the user in plain words, and their tracebacks go to a log file."""
 
 import logging
 import os
@@ -7,6 +7,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from platformdirs import user_log_path
+
+from tracker.errors import FovealError
 
 
 def log_path() -> Path:
@@ -20,3 +22,14 @@ def start_log() -> None:
         handler = RotatingFileHandler(log_path(), maxBytes=2_000_000, backupCount=1, encoding="utf-8", delay=True)
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(process)d %(levelname)s %(message)s")
     logging.captureWarnings(True)
+
+
+def explain(error: BaseException) -> str:
+    """Log an error and return what to tell the user."""
+    if isinstance(error, FovealError):
+        logging.warning("%s", error)
+        return str(error)
+    logging.error("Unexpected error", exc_info=error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and free space."
+    return f"Foveal met a fault of its own ({type(error).__name__}: {error}). Details are in {log_path()}."

@@ -1,7 +1,6 @@
 """The `foveal` command. Each module in `commands/` is one subcommand, and only the one asked for is imported."""
 
 import io
-import logging
 import pkgutil
 import sys
 from importlib import import_module
@@ -10,9 +9,8 @@ from pathlib import Path
 import typer
 
 from app.cli import commands
-from app.log import log_path, start_log
+from app.log import explain, start_log
 from tracker import VERSION
-from tracker.errors import FovealError
 
 HELP = "Eye-tracking studies of how pictures make people feel. `foveal [PATH]` opens the window."
 # The order of a study, for --help. Commands that are not named come last.
@@ -62,18 +60,10 @@ def run(arguments: list[str]) -> int:
         build_app(arguments[0] if arguments[0] in command_modules() else None)(arguments, prog_name="foveal")
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
-    except FovealError as error:
-        message = str(error)
-    except OSError as error:
-        logging.exception("File error")
-        message = f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and free space."
     except Exception as error:
-        logging.exception("Unexpected error")
-        message = f"Foveal met a fault of its own ({type(error).__name__}: {error}). Details are in {log_path()}."
-    else:
-        return 0
-    typer.echo(f"Error: {message}", err=True)
-    return 1
+        typer.echo(f"Error: {explain(error)}", err=True)
+        return 1
+    return 0
 
 
 def main() -> None:
