@@ -1,0 +1,34 @@
+"""`foveal events`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import DistanceMm, ScreenMm, ScreenPx, screen_fields
+from app.cli.output import terminal_progress
+from tracker.errors import FovealError
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sessions, exports or sample tables.")],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="Where to write the table of events.")],
+    detector: Annotated[str, typer.Option(metavar="NAME", help="default, ivt or idt.")] = "default",
+    screen_px: ScreenPx = None,
+    screen_mm: ScreenMm = None,
+    distance_mm: DistanceMm = None,
+) -> None:
+    """Detect fixations, saccades and blinks in gaze files."""
+    from analysis.events.files import file_events
+    from analysis.exports.tables import write_csv
+
+    if out.is_dir() or out.suffix.lower() == ".h5":
+        raise FovealError(f"{out} is a folder or a session's name. Give --out a file name such as events.csv.")
+    if out.exists() and any(file.exists() and out.samefile(file) for file in files):
+        raise FovealError(f"{out} is one of the files to read, and would be overwritten. Give --out another name.")
+    with terminal_progress() as progress:
+        events = file_events(files, screen_fields(screen_px, screen_mm, distance_mm), detector, progress)
+    write_csv(events, out)
+    counts = events["type"].value_counts()
+    found = ", ".join(f"{kind}s: {counts.get(kind, 0):,}" for kind in ("fixation", "saccade", "blink"))
+    typer.echo(f"Wrote {out} ({found}).")
