@@ -1,0 +1,88 @@
+"""Cells as people write them: column names, missing values, and numbers with either decimal mark."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+MISSING = ("", ".", "-", "--", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL", "—", "–")
+_MISSING = {word.casefold() for word in MISSING}
+_NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(\1\d{3})*(?!\d)(?!\1)")
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def name_key(name: str) -> str:
+    """A column's name without case, spaces or punctuation, so `Time [μs]` is `time_us`."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold().replace("μ", "u"))
+
+
+def clean_text(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in _MISSING
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+
+
+def _mark_shown(cell: str) -> str | None:
+    """The decimal mark that this cell proves. `1,234` proves none."""
+    marks = [character for character in cell if character in ".,"]
+    if not marks or _EITHER_MARK.fullmatch(cell) or not _NUMBER.fullmatch(cell.replace(" ", "")):
+        return None
+    if marks.count(marks[-1]) == 1:
+        return marks[-1]
+    return _OTHER_MARK[marks[-1]] if _GROUPED.fullmatch(cell) else None
+
+
+def shown_mark(cells: Iterable[str]) -> str | None:
+    votes = Counter(filter(None, (_mark_shown(_plain(cell)) for cell in set(cells))))
+    return max(sorted(votes), key=votes.__getitem__) if votes else None
+
+
+def decimal_mark(columns: Sequence[Sequence[str]], separator: str) -> str | None:
+    """The decimal mark of a table, or None where `1,234` could be either number."""
+    if mark := shown_mark(cell for column in columns for cell in column):
+        return mark
+    distinct = [{_plain(cell) for cell in column} for column in columns]
+    open_columns = [column for column in distinct if any(map(_EITHER_MARK.fullmatch, column))]
+    marks = {cell[-4] for column in open_columns for cell in column if _EITHER_MARK.fullmatch(cell)}
+    if len(marks) != 1:
+        return None if marks else "."
+    mark = marks.pop()
+    ungrouped = any(len(cell) > 3 and cell.isdigit() for column in distinct for cell in column)
+    # Where 999 stands beside 1,002, the mark may well group thousands.
+    may_group = any(len(cell) == 3 and cell.isdigit() for column in open_columns for cell in column)
+    return mark if ungrouped or not may_group or (mark, separator) == (".", ",") else None
+
+
+def parse_number(cell: str, mark: str | None) -> float:
+    """NaN for a missing value. Raises ValueError, with the cause, for anything else that is not one number."""
+    text = _plain(cell)
+    if is_missing(text) or text.casefold().lstrip("+-") in ("inf", "infinity", "nan"):
+        return math.nan
+    if _EITHER_MARK.fullmatch(text):
+        if mark is None:
+            raise ValueError("could have a decimal mark or a thousands separator. Save the file without separators")
+        if text[-4] != mark:
+            text = text[:-4] + text[-3:]
+    elif grouped := _GROUPED.match(text):
+        rest = text[grouped.end() :]
+        if not rest.startswith(("e", "E")):
+            text = grouped[0].replace(grouped[1], "") + rest
+    if not _NUMBER.fullmatch(text) or text.count(".") + text.count(",") > 1:
+        raise ValueError("is not a number. Correct it, or empty the cell")
+    return float(text.replace(",", "."))
+
+
+def number_or_nan(cell: str, mark: str | None = ".") -> float:
+    try:
+        return parse_number(cell, mark)
+    except ValueError:
+        return math.nan

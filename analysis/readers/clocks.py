@@ -1,0 +1,79 @@
+"""A recording's time stamps: their unit, their order, and the precision that saving them lost."""
+
+import numpy as np
+
+from analysis.readers.blocks import Batch
+from analysis.readers.layout import Layout
+from analysis.readers.options import MICROSECONDS, NeedsAnswer
+from tracker.errors import FovealError
+
+# From 10 to 4000 Hz. The range is narrower than the factor between two units, so at most one unit fits.
+SAMPLE_STEP_US = (250, 100_000)
+_MAX_US = 4e18
+
+
+def unit_that_fits(typical: float, plausible_us: tuple[float, float], layout: Layout, role: str) -> int:
+    """Microseconds in the column's unit. Where the header gives none, only one makes its values possible."""
+    if layout.time_unit is not None:
+        return MICROSECONDS[layout.time_unit]
+    for unit_us in MICROSECONDS.values():
+        if plausible_us[0] <= typical * unit_us <= plausible_us[1]:
+            return unit_us
+    column = layout.table.columns[layout.roles[role].number]
+    raise NeedsAnswer(
+        f"{layout.table.path} does not give the unit of {column!r}. Add --time-unit s|ms|us.", "time_unit"
+    )
+
+
+class Stamps:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.unit_us = 0
+        self._last_time, self._last_us = -np.inf, np.iinfo(np.int64).min
+
+    def next(self, batch: Batch) -> np.ndarray:
+        """The next rows' stamps in microseconds, on the file's own clock."""
+        time = batch.numbers["time"]
+        steps = np.diff(time, prepend=time[0] if self._last_time == -np.inf else self._last_time)
+        self._refuse_backwards(batch, steps)
+        self._last_time = time[-1]
+        if not self.unit_us:
+            self.unit_us = unit_that_fits(_typical_step(steps[1:]), SAMPLE_STEP_US, self._layout, "time")
+        if max(-time[0], time[-1]) * self.unit_us > _MAX_US:
+            raise FovealError(f"{self._layout.table.path} has times too large to be real. Check their column and unit.")
+        time_us = np.rint(time * self.unit_us).astype(np.int64)
+        if "fine_time" in batch.numbers:
+            fine = batch.numbers["fine_time"]
+            time_us = np.where(np.abs(fine - time_us) <= 2000, fine, time_us).astype(np.int64)
+        elif "device_time" in batch.numbers:
+            time_us = _unrounded(time_us, batch.numbers["device_time"])
+        time_us = np.maximum.accumulate(np.maximum(time_us, self._last_us))
+        self._last_us = time_us[-1]
+        return time_us
+
+    def _refuse_backwards(self, batch: Batch, steps: np.ndarray) -> None:
+        if steps.min() < 0:
+            row = int(np.argmax(steps < 0))
+            now = batch.numbers["time"][row]
+            raise FovealError(
+                f"{self._layout.table.path}: time runs backwards at line {batch.line_of(row)}, from "
+                f"{now - steps[row]:.15g} to {now:.15g}. Sort the rows by time. If the file holds several recordings, "
+                "split it, or add a column that names each participant or recording."
+            )
+
+
+def _typical_step(steps: np.ndarray) -> float:
+    """A mean, as stamps rounded to milliseconds repeat at high rates, over all but the pauses."""
+    moving = steps[steps > 0]
+    return float(steps[steps <= 3 * np.median(moving)].mean()) if len(moving) else np.nan
+
+
+def _unrounded(time_us: np.ndarray, device_us: np.ndarray) -> np.ndarray:
+    """Where rounding is coarse against the sampling period, the device's stamps say where in its step each time lay."""
+    known = np.isfinite(device_us)
+    resolution_us = int(np.gcd.reduce(np.diff(time_us[:200]))) if len(time_us) > 20 else 0
+    if resolution_us < 1000 or not known.any() or resolution_us < 0.2 * _typical_step(np.diff(time_us[:200])):
+        return time_us
+    offsets = time_us - device_us
+    shifts = np.clip(np.median(offsets[known]) - offsets, -resolution_us / 2, resolution_us / 2)
+    return time_us + np.rint(np.nan_to_num(shifts)).astype(np.int64)

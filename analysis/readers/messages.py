@@ -1,0 +1,61 @@
+"""Titta keeps its messages, and so its trials, in a table beside the gaze."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from analysis.readers.formats import MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES
+from analysis.readers.layout import draft_layout
+from analysis.readers.options import ReadOptions
+from analysis.readers.recording import Recording
+from analysis.readers.stimuli import Event, showings_of, trial_rows
+from tracker.errors import FovealError
+
+_ROLE_WORDS = r"[_ .-]?(msgs?|messages?|gaze|et|samples)(?=$|[_ .-])"
+
+
+def is_message_table(path: Path) -> bool:
+    try:
+        return draft_layout(path, ReadOptions()).format is MESSAGES
+    except FovealError:
+        return False
+
+
+def attach_messages(recordings: list[Recording], path: Path, given: Sequence[Path]) -> None:
+    """Take trials from the table named like this file. Failing that, from the one given table on the same clock."""
+    near = sorted(other for other in path.parent.iterdir() if re.search("msg|message", other.stem, re.IGNORECASE))
+    named = [other for other in [*given, *near] if _owner(other) == _owner(path) and is_message_table(other)]
+    for recording in recordings:
+        start_us, end_us = int(recording.pieces[0]()["time_us"][0]), int(recording.pieces[-1]()["time_us"][-1])
+        found = {}
+        for table in named[:1] or given:
+            showings = showings_of(_events(table), end_us)
+            if during := [
+                show for show in showings if show.picture and show.offset_us > start_us and show.onset_us <= end_us
+            ]:
+                found[table] = during
+        if len(found) > 1:
+            raise FovealError(f"Several message tables fit the times in {path}. Import it with its own table alone.")
+        if found:
+            (showings,) = found.values()
+            for showing in showings:
+                showing.completed &= showing.offset_us <= end_us + 100_000
+            recording.trials = trial_rows(showings)
+        elif named or given:
+            recording.notes.append(f"No message such as `stim on: NAME` falls within {path}, so it has no trials.")
+
+
+def _owner(path: Path) -> str:
+    return re.sub(_ROLE_WORDS, "", path.stem.casefold())
+
+
+def _events(path: Path) -> list[Event]:
+    layout, events = draft_layout(path, ReadOptions()), []
+    for batch in layout.table.batches({"time": layout.roles["time"].number}, {"text": layout.roles["message"].number}):
+        for row in np.flatnonzero(np.isfinite(batch.numbers["time"])):
+            for kind, pattern in (("start", MESSAGE_STARTS), ("end", MESSAGE_ENDS)):
+                if found := re.match(f"(?:{pattern})(.*)", batch.texts["text"].at(row), re.IGNORECASE):
+                    events.append((float(batch.numbers["time"][row]), kind, found[1]))
+    return events

@@ -1,0 +1,183 @@
+"""One participant's recording, as read from any file."""
+
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.events.timing import missing_rows, sampling_rate_hz
+from analysis.readers.options import NeedsAnswer
+from tracker.models import validated
+from tracker.screen import Screen
+from tracker.session.tables import EYES, TABLES, blank_rows
+
+Piece = Callable[[], np.ndarray]
+PIXELS, MILLIMETRES, DISTANCE = ("width_px", "height_px"), ("width_mm", "height_mm"), ("distance_mm",)
+_ASK = {PIXELS: "--screen-px WxH", MILLIMETRES: "--screen-mm WxH", DISTANCE: "--distance-mm D"}
+_WORDS = {PIXELS: "the screen's resolution", MILLIMETRES: "the screen's size", DISTANCE: "the viewing distance"}
+# Where each origin lies, as shares of the screen from its top left, and which way y runs.
+_ORIGINS = {"top-left": (0, 0, 1), "centre": (0.5, 0.5, 1), "centre-up": (0.5, 0.5, -1), "bottom-left": (0, 1, -1)}
+
+
+class Spool:
+    """Holds gaze rows until they are needed, on disk once there are many, so a file of any size fits in memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(1 << 25)  # noqa: SIM115 (it lives as long as its pieces)
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, gaze: np.ndarray) -> Piece:
+        start, size = self._file.seek(0, 2), gaze.nbytes
+        self._file.write(gaze.view(np.uint8).data)
+
+        def piece() -> np.ndarray:
+            self._file.seek(start)
+            return np.frombuffer(bytearray(self._file.read(size)), TABLES["gaze"].dtype)
+
+        return piece
+
+
+@dataclass
+class Recording:
+    path: Path
+    format: str
+    participant: str
+    name: str = ""
+    """The file's stem, and the participant and label too if the file holds several recordings."""
+    label: str = ""
+    """What the file calls this recording."""
+    samples: int = 0
+    pieces: list[Piece] = field(default_factory=list)
+    """Gaze rows in the file's own unit and origin."""
+    unit: str | None = "px"
+    origin: str | None = "top-left"
+    eye_origin: str | None = None
+    eyes: str = "both"
+    trials: np.ndarray = field(default_factory=lambda: blank_rows("trials"))
+    """The placement is NaN where the file does not give it."""
+    tables: dict[str, np.ndarray] = field(default_factory=dict)
+    """Other tables of a session, such as `fixations`."""
+    geometry: dict[str, float] = field(default_factory=dict)
+    """The fields of a Screen that are known."""
+    info: dict[str, Any] = field(default_factory=dict)
+    """The fields of a SessionInfo that the file gives."""
+    fingerprint: str = ""
+    """The same for the same data, however the file was saved or named."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def screen(self) -> Screen | None:
+        return self.require_screen() if len(self.geometry) == len(Screen.model_fields) else None
+
+    def require_screen(self) -> Screen:
+        self._require(PIXELS, MILLIMETRES, DISTANCE)
+        return validated(Screen, self.geometry, f"The screen of {self.path}")
+
+    def settle_geometry(self, given: Mapping[str, float], usual: Screen | None = None) -> None:
+        """What the user gave comes first, then the file, then the study's screen if it may be the same monitor."""
+        own = dict(self.geometry)
+        self.geometry = own | dict(given)
+        if "width_px" in own:  # The file's pixel positions are on the screen that it names.
+            size = {key: own[key] for key in PIXELS}
+            if any(given.get(key, value) != value for key, value in size.items()):
+                self.notes.append(
+                    "{} gives its screen as {:g}x{:g}, so that is used.".format(self.path, *size.values())
+                )
+            self.geometry |= size
+        if usual is not None and all(
+            self.geometry.get(key, getattr(usual, key)) == getattr(usual, key) for key in PIXELS
+        ):
+            self.geometry = usual.model_dump() | self.geometry
+
+    @cached_property
+    def gaze(self) -> np.ndarray:
+        """Every sample, in screen pixels."""
+        gaze, at = np.empty(self.samples, TABLES["gaze"].dtype), 0
+        for piece in self.gaze_pieces():
+            gaze[at : at + len(piece)] = piece
+            at += len(piece)
+        return gaze
+
+    def gaze_pieces(self) -> Iterator[np.ndarray]:
+        changes = self.conversions() if self.samples else {}
+        for piece in self.pieces:
+            gaze = piece()
+            for eye in EYES:
+                for column, (scale, shift) in changes.items():
+                    gaze[f"{eye}_{column}"] = gaze[f"{eye}_{column}"].astype(float) * scale + shift
+            yield gaze
+
+    def conversions(self) -> dict[str, tuple[float, float]]:
+        """The scale and shift that bring each column to a session's units. Asks for whatever they depend on."""
+        self.require_units()
+        known, changes = self.geometry, {}
+        if (self.unit, self.origin) != ("px", "top-left"):
+            self._require(PIXELS, *([MILLIMETRES] if self.unit == "mm" else []))
+            left, top, down = _ORIGINS[self.origin or ""]
+            for column, side, start, sign in (("x_px", "width", left, 1), ("y_px", "height", top, down)):
+                span = 1 if self.unit == "normalised" else known[f"{side}_{self.unit}"]
+                changes[column] = sign * known[f"{side}_px"] / span, start * known[f"{side}_px"]
+        if self.eye_origin is not None:  # The tracker is taken to sit at the middle of the screen's lower edge.
+            changes["eye_x_mm"] = 1, -known.get("width_mm", np.nan) / 2
+            changes["eye_y_mm"] = (-1, known.get("height_mm", np.nan)) if self.eye_origin == "top-left" else (1, 0)
+        return changes
+
+    def require_units(self) -> None:
+        if self.unit is not None and self.unit.startswith("picture"):
+            raise NeedsAnswer(
+                f"{self.path} gives gaze relative to the picture, but not where the picture stood. Export it again with "
+                "the media's position and size, or with gaze in screen pixels. If every picture filled the screen, "
+                f"add --position-unit {self.unit.removeprefix('picture-')}.",
+                "position_unit",
+            )
+        asks = {"position_unit": (self.unit, "--position-unit px|mm|normalised")}
+        asks["origin"] = self.origin, "--origin top-left|centre|centre-up|bottom-left"
+        if unknown := {name: flag for name, (value, flag) in asks.items() if value is None}:
+            what = " or ".join(name.removeprefix("position_") for name in unknown)
+            raise NeedsAnswer(
+                f"{self.path} does not give the {what} of its positions. Add {' and '.join(unknown.values())}.",
+                *unknown,
+            )
+
+    def _require(self, *groups: tuple[str, ...]) -> None:
+        if unknown := [group for group in groups if not set(group) <= set(self.geometry)]:
+            known = "width_px" in self.geometry and " It was recorded at {width_px:g}x{height_px:g}."
+            raise NeedsAnswer(
+                f"{self.path} does not give {' or '.join(_WORDS[group] for group in unknown)}."
+                f"{(known or '').format(**self.geometry)} Add {' '.join(_ASK[group] for group in unknown)}.",
+                *(name for group in unknown for name in group),
+            )
+
+    @cached_property
+    def _clock(self) -> tuple[np.ndarray, int]:
+        """Every stamp, and the number of samples in which an eye was found."""
+        stamps, found = [np.zeros(0, np.int64)], 0
+        for piece in self.pieces:
+            gaze = piece()
+            stamps.append(gaze["time_us"].copy())
+            found += int(np.count_nonzero(gaze["left_gaze_valid"] | gaze["right_gaze_valid"]))
+        return np.concatenate(stamps), found
+
+    @cached_property
+    def rate_hz(self) -> float:
+        """From the stamps. NaN with fewer than two."""
+        return sampling_rate_hz(self._clock[0])
+
+    @property
+    def duration_s(self) -> float:
+        stamps = self._clock[0]
+        return float(stamps[-1] - stamps[0]) / 1e6 if len(stamps) else 0.0
+
+    @property
+    def loss(self) -> float:
+        """The share of samples that have neither eye or never came. A silence of over a second is a pause."""
+        stamps, found = self._clock
+        if np.isnan(self.rate_hz):
+            return np.nan
+        _, omitted = missing_rows(stamps / 1000, 1000 / self.rate_hz)
+        return 1 - found / (len(stamps) + int(omitted[omitted <= self.rate_hz].sum()))

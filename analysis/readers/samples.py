@@ -1,0 +1,202 @@
+"""Tables of gaze samples, in any format, read a block at a time."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.readers.blocks import Batch, vector_parts
+from analysis.readers.cells import is_missing, name_key, number_or_nan
+from analysis.readers.clocks import Stamps
+from analysis.readers.formats import SAMPLES, STUDIO_OLD
+from analysis.readers.gaze_rows import gaze_rows, screen_scale
+from analysis.readers.layout import Layout
+from analysis.readers.options import ReadOptions
+from analysis.readers.recording import Recording, Spool
+from analysis.readers.stimuli import Timeline
+from tracker.errors import FovealError
+from tracker.progress import Progress
+from tracker.session.tables import EYES
+
+_NUMERIC_ROLE = re.compile(r"(.*_)?(time|[xyz]|pupil|distance)")
+MAX_RECORDINGS = 20_000
+
+
+def read_samples(layout: Layout, options: ReadOptions, progress: Progress) -> list[Recording]:
+    spool, builders, notes = Spool(), {}, []
+    for batch in _batches(layout, progress):
+        if batch.cut_off_line is not None:
+            notes.append(f"{layout.table.path} is cut off in line {batch.cut_off_line}. All before the cut was read.")
+        for key, rows in _by_recording(batch.select(_rows_in_use(batch, layout))):
+            if key not in builders:
+                builders[key] = _Builder(layout, options, spool, *key)
+            builders[key].add(rows)
+        if len(builders) > MAX_RECORDINGS:
+            raise FovealError(f"{layout.table.path} names over {MAX_RECORDINGS:,} recordings. Check its columns.")
+    recordings = [builder.finish() for builder in builders.values() if builder.recording.samples]
+    if not recordings:
+        raise FovealError(f"{layout.table.path} has a header but no gaze samples. Export or copy it again.")
+    recordings[-1].notes += notes
+    return recordings
+
+
+def _batches(layout: Layout, progress: Progress) -> Iterator[Batch]:
+    roles = dict(layout.roles)
+    for eye in EYES:
+        if f"{eye}_eye_z" in roles:
+            roles.pop(f"{eye}_distance", None)
+    if "sensor" in roles:
+        roles.pop("mouse", None)
+    vectors = {role: column for role, column in roles.items() if column.part is not None}
+    plain = {role: column.number for role, column in roles.items() if column.part is None}
+    numbers = {role: number for role, number in plain.items() if _NUMERIC_ROLE.fullmatch(role)}
+    texts = {role: number for role, number in plain.items() if role not in numbers}
+    texts |= {str(column.number): column.number for column in vectors.values()}
+    read = layout.table.batches if layout.format.written_live else layout.table.whole_batches
+    for batch in read(numbers, texts, progress):
+        split: dict[int, np.ndarray] = {}
+        for role, (number, part) in vectors.items():
+            assert part is not None
+            if number not in split:
+                split[number] = vector_parts(batch.texts.pop(str(number)), part[1])
+            batch.numbers[role] = split[number][part[0]]
+        yield batch
+
+
+def _rows_in_use(batch: Batch, layout: Layout) -> np.ndarray:
+    """Rows with a time. One that has gaze but no time cannot be placed, unless it is the cut-off end."""
+    timed = np.isfinite(batch.numbers["time"])
+    if not timed.all():
+        whole = np.arange(batch.size) < batch.size - (batch.cut_off_line is not None)
+        for role in {"x", "left_x", "right_x"} & set(batch.numbers):
+            if len(stray := np.flatnonzero(whole & ~timed & np.isfinite(batch.numbers[role]))):
+                line = batch.line_of(int(stray[0]))
+                raise FovealError(
+                    f"{layout.table.path}, line {line}, has gaze but no time. Correct or delete the line."
+                )
+    return timed
+
+
+def _by_recording(batch: Batch) -> Iterator[tuple[tuple[str, str], Batch]]:
+    if not batch.size:
+        return
+    keys = np.zeros(batch.size, np.int64)
+    columns = [batch.texts.get(role) for role in ("participant", "recording")]
+    for labels in columns:
+        if labels is not None and len(labels.names) > 1:
+            keys = keys * len(labels.names) + labels.codes
+    firsts = sorted(np.unique(keys, return_index=True)[1]) if keys.any() else [0]
+    for first in firsts:
+        participant, label = ("" if labels is None else labels.at(first) for labels in columns)
+        yield (participant, label), batch.select(keys == keys[first])
+
+
+def _is_sample(batch: Batch) -> np.ndarray:
+    """Exports mix in rows for the mouse, keys and events. The surest sign that the file has decides."""
+    texts, numbers = batch.texts, batch.numbers
+    if "sensor" in texts:
+        return texts["sensor"].map(lambda name: name_key(name) == "eyetracker")
+    others = [texts[role].map(_is_filled) for role in ("event", "mouse", "key") if role in texts]
+    signs = [np.isfinite(numbers[role]) for role in ("x", "left_x", "right_x") if role in numbers]
+    marks = [texts[role].map(_is_filled) for role in ("left_valid", "right_valid") if role in texts]
+    marks += [np.isfinite(numbers["device_time"])] if "device_time" in numbers and not marks else []
+    return np.any([*signs, *(marks or [~np.any([np.zeros(batch.size, bool), *others], axis=0)])], axis=0)
+
+
+def _is_filled(cell: str) -> bool:
+    return not is_missing(cell)
+
+
+@dataclass
+class _Builder:
+    """Gathers one recording from the blocks in which it appears."""
+
+    layout: Layout
+    options: ReadOptions
+    spool: Spool
+    participant: str
+    label: str
+    distances_mm: list[float] = field(default_factory=list)
+    mm_per_unit: np.ndarray | None = None
+    extent: float = 0.0
+
+    def __post_init__(self) -> None:
+        layout, path = self.layout, self.layout.table.path
+        above = {name_key(row[0]): row[1].strip() for row in layout.table.preamble if len(row) > 1}
+        self.participant = self.participant or above.get("participant", "")
+        self.label = self.label or above.get("recordingname", "")
+        eyes = "both" if len(layout.eyes) == 2 else layout.eyes[0] if layout.eyes else "combined"
+        self.recording = Recording(path, layout.format.name, self.participant, label=self.label, eyes=eyes)
+        self.recording.unit, self.recording.origin = layout.unit, layout.origin
+        if "left_eye_x" in layout.roles or "right_eye_x" in layout.roles:
+            self.recording.eye_origin = layout.format.eye_origin
+        self.on_picture = (layout.unit or "").startswith("picture") and {"left_px", "width_px"} <= set(layout.roles)
+        if self.on_picture:
+            self.recording.unit = "px"
+        self._note_resolution(above.get("recordingresolution", ""))
+        self.stamps, self.timeline = Stamps(layout), Timeline(layout)
+        # A named recording of Tobii's software is known by its stamps, whichever gaze columns were exported.
+        self.by_stamps = bool(self.participant) and layout.format is not SAMPLES
+        self.digests = [hashlib.sha256(f"{self.participant}\n{self.label}".encode()), hashlib.sha256()]
+
+    def add(self, batch: Batch) -> None:
+        self.timeline.add_events(batch)
+        is_plain = self.layout.format is SAMPLES or self.layout.format.written_live
+        batch = batch if is_plain else batch.select(_is_sample(batch))
+        if not batch.size:
+            return
+        time_us = self.stamps.next(batch)
+        gaze = gaze_rows(batch, time_us, self.layout, self.on_picture)
+        self.timeline.add_samples(batch, time_us)
+        self.recording.pieces.append(self.spool.keep(gaze))
+        self.recording.samples += len(gaze)
+        self.digests[0].update(np.rint(batch.numbers["time"] * self.stamps.unit_us).astype(np.int64).data)
+        if not self.by_stamps:
+            x = np.fmax(gaze["left_x_px"], gaze["right_x_px"])
+            self.digests[1].update(np.where(np.isnan(x), np.float32(0), x).data)
+            self.extent = max(self.extent, float(np.median(np.abs(x[~np.isnan(x)]))) if np.isfinite(x).any() else 0)
+        self._learn_geometry(batch, gaze)
+
+    def _learn_geometry(self, batch: Batch, gaze: np.ndarray) -> None:
+        texts = batch.texts
+        if "resolution" in texts:
+            self._note_resolution(texts["resolution"].at(0))
+        elif "screen_width" in texts and "screen_height" in texts:
+            self._note_resolution(f"{texts['screen_width'].at(0)}x{texts['screen_height'].at(0)}")
+        elif self.layout.format is STUDIO_OLD and {"picture", "width_px", "height_px"} <= set(texts):
+            for row in np.flatnonzero(texts["picture"].map(lambda name: name_key(name) == "nomedia"))[:1]:
+                self._note_resolution(f"{texts['width_px'].at(row)}x{texts['height_px'].at(row)}")
+        if self.mm_per_unit is None and "ruler_x" in batch.numbers:
+            self.mm_per_unit = screen_scale(batch, gaze)
+        if self.layout.format.eye_origin is not None:  # Only these formats measure from the screen itself.
+            for eye in EYES:
+                if f"{eye}_eye_z" in batch.numbers and len(
+                    z := gaze[f"{eye}_eye_z_mm"][::8][gaze[f"{eye}_eye_valid"][::8]]
+                ):
+                    self.distances_mm.append(float(np.median(z)))
+
+    def _note_resolution(self, text: str) -> None:
+        size = [number_or_nan(side, self.layout.table.decimal) for side in text.lower().split("x")]
+        if len(size) == 2 and size[0] > 0 and size[1] > 0:
+            self.recording.geometry |= {"width_px": size[0], "height_px": size[1]}
+
+    def finish(self) -> Recording:
+        recording = self.recording
+        recording.trials = self.timeline.trials(self.stamps.unit_us)
+        recording.fingerprint = hashlib.sha256(b"".join(digest.digest() for digest in self.digests)).hexdigest()
+        if self.distances_mm:
+            recording.geometry["distance_mm"] = round(float(np.median(self.distances_mm)))
+        spans = (
+            [1, 1]
+            if recording.unit == "normalised"
+            else [recording.geometry.get(f"{s}_px") for s in ("width", "height")]
+        )
+        if self.mm_per_unit is not None and None not in spans:
+            width_mm, height_mm = np.round(self.mm_per_unit * spans, 1).tolist()
+            recording.geometry |= {"width_mm": width_mm, "height_mm": height_mm}
+        # A table whose gaze stays within two pixels of the corner is not in pixels.
+        if self.layout.format is SAMPLES and 0 < self.extent < 2 and recording.samples > 20:
+            recording.unit = self.options.position_unit
+        return recording

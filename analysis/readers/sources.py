@@ -1,0 +1,146 @@
+"""Text files, workbooks and dumps of dictionaries, each turned into one stream of UTF-8 table text."""
+
+import ast
+import codecs
+import csv
+import gzip
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from charset_normalizer import from_bytes
+
+from tracker.errors import FovealError
+from tracker.files import decode_text
+
+BLOCK_BYTES = 1 << 22
+# Workbooks and dumps are read whole. A full Excel sheet of Pro Lab rows unpacks to about 3 GB.
+MAX_WORKBOOK_BYTES = 4_000_000_000
+MAX_DUMP_BYTES = 2_000_000_000
+_ZIP, _OLD_EXCEL, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+
+
+class Chunk(NamedTuple):
+    data: bytes
+    share_read: float
+
+
+Source = Callable[[], Iterator[Chunk]]
+
+
+def first_bytes(path: Path, count: int = 8) -> bytes:
+    if not path.is_file():
+        raise FovealError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}. Check the path.")
+    with path.open("rb") as file:
+        return file.read(count)
+
+
+def sources_of(path: Path) -> Iterator[Source]:
+    """One source for each table that the file may hold, which is each sheet of a workbook."""
+    if first_bytes(path).startswith((_ZIP, _OLD_EXCEL)):
+        yield from map(_source_of_rows, _sheets(path))
+        return
+    head = next(_file_chunks(path), Chunk(b"", 1)).data
+    encoding = _encoding(head, path)
+    start = head[:4096].decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
+    if not start:
+        raise FovealError(f"{path} is empty. Export or copy it again.")
+    if re.match(r"(\[\s*)?\{\s*[\"']", start):
+        yield _source_of_rows(_dictionary_rows(path))
+    else:
+        yield lambda: _as_utf8(_file_chunks(path), encoding, path)
+
+
+def _file_chunks(path: Path) -> Iterator[Chunk]:
+    size, packed = max(1, path.stat().st_size), first_bytes(path).startswith(_GZIP)
+    with path.open("rb") as raw, gzip.GzipFile(fileobj=raw) if packed else raw as file:
+        try:
+            while data := file.read(BLOCK_BYTES):
+                yield Chunk(data, raw.tell() / size)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise FovealError(f"{path} is cut off or corrupt: it cannot be unpacked. Copy it again.") from error
+
+
+def _encoding(head: bytes, path: Path) -> str:
+    if len(head) == BLOCK_BYTES and (end := head.rfind(b"\n")) > 0:
+        head = head[: end + end % 2]  # Between characters, whether they take one byte or two.
+    match = from_bytes(head).best()
+    if match is None or (not str(match)[:4096].strip("\0") and head):
+        raise FovealError(f"{path} is a binary file, not a table. Export the data as TSV, CSV or XLSX.")
+    return "utf_8" if match.encoding == "ascii" else match.encoding
+
+
+def _as_utf8(chunks: Iterator[Chunk], encoding: str, path: Path) -> Iterator[Chunk]:
+    if encoding == "utf_8":
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        for chunk in chunks:
+            yield chunk._replace(data=decoder.decode(chunk.data).encode())
+    except UnicodeError as error:
+        raise FovealError(f"{path} mixes text encodings or is damaged. Save it again as UTF-8.") from error
+
+
+def _source_of_rows(rows: Iterable[Iterable[Any]]) -> Source:
+    text = io.StringIO()
+    # A spreadsheet holds every number as a float, also participant 7.
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
+    )
+    data = text.getvalue().encode(errors="replace")
+    starts = range(0, len(data), BLOCK_BYTES)
+    return lambda: (Chunk(data[at : at + BLOCK_BYTES], min(1, (at + BLOCK_BYTES) / len(data))) for at in starts)
+
+
+def _refuse_over(size: int, limit: int, path: Path) -> None:
+    if size > limit:
+        raise FovealError(f"{path} holds more than the limit of {limit // 10**9} GB for its kind. Save it as TSV.")
+
+
+def _sheets(path: Path) -> Iterator[Iterable[Iterable[Any]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if first_bytes(path).startswith(_ZIP):
+            with zipfile.ZipFile(path) as archive:
+                _refuse_over(sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES, path)
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name)
+            if sheet.height:
+                yield sheet.iter_rows()
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise FovealError(
+            f"{path} is not a readable workbook: it is cut off, locked with a password or another kind of archive. "
+            "Unpack it, or export the data again."
+        ) from error
+
+
+def _dictionary_rows(path: Path) -> list[list[Any]]:
+    """A list of dictionaries, or one a line, as JSON or as Python prints them."""
+    _refuse_over(path.stat().st_size, MAX_DUMP_BYTES, path)
+    text = decode_text(b"".join(chunk.data for chunk in _file_chunks(path)), path)
+    try:
+        records = [_dictionary(found) for found in re.findall(r"\{[^{}]*\}", text)]
+        if not records or text.count("{") != len(records):
+            raise ValueError
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        raise FovealError(
+            f"{path} is cut off, or is not a flat list of gaze dictionaries. Check that it is the file you meant."
+        ) from error
+    names = list({name: None for record in records for name in record})
+    return [names, *([record.get(name) for name in names] for record in records)]
+
+
+def _dictionary(text: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(text))
+    except json.JSONDecodeError:
+        return dict(ast.literal_eval(re.sub(r"\bnan\b", "None", text)))

@@ -1,0 +1,140 @@
+"""Which picture was up when, from the name in each row and from start and end events."""
+
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analysis.readers.blocks import Batch
+from analysis.readers.cells import name_key, number_or_nan
+from analysis.readers.formats import NOT_A_PICTURE
+from analysis.readers.layout import Layout
+from tracker.picture_names import file_name
+from tracker.screen import Placement
+from tracker.session.tables import blank_rows
+
+# An event's time, its kind (start, end or other) and the name it gives.
+Event = tuple[float, str, str]
+
+
+@dataclass
+class Showing:
+    picture: str
+    onset_us: int
+    offset_us: int
+    completed: bool = True
+    placement: dict[str, float] = field(default_factory=dict)
+
+
+def trial_rows(showings: list[Showing]) -> np.ndarray:
+    trials, seen = blank_rows("trials", len(showings)), Counter[str]()
+    names, viewings = [], []
+    for showing in showings:
+        seen[showing.picture] += 1
+        viewings.append(min(seen[showing.picture], np.iinfo(np.int16).max))
+        names.append(stored_name(showing.picture))
+    trials["trial"] = trials["plan_index"] = np.arange(len(showings))
+    trials["picture"], trials["viewing"], trials["task"] = names, viewings, b"free-viewing"
+    trials["completed"] = [showing.completed for showing in showings]
+    trials["offset_us"] = [showing.offset_us for showing in showings]
+    for name in ("onset_us", "planned_onset_us", "baseline_onset_us"):
+        trials[name] = [showing.onset_us for showing in showings]
+    trials["planned_duration_us"] = trials["offset_us"] - trials["onset_us"]
+    for at, showing in enumerate(showings):
+        for name, value in showing.placement.items():
+            trials[name][at] = value
+    return trials
+
+
+def stored_name(picture: str) -> bytes:
+    return picture.encode()[: blank_rows("trials").dtype["picture"].itemsize].decode(errors="ignore").encode()
+
+
+def showings_of(events: Iterable[Event], end_us: int) -> list[Showing]:
+    """A picture stays until its end event or the next start. One still up at `end_us` is not complete."""
+    showings: list[Showing] = []
+    is_up = False
+    for time_us, kind, name in sorted(events, key=lambda event: event[0]):
+        # The next picture's start may be logged just before the last one's end.
+        is_late = kind == "end" and len(showings) > 1 and showings[-2].picture == file_name(name)
+        if is_up and not (is_late and (showings[-1].picture != file_name(name) or showings[-1].onset_us == time_us)):
+            showings[-1].offset_us, showings[-1].completed, is_up = round(time_us), True, False
+        if kind == "start":
+            showings.append(Showing(file_name(name), round(time_us), max(end_us, round(time_us)), False))
+            is_up = True
+    return showings
+
+
+class Timeline:
+    def __init__(self, layout: Layout) -> None:
+        self._decimal = layout.table.decimal
+        starts, ends = layout.format.picture_events
+        kinds = {"start": starts, "end": ends, "other": layout.format.other_events}
+        self._kinds = {name_key(name): kind for kind, names in kinds.items() for name in names}
+        self._events: list[Event] = []
+        self._runs: list[Showing] = []
+        self._key: tuple[str, ...] | None = None
+        self._end_us = 0
+
+    def add_events(self, batch: Batch) -> None:
+        if (labels := batch.texts.get("event")) is not None:
+            for row in np.flatnonzero(labels.map(lambda name: name_key(name) in self._kinds)):
+                name = batch.texts["event_value"].at(row) if "event_value" in batch.texts else ""
+                self._events.append((float(batch.numbers["time"][row]), self._kinds[name_key(labels.at(row))], name))
+
+    def add_samples(self, batch: Batch, time_us: np.ndarray) -> None:
+        names = [batch.texts[role] for role in ("picture", "stimulus") if role in batch.texts]
+        keys = names + ([batch.texts["trial"]] if "trial" in batch.texts else [])
+        # The last sample lasts as long as the one before it.
+        self._end_us = int(time_us[-1]) + max(1, int(np.median(np.diff(time_us[-20:]))) if batch.size > 1 else 1)
+        if not names:
+            return
+        changes = np.any([np.diff(labels.codes, prepend=-1) != 0 for labels in keys], axis=0)
+        for row in np.flatnonzero(changes):
+            key = tuple(labels.at(row) for labels in keys)
+            if key != self._key:
+                if self._runs:
+                    self._runs[-1].offset_us = min(self._runs[-1].offset_us, int(time_us[row]))
+                self._key, name = key, next(filter(None, key[: len(names)]), "")
+                if not any(name_key(text) in NOT_A_PICTURE for text in filter(None, key[: len(names)])) and name:
+                    self._runs.append(
+                        Showing(file_name(name), int(time_us[row]), 2**62, True, self._placement(batch, row))
+                    )
+
+    def _placement(self, batch: Batch, row: int) -> dict[str, float]:
+        cells = {name: batch.texts[name].at(row) for name in Placement._fields if name in batch.texts}
+        values = {name: number_or_nan(cell, self._decimal) for name, cell in cells.items()}
+        return {
+            name: value
+            for name, value in values.items()
+            if math.isfinite(value) and abs(value) < 1e6 and (value > 0 or name in ("left_px", "top_px"))
+        }
+
+    def trials(self, unit_us: int) -> np.ndarray:
+        """Events give the exact times, and the rows between them the picture's file and place."""
+        runs = self._runs
+        if runs:
+            runs[-1].offset_us = min(runs[-1].offset_us, self._end_us)
+        events = [(time * unit_us, kind, name) for time, kind, name in self._events]
+        showings = showings_of(events, self._end_us)
+        onsets, claimed = [run.onset_us for run in runs], set()
+
+        def run_at(time_us: float) -> int | None:
+            at = bisect_right(onsets, time_us) - 1
+            return at if at >= 0 and time_us < runs[at].offset_us else None
+
+        for showing in showings:
+            if (at := run_at((showing.onset_us + showing.offset_us) / 2)) is not None:
+                showing.picture, showing.placement = runs[at].picture, runs[at].placement
+                claimed.add(at)
+        flipped = [(time, {"start": "other", "other": "start"}.get(kind, kind), name) for time, kind, name in events]
+        for other in showings_of(flipped, self._end_us):
+            # Such a stimulus has no end event here, so the rows just after its start say which it is.
+            at = bisect_right(onsets, other.onset_us - 1)
+            if at < len(runs) and onsets[at] < min(other.offset_us, other.onset_us + 200_000):
+                claimed.add(at)
+        showings += [run for at, run in enumerate(runs) if at not in claimed]
+        return trial_rows(sorted((showing for showing in showings if showing.picture), key=lambda s: s.onset_us))

@@ -1,0 +1,67 @@
+"""What `foveal check` says about a file."""
+
+import math
+from typing import Any
+
+from analysis.readers.recording import Recording
+
+_SESSION_FACTS = (
+    "source",
+    "kind",
+    "simulated",
+    "pilot",
+    "complete",
+    "recovered",
+    "live",
+    "end_reason",
+    "planned_trials",
+)
+
+
+def summarise(recordings: list[Recording]) -> dict[str, Any]:
+    """Totals for the file, and under `recordings` the same facts for each. What is unknown is None."""
+    each = [_facts(recording) for recording in recordings]
+    facts = {"file": str(recordings[0].path), "format": recordings[0].format}
+    if len(each) == 1:
+        return facts | each[0] | {"participants": 1, "recordings": each}
+    totals = {key: sum(one[key] for one in each) for key in ("samples", "duration_s", "trials", "fixations")}
+    longest = max(each, key=lambda one: one["samples"])
+    measured = [one for one in each if one["loss"] is not None]
+    lost = sum(one["loss"] * one["samples"] for one in measured)
+    return {
+        **facts,
+        **totals,
+        "duration_s": round(totals["duration_s"], 3),
+        "rate_hz": longest["rate_hz"],
+        "loss": round(lost / sum(one["samples"] for one in measured), 4) if measured else None,
+        "participants": len({one["participant"] for one in each}),
+        "pictures": len({name for recording in recordings for name in recording.trials["picture"].tolist()}),
+        "warnings": [note for one in each for note in one["warnings"]],
+        "recordings": each,
+    }
+
+
+def _facts(recording: Recording) -> dict[str, Any]:
+    trials = recording.trials[~recording.trials["practice"]]
+    facts = {
+        "participant": recording.participant,
+        "recording": recording.label,
+        "samples": recording.samples,
+        "rate_hz": _rounded(recording.rate_hz, 2),
+        "duration_s": _rounded(recording.duration_s, 3),
+        "loss": _rounded(recording.loss, 4),
+        "eyes": recording.eyes,
+        "trials": len(trials),
+        "practice_trials": len(recording.trials) - len(trials),
+        "completed_trials": int(trials["completed"].sum()),
+        "pictures": len(set(trials["picture"].tolist())),
+        "fixations": len(recording.tables.get("fixations", ())),
+        "ratings": len(recording.tables.get("ratings", ())),
+        "screen": recording.geometry or None,
+        "warnings": recording.notes,
+    }
+    return facts | {key: recording.info[key] for key in _SESSION_FACTS if key in recording.info}
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    return round(value, digits) if math.isfinite(value) else None

@@ -1,0 +1,87 @@
+"""`foveal check`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, screen_fields
+from app.cli.output import terminal_progress
+from app.cli.reading import Columns, TimeUnit, parse_columns
+from tracker.progress import no_progress
+
+_SLOW_BYTES = 50_000_000
+_MOST_LISTED = 50
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A session, or any file that `import` reads.")],
+    as_json: AsJson = False,
+    columns: Columns = None,
+    time_unit: TimeUnit = None,
+    screen_px: ScreenPx = None,
+    screen_mm: ScreenMm = None,
+    distance_mm: DistanceMm = None,
+) -> None:
+    """Summarise a gaze file: its samples, rate, loss and trials."""
+    from analysis.readers.options import ReadOptions
+    from analysis.readers.recordings import read_recordings
+    from analysis.readers.summary import summarise
+
+    given, options = screen_fields(screen_px, screen_mm, distance_mm), ReadOptions(parse_columns(columns), time_unit)
+    if file.is_dir() or (file.is_file() and file.stat().st_size > _SLOW_BYTES):
+        with terminal_progress() as progress:
+            facts = summarise(read_recordings(file, given, options, progress))
+    else:
+        facts = summarise(read_recordings(file, given, options, no_progress))
+    if as_json:
+        typer.echo(json.dumps(facts, allow_nan=False))
+        return
+    typer.echo(f"{facts['file']}: {facts['format']}")
+    for label, text in _lines(facts):
+        typer.echo(f"  {label:<13}{text}")
+    if len(facts["recordings"]) > 1:
+        for one in facts["recordings"][:_MOST_LISTED]:
+            name = " / ".join(filter(None, (one["participant"], one["recording"])))
+            typer.echo(f"    {name}: {_amount(one)}; trials: {one['trials']:,}")
+        if len(facts["recordings"]) > _MOST_LISTED:
+            typer.echo("    The rest are listed by --json.")
+    for warning in facts["warnings"]:
+        typer.echo(f"Warning: {warning}")
+
+
+def _amount(facts: dict[str, Any]) -> str:
+    if facts["fixations"]:
+        return f"{facts['fixations']:,} fixations, no samples"
+    if facts["rate_hz"] is None:
+        return f"{facts['samples']:,} samples"
+    return (
+        f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s, "
+        f"{facts['loss']:.1%} lost"
+    )
+
+
+def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
+    lines = [
+        ("Participant", facts["participant"]) if "participant" in facts else ("Participants", facts["participants"])
+    ]
+    if facts.get("kind", "real") != "real":
+        lines.append(("Kind", f"{facts['kind']}, never pooled with real sessions"))
+    practice = f", and {facts['practice_trials']} for practice" if facts.get("practice_trials") else ""
+    lines += [
+        ("Gaze", _amount(facts)),
+        ("Trials", f"{facts['trials']:,}{practice}"),
+        ("Pictures", f"{facts['pictures']:,}"),
+    ]
+    if facts.get("ratings"):
+        lines.append(("Ratings", f"{facts['ratings']:,}"))
+    if screen := facts.get("screen"):
+        forms = {"width_px": "{width_px:g}x{height_px:g} px", "width_mm": "{width_mm:g}x{height_mm:g} mm"}
+        forms["distance_mm"] = "seen from {distance_mm:g} mm"
+        lines.append(("Screen", ", ".join(form.format(**screen) for key, form in forms.items() if key in screen)))
+    if "complete" in facts:
+        state = "being recorded" if facts.get("live") else "complete" if facts["complete"] else "not complete"
+        reason = f" ({facts['end_reason']})" if facts.get("end_reason") and not facts["complete"] else ""
+        lines.append(("State", state + reason + (", rebuilt from its journal" if facts.get("recovered") else "")))
+    return lines
