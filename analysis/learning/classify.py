@@ -1,0 +1,108 @@
+"""Classify a study's pictures as a request says, and store the result."""
+
+from pathlib import Path
+
+import numpy as np
+
+from analysis.learning.content import DETECTED, Groups, content_groups, content_only_votes, named_groups
+from analysis.learning.experiments import Bench, checked_task, correct_table, make_bench
+from analysis.learning.inference import score_votes
+from analysis.learning.inputs import Inputs
+from analysis.learning.model import save_model
+from analysis.learning.papers import lu_table, require_a_score, tavakoli_table
+from analysis.learning.request import Request
+from analysis.learning.runs import Experiment, Prediction, Run
+from analysis.learning.store import store_run
+from analysis.learning.task import NotEnoughData
+from analysis.learning.validation import score_experiment
+from tracker.errors import FovealError
+from tracker.progress import Progress, no_progress
+from tracker.study import Study
+
+
+def classify(study: Study, request: Request, progress: Progress = no_progress) -> Run:
+    inputs = Inputs(study, progress)
+    if request.group_by:
+        named_groups(study, request.group_by)  # A misspelt column fails before any slow work.
+    if request.paper:
+        run = (tavakoli_table if request.paper == "tavakoli" else lu_table)(inputs, request)
+        require_a_score(run, inputs)
+    else:
+        run = _chosen_sets(inputs, request)
+    correct_table([experiment for experiment in run.experiments if experiment.observers is None])
+    correct_table([experiment for experiment in run.experiments if experiment.observers is not None])
+    scored = [experiment for experiment in run.experiments if experiment.usual]
+    run.simulated = any(inputs.is_simulated(each.features, each.target) for each in scored)
+    run.notes = inputs.notes
+    run.fingerprint = inputs.fingerprint(run.features, run.groups == DETECTED)
+    store_run(study, run)
+    return run
+
+
+def train_and_save(study: Study, request: Request, path: Path, progress: Progress = no_progress) -> None:
+    """Train on every picture, with the request's sets together."""
+    if request.paper:
+        raise FovealError("A paper's table holds many classifiers. To save one, name its sets with --features.")
+    save_model(_bench(Inputs(study, progress), request), path)
+
+
+def _bench(inputs: Inputs, request: Request) -> Bench:
+    """Every set is scored on the same pictures, so that the scores can be compared."""
+    try:
+        labelled = inputs.labelled(request, request.target)
+        checked_task(inputs, request, request.target, labelled)
+        inputs.measure_together(request.features)
+        pictures = inputs.having(request.features, labelled)
+        if len(pictures) < len(labelled):
+            inputs.notes.append(
+                f"{len(labelled) - len(pictures)} of {len(labelled)} rated pictures are left out, "
+                "as they have no analysed gaze or no readable file."
+            )
+        return make_bench(inputs, request, request.target, request.features, pictures)
+    except NotEnoughData as error:
+        raise NotEnoughData(" ".join([f"{inputs.study.folder}: {error}", *inputs.notes[-1:]])) from None
+
+
+def _chosen_sets(inputs: Inputs, request: Request) -> Run:
+    bench, together = _bench(inputs, request), tuple(request.features)
+    rows = dict.fromkeys([together, *((name,) for name in together)])
+    experiments = [Experiment(features=features, target=request.target) for features in rows]
+    groups = content_groups(inputs, request.group_by)
+    if request.group_by and groups:
+        try:
+            votes = bench.score(experiments, groups, f"Classifying, holding out each {groups.name}")
+        except NotEnoughData as error:
+            raise NotEnoughData(f"{inputs.study.folder}: {error} Group by another column.") from None
+        bench.score(experiments, None, "Classifying")
+    else:
+        votes = bench.score(experiments, None, "Classifying")
+        if groups:
+            bench.score_grouped_if_possible(experiments, groups, "Classifying")
+    run = Run(request=request, experiments=experiments, predictions=_predictions(bench, votes[together]))
+    if groups:
+        run.groups = groups.name
+        run.content_only = score_votes(bench.task, content_only_votes(bench.task, groups.codes(bench.pictures)), 1)
+    if request.permutations:
+        run.permutation_p = _permutation_p(bench, groups if request.group_by else None, run.headline.mean_accuracy)
+    return run
+
+
+def _predictions(bench: Bench, votes: np.ndarray) -> list[Prediction]:
+    classes = bench.task.classes
+    return [
+        Prediction(picture=name, actual=classes[label], predicted=classes[row.argmax()], share_correct=row[label])
+        for name, label, row in zip(bench.pictures, bench.task.labels, votes, strict=True)
+    ]
+
+
+def _permutation_p(bench: Bench, groups: Groups | None, accuracy: float) -> float:
+    """The share of label shuffles, the real order included, on which the whole procedure does at least as well."""
+    request, task = bench.request, bench.task if groups is None else bench.grouped_task(groups)
+    rng, as_good = np.random.default_rng([request.seed, 3]), 1
+    for done in range(request.permutations):
+        bench.inputs.progress("Shuffling labels", done, request.permutations)
+        score = score_experiment(
+            bench.trainer, tuple(request.features), task.shuffled(rng), bench.repeats, request.seed
+        )
+        as_good += score.mean_accuracy >= accuracy - 1e-12
+    return as_good / (request.permutations + 1)

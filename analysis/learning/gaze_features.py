@@ -1,0 +1,91 @@
+"""Gaze feature sets by name: Foveal's `gaze`, and each of those of Tavakoli et al. (2017)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.gaze.density import density_map, map_entropy_bits
+from analysis.gaze.iovc import iovc
+from analysis.learning.fisher import encode_fisher, learn_fisher
+from analysis.learning.gaze_set import gaze_measures
+from analysis.learning.sources import Encoder, Scaling, Source, State, one_each
+from analysis.learning.viewing import Viewing
+from tracker.progress import Progress, no_progress
+
+DENSITY_SHAPE = (15, 20)
+
+
+@dataclass(frozen=True)
+class GazeSet:
+    measure: Callable[[Viewing], Any]
+    scaling: Scaling = "columns"
+    encoder: Encoder | None = None
+
+
+def gaze_source(name: str, viewings: list[Viewing], progress: Progress = no_progress) -> Source:
+    chosen, items = _SETS[name], []
+    for done, viewing in enumerate(viewings):
+        progress(f"Measuring {name}", done, len(viewings))
+        items.append(chosen.measure(viewing))
+    return Source(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
+
+
+def _on_map(viewing: Viewing) -> tuple[np.ndarray, np.ndarray]:
+    return viewing.x_px[viewing.mapped], viewing.y_px[viewing.mapped]
+
+
+def _density(viewing: Viewing) -> np.ndarray:
+    cells = density_map(*_on_map(viewing), viewing.size_px, viewing.sigma_px, shape=DENSITY_SHAPE)
+    return np.nan_to_num(cells).ravel()
+
+
+def _agreement(viewing: Viewing) -> np.ndarray:
+    return iovc(*_on_map(viewing), viewing.observer[viewing.mapped], viewing.size_px, viewing.sigma_px)
+
+
+def _durations(viewing: Viewing) -> np.ndarray:
+    return _known(viewing.duration_ms[viewing.timed])
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[np.isfinite(values)]
+
+
+def _mean_and_sd(values: np.ndarray) -> tuple[float, float]:
+    return (values.mean(), values.std()) if len(values) else (np.nan, np.nan)
+
+
+def _sequences(viewing: Viewing) -> list[np.ndarray]:
+    log_duration = np.log(np.nan_to_num(viewing.duration_ms).clip(40))
+    steps = np.column_stack([viewing.x_px / viewing.size_px[0], viewing.y_px / viewing.size_px[1], log_duration])
+    return np.split(steps, np.flatnonzero(np.diff(viewing.observer)) + 1)
+
+
+def _histogram(bins: int, limits: tuple[float, float] | None = None) -> Encoder:
+    """Equal bins over `limits`, else over the training range. Values beyond the range join the outer bins."""
+
+    def learn(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> State:
+        return {"edges": np.histogram_bin_edges(np.concatenate(list(items)), bins, limits)}
+
+    def encode(items: np.ndarray, state: State) -> np.ndarray:
+        inner = state["edges"][1:-1]
+        return np.array([np.bincount(inner.searchsorted(values, "right"), minlength=bins) for values in items])
+
+    return Encoder(learn, encode)
+
+
+_SETS = {
+    "gaze": GazeSet(lambda viewing: list(gaze_measures(viewing).values())),
+    "density": GazeSet(_density, "rows"),
+    "entropy": GazeSet(lambda viewing: [map_entropy_bits(*_on_map(viewing), viewing.size_px, viewing.sigma_px)]),
+    "duration": GazeSet(lambda viewing: _mean_and_sd(_durations(viewing))),
+    "length": GazeSet(lambda viewing: _mean_and_sd(_known(viewing.length))),
+    "slope": GazeSet(lambda viewing: _mean_and_sd(_known(viewing.slope_deg))),
+    "duration-histogram": GazeSet(_durations, "rows", _histogram(60)),
+    "length-histogram": GazeSet(lambda viewing: _known(viewing.length), "rows", _histogram(50)),
+    "slope-histogram": GazeSet(lambda viewing: _known(viewing.slope_deg), "rows", _histogram(30, (0, 180))),
+    "iovc": GazeSet(lambda viewing: _mean_and_sd(_agreement(viewing))),
+    "fisher": GazeSet(_sequences, "none", Encoder(learn_fisher, encode_fisher, uses_labels=True)),
+}

@@ -1,0 +1,168 @@
+"""A study as classifiers see it: labels, feature sets and content groups, each loaded once and only if needed."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from analysis.gaze.dataset import Dataset, load_dataset, load_pictures
+from analysis.learning.gaze_features import gaze_source
+from analysis.learning.request import GAZE_SETS, Request, Target
+from analysis.learning.sources import Source
+from analysis.learning.task import NotEnoughData, Task
+from analysis.learning.viewing import Viewing, viewings_of
+from analysis.pictures.extract import cached_features, features_fingerprint, picture_features
+from analysis.pictures.sets import CONSTRUCTS, SETS
+from tracker import VERSION
+from tracker.errors import FovealError
+from tracker.manifest import VALENCE_CLASSES
+from tracker.progress import Progress, no_progress
+from tracker.study import Study
+
+# Raise it whenever a feature or a classifier changes, so that stored results and saved models are not used.
+METHOD_VERSION = 1
+VALENCE_BOUNDARIES = (4.0, 6.0)
+
+
+def picture_set_of(name: str) -> str:
+    """The picture set that holds these features: each construct can also be used alone."""
+    return "constructs" if name in CONSTRUCTS else name
+
+
+def picture_source(name: str, table: pd.DataFrame) -> Source:
+    if name in CONSTRUCTS:
+        return Source(table[[name]].to_numpy())
+    return Source(table.to_numpy(), "rows" if SETS[name].deep or name == "phow" else "columns")
+
+
+class Inputs:
+    def __init__(self, study: Study, progress: Progress = no_progress, dataset: Dataset | None = None) -> None:
+        self.study, self.progress = study, progress
+        self.notes: list[str] = []
+        self._dataset: Dataset | FovealError | None = dataset
+        self._sets: dict[str, tuple[pd.Index, Source] | FovealError] = {}
+        self._fingerprints: dict[str, str] = {}
+
+    @property
+    def dataset(self) -> Dataset:
+        if self._dataset is None:
+            try:
+                self._dataset = load_dataset(self.study, progress=self.progress)
+            except FovealError as error:
+                self._dataset = error
+        if isinstance(self._dataset, FovealError):
+            raise self._dataset
+        return self._dataset
+
+    @cached_property
+    def pictures(self) -> pd.DataFrame:
+        return load_pictures(self.study)
+
+    @cached_property
+    def viewings(self) -> dict[str, Viewing]:
+        viewings = viewings_of(self.dataset)
+        if not viewings:
+            raise NotEnoughData(
+                f"{self.study.folder} has no analysed fixations on a picture of known size and scale. Check the "
+                "exclusions and, for imported data, picture_px and px_per_degree in the manifest."
+            )
+        return viewings
+
+    def feature_set(self, name: str) -> tuple[pd.Index, Source]:
+        """The pictures that have this set, and their features. Asking again for a set that failed fails at once."""
+        if name not in self._sets:
+            try:
+                self._sets[name] = self._load(name)
+            except FovealError as error:
+                self._sets[name] = error
+        found = self._sets[name]
+        if isinstance(found, FovealError):
+            raise found
+        return found
+
+    def measure_together(self, features: Sequence[str]) -> None:
+        """Hand-made sets share a decode and a segmentation if they are measured in one pass."""
+        sets = {picture_set_of(name) for name in features if name not in GAZE_SETS}
+        if len(handmade := sorted(name for name in sets if not SETS[name].deep)) > 1:
+            self._tables(handmade)
+
+    def sources(self, features: Sequence[str], pictures: pd.Index) -> dict[str, Source]:
+        found = {name: self.feature_set(name) for name in features}
+        return {name: source.take(index.get_indexer(pictures)) for name, (index, source) in found.items()}
+
+    def having(self, features: Sequence[str], pictures: pd.Index) -> pd.Index:
+        for name in features:
+            pictures = pictures[pictures.isin(self.feature_set(name)[0])]
+        return pictures
+
+    def labelled(self, request: Request, target: Target) -> pd.Index:
+        """The pictures that fall in one of the classes, in name order so that the manifest's order has no effect."""
+        ratings = self.pictures[target].astype(float).round(6).dropna()
+        if ratings.empty:
+            raise NotEnoughData(f"No picture has {target} norms or ratings. Add norms, or record SAM ratings.")
+        if cuts := request.cuts(target):
+            ratings = ratings[(ratings < cuts[0]) | (ratings > cuts[1])]
+        return ratings.index.sort_values()
+
+    def task(self, request: Request, target: Target, pictures: pd.Index) -> Task:
+        ratings = self.pictures.loc[pictures, target].to_numpy(float).round(6)
+        if cuts := request.cuts(target):
+            middle = sum(cuts) / 2
+            return Task((f"low {target}", f"high {target}"), (middle,), (ratings > middle).astype(int), ratings)
+        labels = [VALENCE_CLASSES.index(name) for name in self.pictures.loc[pictures, "valence_class"]]
+        return Task(VALENCE_CLASSES, VALENCE_BOUNDARIES, np.array(labels, int), ratings)
+
+    def detected_categories(self) -> pd.Series | None:
+        """Each picture's likeliest ImageNet class, if `classemes` has been measured for every readable picture."""
+        table = cached_features(self.study, "classemes")
+        if table is None:
+            return None
+        missing = set(self.pictures.index) - set(table.index)
+        unmeasured = [each for each in self.study.manifest.pictures if each.name in missing]
+        present = sum(self.study.picture_path(picture).is_file() for picture in unmeasured)
+        # A few may be unreadable. More than that is a run that was stopped.
+        return table.idxmax(axis=1) if present <= 0.05 * len(self.pictures) else None
+
+    def is_simulated(self, features: Sequence[str], target: Target) -> bool:
+        """Whether simulated observers gave the gaze or the ratings."""
+        pictures = self.pictures
+        rated = pictures.attrs["class_source"] == "ratings" or pictures[f"norm_{target}"].isna().all()
+        return pictures.attrs["kind"] == "simulated" and bool(rated or any(name in GAZE_SETS for name in features))
+
+    def fingerprint(self, features: Sequence[str], detected: bool) -> str:
+        """Changes whenever the labels, the tags or these sets' inputs do, and when one of them comes or goes."""
+        tags = [(picture.name, picture.tags) for picture in self.study.manifest.pictures]
+        labels = self.pictures[["valence", "arousal", "gender_agreed"]].to_csv()
+        parts = [VERSION, METHOD_VERSION, labels, tags]
+        for name in sorted({"gaze" if name in GAZE_SETS else picture_set_of(name) for name in features}):
+            find = self._gaze_fingerprint if name == "gaze" else partial(features_fingerprint, self.study, [name])
+            parts.append(self._fingerprint_of(name, find))
+        if detected:
+            parts.append(self._fingerprint_of("classemes", partial(features_fingerprint, self.study, ["classemes"])))
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+    def _gaze_fingerprint(self) -> str:
+        return self.dataset.fingerprint
+
+    def _fingerprint_of(self, name: str, find: Callable[[], str]) -> str:
+        if name not in self._fingerprints:
+            try:
+                self._fingerprints[name] = find()
+            except FovealError:
+                self._fingerprints[name] = "unavailable"
+        return self._fingerprints[name]
+
+    def _load(self, name: str) -> tuple[pd.Index, Source]:
+        if name in GAZE_SETS:
+            return pd.Index(list(self.viewings)), gaze_source(name, list(self.viewings.values()), self.progress)
+        table = self._tables([picture_set_of(name)])[picture_set_of(name)]
+        return table.index, picture_source(name, table)
+
+    def _tables(self, sets: list[str]) -> dict[str, pd.DataFrame]:
+        return picture_features(self.study, sets, self.progress, self.pictures.index, self._note_problem)
+
+    def _note_problem(self, picture: str, message: str) -> None:
+        if (note := f"{picture} could not be read, and is left out of the picture sets.") not in self.notes:
+            self.notes.append(note)

@@ -1,0 +1,108 @@
+"""Score new pictures with a saved model."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.learning.inputs import Inputs, picture_set_of, picture_source
+from analysis.learning.model import Classifier, load_model, not_a_model, picture_sets
+from analysis.learning.request import GAZE_SETS
+from analysis.learning.sources import Source
+from analysis.learning.viewing import length_unit
+from analysis.pictures.cache import open_cache
+from analysis.pictures.extract import feature_recipes, file_features
+from analysis.pictures.sets import SETS
+from analysis.pictures.store import FeatureStore
+from tracker.errors import FovealError
+from tracker.pictures import find_pictures
+from tracker.progress import Progress, no_progress
+from tracker.study import MANIFEST_NAME, open_study
+
+Measured = tuple[pd.Index, dict[str, Source], bool]  # The pictures, their sets, and whether gaze was simulated.
+
+
+def predict(
+    model_path: Path, paths: Sequence[Path], progress: Progress = no_progress
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each picture, and notes on those left out. `paths` are pictures and folders, or one study."""
+    model, notes = load_model(model_path), list[str]()
+    if len(paths) == 1 and (paths[0].name == MANIFEST_NAME or (paths[0] / MANIFEST_NAME).is_file()):
+        inputs = Inputs(open_study(paths[0]), progress)
+        (pictures, sources, simulated), notes = _from_study(model, model_path, inputs), inputs.notes
+    else:
+        pictures, sources, simulated = _from_files(model, model_path, paths, progress, notes.append)
+    if pictures.empty:
+        raise FovealError(" ".join([f"No picture in {paths[0]} could be measured.", *notes[:3]]))
+    try:
+        scores = model.scores(sources)
+        columns = {
+            f"score_{name.replace(' ', '_')}": each for name, each in zip(model.header.classes, scores.T, strict=True)
+        }
+    except (KeyError, ValueError, TypeError) as error:
+        raise not_a_model(model_path) from error
+    predicted = np.array(model.header.classes)[scores.argmax(axis=1)]
+    table = pd.DataFrame({"picture": pictures, "predicted": predicted} | columns)
+    return table.assign(simulated=simulated or model.header.simulated), notes
+
+
+def _from_study(model: Classifier, model_path: Path, inputs: Inputs) -> Measured:
+    header, features = model.header, model.header.request.features
+    if sets := picture_sets(header.request):
+        _require_same_recipes(model, model_path, feature_recipes(inputs.study, sets))
+    if header.length_unit and header.length_unit != (unit := length_unit(inputs.dataset)):
+        raise FovealError(
+            f"{model_path} knows saccade lengths in {header.length_unit}, and {inputs.study.folder} has them in "
+            f"{unit}. Give both studies a screen or px_per_degree, and train again."
+        )
+    inputs.measure_together(features)
+    pictures = inputs.having(features, inputs.pictures.index)
+    if lacking := len(inputs.pictures) - len(pictures):
+        inputs.notes.append(f"{lacking} pictures are left out, as they have no analysed gaze or no readable file.")
+    simulated = any(name in GAZE_SETS for name in features) and inputs.dataset.simulated
+    return pictures, inputs.sources(features, pictures), simulated
+
+
+def _from_files(
+    model: Classifier, model_path: Path, paths: Sequence[Path], progress: Progress, note: Callable[[str], None]
+) -> Measured:
+    features, sets = model.header.request.features, picture_sets(model.header.request)
+    if any(name in GAZE_SETS for name in features):
+        raise FovealError(f"{model_path} needs gaze as well as pictures. Give it one study folder that has sessions.")
+    with open_cache(None) as cache:
+        _require_same_recipes(model, model_path, {name: FeatureStore(cache, {}).recipe(SETS[name]) for name in sets})
+    tables = file_features(
+        _named_files(paths), sets, progress, model.header.background, on_problem=lambda _, message: note(message)
+    )
+    pictures = tables[sets[0]].index
+    for table in tables.values():
+        pictures = pictures[pictures.isin(table.index)]
+    return (
+        pictures,
+        {name: picture_source(name, tables[picture_set_of(name)].loc[pictures]) for name in features},
+        False,
+    )
+
+
+def _named_files(paths: Sequence[Path]) -> dict[str, Path]:
+    """By file name, or by whole path where two files share a name."""
+    files: list[Path] = []
+    for path in paths:
+        found = find_pictures(path) if path.is_dir() else [path] if path.exists() else []
+        if not found:
+            raise FovealError(f"There is no picture at {path}. Give picture files, a folder of them, or a study.")
+        files += found
+    files = list(dict.fromkeys(files))
+    names = Counter(file.name for file in files)
+    return {file.name if names[file.name] == 1 else str(file): file for file in files}
+
+
+def _require_same_recipes(model: Classifier, model_path: Path, recipes: Mapping[str, str]) -> None:
+    for name, recipe in recipes.items():
+        if recipe != model.header.recipes.get(name):
+            raise FovealError(
+                f"{model_path} was trained on {name} measured as {model.header.recipes.get(name)!r}, and here it is "
+                f"{recipe!r}. Score a study that uses the same weights, or train the model again."
+            )

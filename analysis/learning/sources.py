@@ -1,0 +1,72 @@
+"""A feature set before anything is fitted, and the step from there to vectors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+State = dict[str, np.ndarray]
+Scaling = Literal["columns", "rows", "none"]
+# Standard scores are cut here, so that one odd picture cannot be far from all others in every kernel.
+MAX_STANDARD_SCORE = 3.0
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Features that have parameters, such as a histogram's range. `learn` is only ever given training pictures."""
+
+    learn: Callable[[np.ndarray, np.ndarray, np.random.Generator], State]
+    encode: Callable[[np.ndarray, State], np.ndarray]
+    uses_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """One item for each picture: a row of numbers, or whatever the encoder takes."""
+
+    items: np.ndarray
+    scaling: Scaling = "columns"
+    encoder: Encoder | None = None
+
+    def take(self, rows: np.ndarray) -> "Source":
+        return replace(self, items=self.items[rows])
+
+    def is_fixed(self, row_norm: int | None) -> bool:
+        """Whether its vectors are the same in every fold, so that one Gram matrix serves them all."""
+        return self.encoder is None and not self._standardises(row_norm)
+
+    def learn(self, labels: np.ndarray, row_norm: int | None, rng: np.random.Generator) -> tuple[State, np.ndarray]:
+        """What these pictures teach about encoding and scaling, and their vectors."""
+        state = self.encoder.learn(self.items, labels, rng) if self.encoder else {}
+        values = self._encoded(state)
+        if self._standardises(row_norm):
+            known = np.isfinite(values)
+            count = known.sum(axis=0).clip(1)
+            mean = np.where(known, values, 0).sum(axis=0) / count
+            sd = np.sqrt((np.where(known, values - mean, 0) ** 2).sum(axis=0) / count)
+            varies = sd > 1e-9 * np.abs(mean) + 1e-12
+            state |= {"column_mean": mean, "column_weight": varies / np.where(varies, sd, 1)}
+        return state, self._scaled(values, state, row_norm)
+
+    def vectors(self, state: State, row_norm: int | None) -> np.ndarray:
+        return self._scaled(self._encoded(state), state, row_norm)
+
+    def _standardises(self, row_norm: int | None) -> bool:
+        return self.scaling == "columns" or row_norm is None
+
+    def _encoded(self, state: State) -> np.ndarray:
+        return np.asarray(self.encoder.encode(self.items, state) if self.encoder else self.items, float)
+
+    def _scaled(self, values: np.ndarray, state: State, row_norm: int | None) -> np.ndarray:
+        if self._standardises(row_norm):  # A missing value becomes the training mean.
+            scores = np.nan_to_num((values - state["column_mean"]) * state["column_weight"])
+            return scores.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+        if self.scaling == "none":
+            return values
+        return values / np.linalg.norm(values, row_norm, axis=1, keepdims=True).clip(1e-30)
+
+
+def one_each(items: list) -> np.ndarray:
+    """Items of any shape as an array that rows can index."""
+    return np.fromiter(items, object, len(items))

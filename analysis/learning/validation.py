@@ -1,0 +1,78 @@
+"""Repeated cross-validation of several experiments on the same folds."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from joblib import cpu_count
+from sklearn import config_context
+from threadpoolctl import threadpool_limits
+
+from analysis.learning.inference import Score, score_votes
+from analysis.learning.task import Fold, Task, make_folds
+from analysis.learning.training import Trainer
+from tracker.progress import Progress, no_progress
+
+Features = tuple[str, ...]
+MAX_THREADS = 4  # Each holds a fold's kernel in memory.
+# Smaller folds spend their time in Python, where threads only get in each other's way.
+MIN_THREADED_PICTURES = 200
+
+
+def repeated_folds(task: Task, folds: int, repeats: int, seed: int) -> list[Fold]:
+    rng = np.random.default_rng(seed)
+    return [fold for _ in range(repeats) for fold in make_folds(task, folds, rng)]
+
+
+def cross_validate(
+    trainer: Trainer,
+    experiments: Sequence[Features],
+    task: Task,
+    repeats: int,
+    seed: int = 0,
+    progress: Progress = no_progress,
+    stage: str = "Cross-validating",
+) -> dict[Features, np.ndarray]:
+    """For each experiment, pictures × classes: the share of repeats in which that class was predicted.
+
+    A set that serves several experiments is trained once a fold.
+    """
+    folds = repeated_folds(task, trainer.scheme.folds, repeats, seed)
+    votes = {features: np.zeros((len(task.labels), len(task.classes))) for features in experiments}
+    threads = min(MAX_THREADS, cpu_count()) if len(task.labels) >= MIN_THREADED_PICTURES else 1
+    progress(stage, 0, len(folds))
+    pool = ThreadPoolExecutor(threads)
+    with threadpool_limits(max(1, cpu_count() // threads) if threads > 1 else 1):
+        try:
+            jobs = [
+                pool.submit(_predict, trainer, experiments, task.take(train), (train, test), (seed, index))
+                for index, (train, test) in enumerate(folds)
+            ]
+            for done, (job, (_, test)) in enumerate(zip(jobs, folds, strict=True), 1):
+                for features, predicted in job.result().items():
+                    votes[features][test, predicted] += 1
+                progress(stage, done, len(folds))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return {features: counts / repeats for features, counts in votes.items()}
+
+
+def score_experiment(trainer: Trainer, features: Features, task: Task, repeats: int, seed: int = 0) -> Score:
+    return score_votes(task, cross_validate(trainer, [features], task, repeats, seed)[features], repeats)
+
+
+def _predict(
+    trainer: Trainer, experiments: Sequence[Features], training_task: Task, fold: Fold, seed: Sequence[int]
+) -> dict[Features, np.ndarray]:
+    """The test pictures' labels never get here."""
+    (train, test), members, scores, predicted = fold, {}, {}, {}
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        for features in experiments:
+            needed = trainer.scheme.members(features)
+            for names in needed:
+                if names not in members:
+                    member = members[names] = trainer.train(names, train, training_task, seed)
+                    scores[names] = member.fit.machine.scores(trainer.vectors(member.states, test))
+            weights = trainer.fusion_weights([members[names] for names in needed], training_task)
+            predicted[features] = np.tensordot(weights, [scores[names] for names in needed], 1).argmax(axis=1)
+    return predicted

@@ -1,0 +1,40 @@
+"""`foveal predict`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import AsJson
+from app.cli.output import terminal_progress
+from tracker.errors import FovealError
+
+
+def command(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `foveal classify --save-model`.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders of pictures, or one study.")
+    ],
+    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Write the table here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score new pictures with a saved model."""
+    from analysis.exports.tables import write_csv
+    from analysis.learning.predict import predict
+    from analysis.learning.wording import SIMULATED
+
+    if out and out.exists() and out.suffix.lower() != ".csv":
+        raise FovealError(f"{out} exists and is not a CSV file, so it is kept. Give --out a name that ends in .csv.")
+    with terminal_progress() as progress:
+        table, notes = predict(model, paths, progress)
+    for note in [*notes, *([SIMULATED] if table["simulated"].any() else [])]:
+        typer.echo(note, err=True)
+    if out:
+        write_csv(table, out)
+    if as_json:
+        typer.echo(json.dumps({"pictures": table.to_dict("records"), "notes": notes}, indent=2))
+    elif out:
+        typer.echo(f"Scored {len(table)} pictures: {out}")
+    else:
+        typer.echo(table.drop(columns="simulated").to_string(index=False, float_format="{:.2f}".format))
