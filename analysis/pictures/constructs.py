@@ -28,14 +28,15 @@ COLUMNS = {
     "regions": "The number of regions",
 }
 
-DISPARITY_SCALE = 0.12
+DISPARITY_SCALE = 0.2
 RADIUS_SCALE = 0.05  # Of the longer side.
 SECTORS = 36
 LEVEL_DEG = 10.0  # An ellipse this near to horizontal or vertical is left out.
-MIN_LENGTH = 0.12  # Of the longer side.
+MIN_LENGTH = 0.08  # Of the longer side.
+LENGTH_SCALE = 0.12  # Of the longer side.
 MAX_MISFIT = 0.2
 MAX_FRAME_SHARE = 0.2
-RATIO_SCALE = 8.0
+RATIO_SCALE = 3.0
 HALF_SIMPLE_REGIONS = 30
 MIN_POINTS = 24
 
@@ -54,9 +55,8 @@ def measure(scene: Scene) -> dict[str, float]:
         values.update(roundness=best.score, circle_disparity=best.disparity)
         values.update({f"circle_{name}": value / side for name, value in best.circle._asdict().items()})
     if ellipse := leanest(scene):
-        ratio = ellipse.major / ellipse.minor
         values.update({f"ellipse_{name}": value / side for name, value in ellipse._asdict().items()})
-        values.update(angularity=1 - np.exp((1 - ratio) / RATIO_SCALE), ellipse_ratio=ratio)
+        values.update(angularity=_angularity(ellipse, side), ellipse_ratio=ellipse.major / ellipse.minor)
         values.update(ellipse_slope_deg=ellipse.slope_deg)
     return values
 
@@ -66,21 +66,28 @@ def roundest(scene: Scene) -> RoundOutline | None:
 
 
 def leanest(scene: Scene) -> Ellipse | None:
-    return max(_slanted_ellipses(scene), key=lambda ellipse: ellipse.major / ellipse.minor, default=None)
+    return max(_slanted_ellipses(scene), key=lambda ellipse: _angularity(ellipse, max(scene.image.size)), default=None)
+
+
+def _angularity(ellipse: Ellipse, side: int) -> float:
+    """Length counts too, or a glint on a key would outrank a sword."""
+    lean = 1 - 1 / (1 + (ellipse.major / ellipse.minor - 1) / RATIO_SCALE)
+    return lean * (1 - np.exp(-2 * ellipse.major / (LENGTH_SCALE * side)))
 
 
 def _round_outlines(scene: Scene) -> Iterator[RoundOutline]:
     for outline in scene.outlines:
         points = outline.points[~outline.on_frame]
-        if len(points) < MIN_POINTS or (circle := pratt_circle(points)) is None:
+        circle = pratt_circle(points) if len(points) >= MIN_POINTS else None
+        if circle is None or circle.radius > max(scene.image.size):
             continue
         offsets = (points[:, 0] - circle.x) + 1j * (points[:, 1] - circle.y)
         disparity = float(np.abs(offsets).std() / circle.radius)
-        # A straight edge lies close to a huge circle, but goes hardly any of the way round it.
+        # A gentle curve lies close to a large circle, but goes hardly any of the way round it.
         sectors = np.bincount((np.angle(-offsets) / (2 * np.pi) % 1 * SECTORS).astype(int) % SECTORS)
         coverage = np.count_nonzero(sectors) / SECTORS
         size = 1 - np.exp(-circle.radius / (RADIUS_SCALE * max(scene.image.size)))
-        yield RoundOutline(np.exp(-disparity / DISPARITY_SCALE) * coverage**2 * size, disparity, circle)
+        yield RoundOutline(np.exp(-disparity / DISPARITY_SCALE) * coverage * np.sqrt(size), disparity, circle)
 
 
 def _slanted_ellipses(scene: Scene) -> Iterator[Ellipse]:
@@ -92,5 +99,5 @@ def _slanted_ellipses(scene: Scene) -> Iterator[Ellipse]:
         if ellipse is None or 2 * ellipse.major < shortest or abs((ellipse.slope_deg + 45) % 90 - 45) < LEVEL_DEG:
             continue
         # Any straggling outline has some long ellipse through it. Only one that is like its ellipse counts.
-        if np.abs(ellipse_radii(points, ellipse) - 1).mean() < MAX_MISFIT:
+        if np.median(np.abs(ellipse_radii(points, ellipse) - 1)) < MAX_MISFIT:
             yield ellipse

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,9 +10,14 @@ from PIL import Image
 from analysis.pictures.spaces import to_lab
 from tracker.pictures import load_picture
 
+if TYPE_CHECKING:
+    from analysis.pictures.contours import Contours
+
 # Every picture is measured with its longer side at this size, so scores do not depend on the file's resolution.
 WORK_PX = 480
 MIN_SIDE_PX = 48
+HSV_CHANNELS = ("hue", "saturation", "brightness")
+WAVELET_LEVELS = 3
 
 
 class Outline(NamedTuple):
@@ -69,6 +74,23 @@ class Scene:
                 inside = (np.minimum(x, y) > 3) & (x < self.image.width - 3) & (y < self.image.height - 3)
                 outlines.append(Outline(points, ~inside))
         return outlines
+
+    @cached_property
+    def contours(self) -> "Contours":
+        from analysis.pictures.contours import straighten
+
+        return straighten(self.outlines)
+
+    @cached_property
+    def wavelet_detail(self) -> list[np.ndarray]:
+        """For each level from the finest, the mean absolute detail of the HSV channels at each place."""
+        import pywt
+
+        approximation, levels = self.hsv, []
+        for _ in range(WAVELET_LEVELS):
+            approximation, details = pywt.dwt2(approximation, "db2", mode="symmetric")
+            levels.append(np.abs(details).mean(axis=0))
+        return levels
 
 
 def load_scene(path: Path, background: str = "#000000") -> Scene:

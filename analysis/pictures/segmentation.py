@@ -6,14 +6,17 @@ Every stage works on whole arrays of patches and borders, so its cost does not c
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 from skimage.measure import label
 
 from analysis.pictures.spaces import to_lab
 
+GRAIN_PX = 9
+MAX_GRAIN_VARIANCE = 2500.0  # Summed over the channels. Anything stronger is taken for objects.
 MAX_COLOURS = 32
 COLOUR_RADIUS = 7.0  # In CIELAB units. Clusters are added until every colour is this near to one.
-MERGE_BELOW = 11.0  # The cost, also in CIELAB units, under which two large neighbours are one region.
-FULL_CONTRAST = 15.0  # A picture whose colours vary less than this has its threshold lowered to match.
+MERGE_BELOW = 10.0  # The cost, also in CIELAB units, under which two large neighbours are one region.
+FULL_SPAN = 50.0  # A picture whose colours span less than this has the limit lowered to match.
 LARGE_SHARE = 0.02  # Below this share of the picture, a region needs ever more contrast to stay apart.
 SPECK_SHARE = 0.0006  # Below this, none is enough.
 BAND_PX = 7.0  # The widest blur that an edge may have without becoming a region.
@@ -34,14 +37,13 @@ class Borders(NamedTuple):
 
 def segment(rgb: np.ndarray) -> np.ndarray:
     """Label a (3, height, width) picture's pixels 0 to N-1. The algorithm chooses N, and each region is connected."""
-    smooth = _median(_median(rgb))
+    smooth = _median(_without_grain(_median(rgb)))
     lab = to_lab(smooth)
     patches = label(_colour_clusters(smooth) + 1, connectivity=1) - 1
     flat = patches.ravel()
     regions = Regions(np.bincount(flat).astype(float), np.stack([np.bincount(flat, plane.ravel()) for plane in lab]))
-    borders = _borders(patches, _edge_strength(lab))
-    contrast = np.sqrt(lab[:, ::4, ::4].var(axis=(1, 2)).sum())
-    limit = MERGE_BELOW * np.clip(contrast / FULL_CONTRAST, 0.4, 1)
+    edge = _edge_strength(lab)
+    borders, limit = _borders(patches, edge), _merge_limit(lab[:, ::4, ::4], edge[:, ::4, ::4])
     owner = np.arange(len(regions.area))
     for stage in STAGES:
         while (target := _merge_targets(regions, borders, stage * limit, last=stage == STAGES[-1])) is not None:
@@ -72,6 +74,16 @@ def _median(rgb: np.ndarray) -> np.ndarray:
     )
 
 
+def _without_grain(rgb: np.ndarray) -> np.ndarray:
+    """Lee's filter: flatten what varies no more than most of the picture does. A clean picture is left alone."""
+    pixels = rgb.astype(np.float32)
+    mean = uniform_filter(pixels, (1, GRAIN_PX, GRAIN_PX))
+    variance = uniform_filter(np.square(pixels).sum(axis=0), GRAIN_PX) - np.square(mean).sum(axis=0)
+    grain = min(1.5 * np.median(variance[::4, ::4]), MAX_GRAIN_VARIANCE)
+    kept = np.clip(1 - grain / np.maximum(variance, 1), 0, 1)
+    return (mean + kept * (pixels - mean) + 0.5).astype(np.uint8)
+
+
 def _colour_clusters(rgb: np.ndarray) -> np.ndarray:
     """K-means over the occupied cells of a 32x32x32 colour cube, seeded far apart so that rare colours get one."""
     red, green, blue = (rgb >> 3).astype(np.uint16)
@@ -98,19 +110,26 @@ def _colour_clusters(rgb: np.ndarray) -> np.ndarray:
 
 
 def _edge_strength(lab: np.ndarray) -> np.ndarray:
-    """The colour difference across four pixels, which at a sharp edge is the whole step."""
+    """The colour difference across four pixels, sideways and downwards. At a sharp edge it is the whole step."""
     padded = np.pad(lab, ((0, 0), (2, 2), (2, 2)), mode="edge")
     across, down = padded[:, 2:-2, 4:] - padded[:, 2:-2, :-4], padded[:, 4:, 2:-2] - padded[:, :-4, 2:-2]
-    return np.sqrt(np.maximum(np.einsum("cij,cij->ij", across, across), np.einsum("cij,cij->ij", down, down)))
+    return np.sqrt([np.einsum("cij,cij->ij", step, step) for step in (across, down)])
+
+
+def _merge_limit(lab: np.ndarray, edge: np.ndarray) -> float:
+    """Lower for a faint picture, so that its objects are found, unless all that varies in it is grain."""
+    span = np.linalg.norm(np.ptp(lab, axis=(1, 2)))
+    return float(np.clip(max(MERGE_BELOW * span / FULL_SPAN, 3 * np.median(edge)), 0.4 * MERGE_BELOW, MERGE_BELOW))
 
 
 def _borders(patches: np.ndarray, edge: np.ndarray) -> Borders:
-    width, flat, strength = patches.shape[1], patches.ravel(), edge.ravel()
+    width, flat, (across, down) = patches.shape[1], patches.ravel(), edge.reshape(2, -1)
     changes = flat[:-1] != flat[1:]
     changes[width - 1 :: width] = False
     left, upper = np.flatnonzero(changes), np.flatnonzero(flat[:-width] != flat[width:])
     one, other = np.concatenate([left, upper]), np.concatenate([left + 1, upper + width])
-    return _summed(Borders(flat[one], flat[other], np.ones(len(one)), (strength[one] + strength[other]) / 2))
+    strength = np.concatenate([across[left] + across[left + 1], down[upper] + down[upper + width]]) / 2
+    return _summed(Borders(flat[one], flat[other], np.ones(len(one)), strength))
 
 
 def _summed(borders: Borders) -> Borders:
@@ -122,8 +141,11 @@ def _summed(borders: Borders) -> Borders:
     return Borders(pairs >> 32, pairs & 0xFFFFFFFF, length, edge_sum)
 
 
-def _merge_costs(regions: Regions, borders: Borders) -> np.ndarray:
-    """Neighbours stay apart only if their colours differ and an edge runs between them, so shading merges."""
+def _unlikeness_and_firmness(regions: Regions, borders: Borders) -> tuple[np.ndarray, np.ndarray]:
+    """How unlike each border's two regions are, and the share of that which each region can hold on to.
+
+    Neighbours are unlike only if their colours differ and an edge runs between them, so shading merges.
+    """
     first, second, count = borders.first, borders.second, len(regions.area)
 
     def around(of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
@@ -140,8 +162,8 @@ def _merge_costs(regions: Regions, borders: Borders) -> np.ndarray:
     thickness = 2 * regions.area / around(borders.length, borders.length)
     solid = np.square(np.minimum(1, np.maximum(stands_out, thickness / BAND_PX)))
     size = np.minimum(1, regions.area / (LARGE_SHARE * regions.area.sum())) ** 0.3
-    firmness = solid * size
-    return np.sqrt(difference * borders.edge_sum / borders.length) * np.minimum(firmness[first], firmness[second])
+    edge = borders.edge_sum / borders.length
+    return 2 * difference * edge / (difference + edge + 1e-9), solid * size
 
 
 def _merge_targets(regions: Regions, borders: Borders, limit: float, last: bool) -> np.ndarray | None:
@@ -151,13 +173,13 @@ def _merge_targets(regions: Regions, borders: Borders, limit: float, last: bool)
     """
     if not len(borders.first):
         return None
-    count, cost = len(regions.area), _merge_costs(regions, borders)
+    count, (cost, firmness) = len(regions.area), _unlikeness_and_firmness(regions, borders)
     cheapest = np.full(count, np.inf)
     np.minimum.at(cheapest, borders.first, cost)
     np.minimum.at(cheapest, borders.second, cost)
     swap = regions.area[borders.first] > regions.area[borders.second]
     small, large = np.where(swap, borders.second, borders.first), np.where(swap, borders.first, borders.second)
-    joins = (cost == cheapest[small]) & (cost < limit)
+    joins = (cost == cheapest[small]) & (cost * np.minimum(firmness[small], firmness[large]) < limit)
     if last and not joins.any():
         cheapest[:] = np.inf
         np.minimum.at(cheapest, small, cost)
