@@ -2,14 +2,30 @@
 
 from typing import Literal
 
+import numpy as np
+
 from tracker.devices.base import Head
+from tracker.session.tables import EYES
 
 Hint = Literal["good", "no_eyes", "one_eye", "closer", "back", "left", "right", "up", "down"]
 
 # How far from the track box's centre still counts as good, as a share of the box: sideways, up and down, in depth.
 TOLERANCE = (0.15, 0.2, 0.15)
+_TRACK_BOX_MM = (400, 300, 300)
 _HALF_EYE_DISTANCE = 0.08  # About 32 mm, as a share of a track box's width.
 _HINTS: tuple[tuple[Hint, Hint], ...] = (("right", "left"), ("down", "up"), ("back", "closer"))
+
+
+def head_of_sample(sample: np.void, ideal_distance_mm: float) -> Head:
+    """From a `gaze` row's eye positions, in a track box of a usual size."""
+
+    def eye_at(eye: str) -> tuple[float, float, float] | None:
+        x_mm, y_mm, z_mm = (float(sample[f"{eye}_eye_{axis}_mm"]) for axis in "xyz")
+        width_mm, height_mm, depth_mm = _TRACK_BOX_MM
+        place = 0.5 + x_mm / width_mm, 0.5 - y_mm / height_mm, 0.5 + (z_mm - ideal_distance_mm) / depth_mm
+        return place if sample[f"{eye}_eye_valid"] else None
+
+    return Head(*map(eye_at, EYES))
 
 
 def head_centre(head: Head) -> tuple[float, float, float] | None:

@@ -22,11 +22,19 @@ def local_us() -> int:
     return time.perf_counter_ns() // 1000
 
 
+def clock_offset_us(tracker_us: Clock) -> int:
+    """The tracker's clock less the local one, from the tightest of several readings."""
+    readings = [(local_us(), tracker_us(), local_us()) for _ in range(9)]
+    before, reading, after = min(readings, key=lambda reading: reading[2] - reading[0])
+    return reading - (before + after) // 2
+
+
 class Step(NamedTuple):
     """One step of a calibration. `collect` and `discard` take a point."""
 
     action: Action
     point: Point | None = None
+    eyes: str = "both"  # For `enter`: `left` or `right` calibrates that eye alone, where the device can.
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,7 @@ class Tracker(Protocol):
     def start_step(self, step: Step) -> None: ...
 
     def step_result(self) -> StepResult | None:
-        """None until the step is done or has timed out."""
+        """None until the step is done or has timed out. A result is given once."""
 
     def show(self, scene: Scene) -> None: ...
 
@@ -102,7 +110,7 @@ class TrackerSpec:
     rate_hz: float | None = None
     device: str | None = None  # A Tobii's serial number or address.
     licence: Path | None = None
-    sdk: str | None = None  # One of `tobii.sdks.SDKS`. By default, the first that finds the device.
+    sdk: str | None = None  # One of `tobii.sdks.SDKS`. By default, the first that is installed.
     profile: str | None = None  # Of the simulator, as are the next three.
     seed: int = 0
     effects: tuple[Effect, ...] = EFFECTS

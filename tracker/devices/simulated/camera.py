@@ -11,7 +11,7 @@ from tracker.devices.simulated.settings import Profile
 from tracker.screen import Screen
 from tracker.session.tables import EYES, TABLES
 
-HALF_EYE_DISTANCE_MM = np.array([[-32.0], [32.0]])
+_HALF_EYE_DISTANCE_MM = np.array([[-32.0], [32.0]])
 _PUPIL_NOISE_MM_PER_DEG = 0.15
 _NO_CORRECTION = np.array([[0, 1, 0], [0, 1, 0]], complex)
 
@@ -31,13 +31,13 @@ class Camera:
         self._correction = _NO_CORRECTION
         self._collected: dict[Point, list[np.ndarray]] = {}
 
-    def sees(self, state: State) -> np.ndarray:
+    def _sees(self, state: State) -> np.ndarray:
         return (state.shut < 1) & (state.hard_to_see < self._lost_above) & self._has_eye
 
     def measure(self, state: State) -> np.ndarray:
         """`gaze` rows, less their stamps."""
         noise = self._profile.noise_deg * self._rng.standard_normal((len(state.shut), 3, 2)).transpose(1, 2, 0)
-        seen = self.sees(state)
+        seen = self._sees(state)
         blank = np.where(seen, 0.0, np.nan)
         x_px, y_px = self._to_px(self._raw(state) + noise[0] + 1j * noise[1] + blank)
         right_mm, up_mm, away_mm = state.head_mm
@@ -45,7 +45,7 @@ class Camera:
             "x_px": x_px,
             "y_px": y_px,
             "pupil_mm": state.pupil_mm + _PUPIL_NOISE_MM_PER_DEG * noise[2] + blank,
-            "eye_x_mm": right_mm + HALF_EYE_DISTANCE_MM + blank,
+            "eye_x_mm": right_mm + _HALF_EYE_DISTANCE_MM + blank,
             "eye_y_mm": up_mm + blank,
             "eye_z_mm": away_mm + self._screen.distance_mm + blank,
             **dict.fromkeys(("gaze_valid", "pupil_valid", "eye_valid"), seen),
@@ -60,7 +60,7 @@ class Camera:
 
     def collect(self, target: Point, state: State) -> bool:
         noise = self._profile.noise_deg * self._calibration_rng.standard_normal((2, 2, len(state.shut)))
-        raw, usable = self._raw(state) + noise[0] + 1j * noise[1], self.sees(state) & (state.shut == 0)
+        raw, usable = self._raw(state) + noise[0] + 1j * noise[1], self._sees(state) & (state.shut == 0)
         if usable.any():
             self._collected[target] = [raw[eye, usable[eye]] for eye in range(2)]
         return bool(usable.any())

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from tracker.calibration.positioning import head_of_sample
 from tracker.devices.base import Clock, Head, Scene, Step, StepResult, TrackerSpec, local_us
 from tracker.devices.calibrated import NO_EYES, NOT_CALIBRATING, failed_calibration
-from tracker.devices.simulated.camera import HALF_EYE_DISTANCE_MM, Camera
+from tracker.devices.simulated.camera import Camera
 from tracker.devices.simulated.eye_movements import Move, TrueEvent
-from tracker.devices.simulated.observer import Observer, State
+from tracker.devices.simulated.observer import Observer
 from tracker.devices.simulated.salience import Look, look_at
 from tracker.devices.simulated.settings import DEFAULT_PROFILE, EFFECTS, MAX_RATE_HZ, MIN_RATE_HZ, PROFILES
 from tracker.errors import FovealError
@@ -20,7 +21,6 @@ from tracker.session.tables import EYES, blank_rows, make_row
 
 COLLECT_S = 0.5
 _COLLECTED_AT_S = np.linspace(-0.25, 0, 16)  # Before the step's end, by when the eyes have arrived.
-_TRACK_BOX_MM = np.array([[400.0], [-300.0], [300.0]])  # Negative because a `Head` counts y downward.
 
 
 class SimulatedTracker:
@@ -157,11 +157,10 @@ class SimulatedTracker:
         index, self._next_sample = np.arange(self._next_sample, end), end
         stray, luck = self._stamp_rng.random((len(index), 2)).T
         taken_s = (index + 0.5 + self._profile.jitter * (2 * stray - 1)) / self._rate_hz
-        state = self._observer.at(taken_s)
-        rows = self._camera.measure(state)
+        rows = self._camera.measure(self._observer.at(taken_s))
         rows["device_time_us"] = elapsed_us = np.round(taken_s * 1e6).astype(np.int64)
         rows["time_us"] = elapsed_us + self._start_us
-        self._head = self._head_in_box(state)
+        self._head = head_of_sample(rows[-1], self._screen.distance_mm)
         if self._faults.pupil_every > 1:
             unmeasured = index % self._faults.pupil_every != 0
             for eye in EYES:
@@ -178,12 +177,6 @@ class SimulatedTracker:
         for start_s, end_s in gaps:
             streaming &= (time_s < start_s) | (time_s >= end_s)
         return streaming
-
-    def _head_in_box(self, state: State) -> Head:
-        x, y, z = (0.5 + state.head_mm[:, -1:] / _TRACK_BOX_MM)[:, 0].tolist()
-        shifts = (HALF_EYE_DISTANCE_MM / _TRACK_BOX_MM[0])[:, 0].tolist()
-        seen = self._camera.sees(state)[:, -1]
-        return Head(*((x + shift, y, z) if found else None for shift, found in zip(shifts, seen, strict=True)))
 
     def _now_s(self) -> float:
         return self._to_s(self.now_us())

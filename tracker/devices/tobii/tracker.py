@@ -1,0 +1,228 @@
+"""A Tobii as a `Tracker`."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from tracker.calibration.positioning import head_of_sample
+from tracker.devices.base import Head, Scene, Step, StepResult, TrackerSpec, clock_offset_us, local_us
+from tracker.devices.display_area import display_area_problem
+from tracker.devices.tobii.calibration import Calibrator
+from tracker.devices.tobii.calls import Call, bounded
+from tracker.devices.tobii.link import FoundTobii, Link, Sdk, Stream
+from tracker.devices.tobii.rows import latest_head, to_rows, withhold_gaze_points
+from tracker.devices.tobii.sdks import choose_device, search
+from tracker.devices.tobii.setup import apply_licence, apply_rate, read_licence
+from tracker.errors import FovealError
+from tracker.screen import Screen
+from tracker.session.info import DeviceInfo, Source
+from tracker.session.tables import make_row
+
+FIRST_SAMPLE_LIMIT_S = 5.0
+FIRST_OPENNESS_LIMIT_S = 1.0
+_EXTRA_STREAMS: tuple[Stream, ...] = ("position", "time_sync", "external_signal", "eye_openness")
+_HEAD_FRESH_US = 500_000
+_CLOCK_EVERY_US = 1_000_000
+_IDEAL_DISTANCE_MM = 650
+_WITHHELD = (
+    "The tracker may still hold an earlier participant's calibration. "
+    "Gaze points are left empty until this participant is calibrated."
+)
+
+
+class TobiiTracker:
+    source: Source = "tobii"
+    calibrates = streams_gaze = True
+
+    def __init__(self, spec: TrackerSpec, screen: Screen, new_participant: bool = True) -> None:
+        """Without `new_participant`, as for a check-up, the device keeps the calibration that it has."""
+        self._spec, self._screen, self._new_participant = spec, screen, new_participant
+        self._licence = None if spec.licence is None else read_licence(spec.licence)
+        self._calibrator = Calibrator(screen, self.now_us)
+        self._sdk: Sdk | None = None
+        self._link: Link | None = None
+        self._known: tuple[FoundTobii, DeviceInfo] | None = None  # From the first connection.
+        self._started: list[Stream] = []
+        self._arrived: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        self._setup_notices: list[tuple[str, str]] = []
+        self._head, self._head_us, self._guided_us = Head(), -_HEAD_FRESH_US, -_HEAD_FRESH_US
+        self._offset_us = self._last_now_us = self._next_clock_us = 0
+        self._clock_reading: Call[int] | None = None
+
+    def connect(self) -> DeviceInfo:
+        self._disconnect()
+        try:
+            return self._connect()
+        except FovealError:
+            self._disconnect()
+            raise
+
+    def now_us(self) -> int:
+        """The SDK's clock, followed by a measured offset so that reading it can never block."""
+        self._last_now_us = now_us = max(self._last_now_us, local_us() + self._offset_us)
+        return now_us
+
+    def begin(self) -> None:
+        for kind, detail in self._setup_notices:
+            self._notice(kind, detail)
+
+    def drain(self) -> dict[str, np.ndarray]:
+        self._take()
+        self._follow_clock()
+        arrived, self._arrived = self._arrived, defaultdict(list)
+        return {table: parts[0] if len(parts) == 1 else np.concatenate(parts) for table, parts in arrived.items()}
+
+    def head(self) -> Head:
+        return self._head if local_us() - self._head_us < _HEAD_FRESH_US else Head()
+
+    def ended(self) -> bool:
+        return False
+
+    def start_step(self, step: Step) -> None:
+        self._calibrator.start(step, self._link)
+
+    def step_result(self) -> StepResult | None:
+        return self._calibrator.result()
+
+    def show(self, scene: Scene) -> None:
+        pass
+
+    def close(self) -> None:
+        if self._link is not None:
+            self._calibrator.finish(self._link)
+        self._disconnect()
+
+    def _connect(self) -> DeviceInfo:
+        sdk, link = self._open()
+        found = bounded("telling its name", link.identity)
+        if self._known is not None and found.serial_number != self._known[0].serial_number:
+            raise FovealError("Another Tobii answered in place of the one that was calibrated. Plug the first back in.")
+        self._link = link
+        if self._licence is not None:
+            apply_licence(link, self._licence, self._spec.licence)
+        self._start(link, "notices")  # First, because a missing licence may show only as a stream error.
+        if self._known is None:
+            info = self._prepare(sdk, link, found)
+        else:
+            info = self._known[1]
+            apply_rate(link, info.rate_hz)
+            if not self._calibrator.resume(link):
+                self._notice("calibration_unconfirmed", "The calibration could not be put back. Calibrate again.")
+        self._start_gaze(link)
+        self._start_extras(link)
+        self._known = found, info
+        return info
+
+    def _open(self) -> tuple[Sdk, Link]:
+        if self._sdk is None or self._known is None:
+            self._sdk, address = choose_device(self._spec.sdk, self._spec.device)
+            return self._sdk, bounded("connecting", partial(self._sdk.open, address))
+        sdk, before = self._sdk, self._known[0]
+        try:
+            return sdk, bounded("reconnecting", partial(sdk.open, before.address))
+        except FovealError:
+            if "://" not in (self._spec.device or ""):  # It may have come back at another address.
+                for found in search(sdk):
+                    if found.serial_number == before.serial_number:
+                        return sdk, bounded("reconnecting", partial(sdk.open, found.address))
+            raise
+
+    def _prepare(self, sdk: Sdk, link: Link, found: FoundTobii) -> DeviceInfo:
+        self._offset_us, self._last_now_us = bounded("telling the time", partial(clock_offset_us, sdk.now_us)), 0
+        info = DeviceInfo(
+            model=found.model,
+            serial_number=found.serial_number,
+            firmware=found.firmware,
+            sdk=f"{sdk.name} {bounded('telling its version', sdk.version)}",
+            rate_hz=apply_rate(link, self._spec.rate_hz),
+            display_mm=bounded("telling its display area", link.display_mm),
+        )
+        self._setup_notices = []
+        if problem := display_area_problem(info, self._screen):
+            self._setup_notices.append(("display_area", problem))
+        if self._new_participant and not self._calibrator.forget_earlier_participant(link):
+            self._setup_notices.append(("gaze_withheld", _WITHHELD))
+        return info
+
+    def _start_gaze(self, link: Link) -> None:
+        self._take()
+        earlier = len(self._arrived.get("notices", ()))
+        self._start(link, "gaze")
+        if self._await("gaze", FIRST_SAMPLE_LIMIT_S):
+            return
+        notices = (row for rows in self._arrived.get("notices", [])[earlier:] for row in rows)
+        errors = "; ".join(dict.fromkeys(row["detail"].decode() for row in notices if row["kind"] == b"stream_error"))
+        if "licens" in errors.lower():
+            raise FovealError("The Tobii sends no gaze without a licence. Give its licence file with --licence.")
+        cause = f" ({errors})" if errors else ""
+        raise FovealError(f"The Tobii sends no gaze{cause}. Close other programs that use it, and plug it in again.")
+
+    def _start_extras(self, link: Link) -> None:
+        """A session goes on without any of these."""
+        for stream in _EXTRA_STREAMS:
+            try:
+                if bounded("telling its streams", partial(link.offers, stream)):
+                    self._start(link, stream)
+                    # Some devices claim openness and send none, and TittaPy would hold gaze back to wait for it.
+                    if stream == "eye_openness" and not self._await(stream, FIRST_OPENNESS_LIMIT_S):
+                        raise FovealError("The Tobii claims to measure eye openness, but sends none.")
+            except FovealError as error:
+                self._stop(link, [stream])
+                if self._known is None:
+                    self._setup_notices.append(("stream_missing", f"{stream}: {error}"))
+
+    def _start(self, link: Link, stream: Stream) -> None:
+        self._started.append(stream)  # Before the call: after a failure, a retry does nothing until it is stopped.
+        bounded(f"starting its {stream.replace('_', ' ')} stream", partial(link.start, stream))
+
+    def _stop(self, link: Link, streams: list[Stream]) -> None:
+        self._started = [stream for stream in self._started if stream not in streams]
+
+        def stop_each() -> None:
+            for stream in reversed(streams):
+                link.stop(stream)
+
+        with suppress(FovealError):
+            bounded("stopping its streams", stop_each)
+
+    def _disconnect(self) -> None:
+        if self._link is not None:
+            self._stop(self._link, self._started)
+            self._take()
+            self._link = None
+
+    def _await(self, table: str, limit_s: float) -> bool:
+        before, deadline_s = len(self._arrived.get(table, ())), time.perf_counter() + limit_s
+        while True:
+            overdue = time.perf_counter() > deadline_s
+            self._take()
+            if len(self._arrived.get(table, ())) > before or overdue:
+                return len(self._arrived.get(table, ())) > before
+            time.sleep(0.01)
+
+    def _take(self) -> None:
+        taken, now_us = self._link.take() if self._link is not None else {}, local_us()
+        if "position" in taken:
+            self._head, self._head_us, self._guided_us = latest_head(taken.pop("position")), now_us, now_us
+        for table, columns in taken.items():
+            rows = to_rows(table, columns, self._screen)
+            if table == "gaze":
+                withhold_gaze_points(rows, self._calibrator.foreign_until_us)
+                if now_us - self._guided_us > _HEAD_FRESH_US:  # Not every device has a position guide.
+                    self._head, self._head_us = head_of_sample(rows[-1], _IDEAL_DISTANCE_MM), now_us
+            self._arrived[table].append(rows)
+
+    def _follow_clock(self) -> None:
+        if self._clock_reading is not None and self._clock_reading.is_over():
+            reading, self._clock_reading = self._clock_reading, None
+            with suppress(FovealError):
+                self._offset_us = reading.result()
+        if self._sdk and self._link and self._clock_reading is None and local_us() >= self._next_clock_us:
+            self._next_clock_us = local_us() + _CLOCK_EVERY_US
+            self._clock_reading = Call("telling the time", partial(clock_offset_us, self._sdk.now_us))
+
+    def _notice(self, kind: str, detail: str) -> None:
+        self._arrived["notices"].append(make_row("notices", time_us=self.now_us(), kind=kind, detail=detail))
