@@ -1,6 +1,7 @@
 """A whole study as tables, with the exclusions applied: what every result and gaze feature is computed from."""
 
 import hashlib
+import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,10 @@ from tracker.session.tables import blank_rows
 from tracker.study import Study
 
 _OF_TRIAL = ["participant", "session", "trial", "picture", "viewing", "practice", "other_version"]
+
+
+class NothingToAnalyse(FovealError):
+    """The study has no usable session."""
 
 
 @dataclass
@@ -91,13 +96,13 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
     cache.prune(study, [sitting.sha256 for sitting in sittings])
     found = _detect(study, sittings, settings.detector, progress)
     if kind is None or not found:
-        raise FovealError(_nothing_to_analyse(study, settings, sittings))
+        raise NothingToAnalyse(_nothing_to_analyse(study, settings, sittings))
     used = [sitting for sitting in sittings if sitting.name in found]
     trials, ratings = _trials_and_ratings(study, settings, [sitting.session for sitting in used if sitting.session])
     measured = pd.concat([events.trials.drop(columns="trial") for events in found.values()], ignore_index=True)
-    trials = trials.join(measured)
+    trials = trials.join(measured.assign(blink_count=measured["blink_count"].where(trials["has_gaze"])))
     pictures, class_source = picture_table(study, settings, trials, ratings)
-    pictures["file"] = picture_file_states(study, trials).reindex(pictures.index)
+    pictures = pictures.rename(columns={"file": "tag_file"}).assign(file=picture_file_states(study, trials))
 
     task = exclusions.gaze_task(trials, settings)
     trials["excluded"] = exclusions.trial_reasons(trials, pictures.index, task, settings)
@@ -189,15 +194,22 @@ def _trials_and_ratings(
 
 
 def _session_table(study: Study, sittings: list[Sitting], found: dict[str, cache.Detected]) -> pd.DataFrame:
-    planned, rows = study.manifest.protocol.model_dump(mode="json"), []
+    planned, rows = _flat(study.manifest.protocol.model_dump(mode="json")), []
     for sitting in sittings:
         row = session_row(sitting) | {"protocol_differences": ""}
         if events := found.get(sitting.name):
-            then = events.protocol or planned
-            changes = [f"{key} was {then[key]}" for key, now in planned.items() if then.get(key, now) != now]
+            then = _flat(events.protocol or {})
+            changes = [
+                f"{key} was {json.dumps(then[key])}" for key, now in planned.items() if then.get(key, now) != now
+            ]
             row |= events.quality | {"protocol_differences": ", ".join(changes)}
         rows.append(row)
     return pd.DataFrame(rows).sort_values("session", ignore_index=True)
+
+
+def _flat(protocol: dict) -> dict:
+    calibration = {f"calibration.{key}": value for key, value in protocol.get("calibration", {}).items()}
+    return {key: value for key, value in protocol.items() if key != "calibration"} | calibration
 
 
 def _fingerprint(used: list[Sitting], settings: AnalysisSettings, trials: pd.DataFrame, pictures: pd.DataFrame) -> str:

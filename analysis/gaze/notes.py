@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.gaze import exclusions
 from analysis.gaze.cache import content_hash
 from analysis.gaze.settings import SETTINGS_NAME
+from tracker.new_study import counted, some_of
 from tracker.study import Study
 
 if TYPE_CHECKING:
@@ -20,15 +21,6 @@ KIND_WARNINGS = {
     "mouse": "MOUSE DATA. The pointer stood in for gaze.",
     "replay": "REPLAYED DATA. This gaze was recorded elsewhere, and not on these pictures.",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some(names: Iterable[str], limit: int = 5) -> str:
-    names = list(names)
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def picture_file_states(study: Study, trials: pd.DataFrame) -> pd.Series:
@@ -51,10 +43,10 @@ def dataset_notes(dataset: "Dataset") -> list[str]:
 def _session_notes(dataset: "Dataset") -> Iterable[str]:
     sessions = dataset.sessions
     for reason, rows in sessions[sessions["left_out"] != ""].groupby("left_out"):
-        yield f"Left out {counted(len(rows), 'session')} ({some(rows['session'])}): {reason.rstrip('.')}."
+        yield f"Left out {counted(len(rows), 'session')} ({some_of(list(rows['session']))}): {reason.rstrip('.')}."
     for changes, rows in sessions[sessions["protocol_differences"] != ""].groupby("protocol_differences"):
         yield (
-            f"{counted(len(rows), 'session')} ({some(rows['session'])}) ran under a different protocol than the "
+            f"{counted(len(rows), 'session')} ({some_of(list(rows['session']))}) ran under a different protocol than the "
             f"study has now: {changes}. Exclude by hand any that should not be pooled."
         )
 
@@ -77,9 +69,9 @@ def _trial_notes(dataset: "Dataset") -> Iterable[str]:
 def _picture_notes(dataset: "Dataset") -> Iterable[str]:
     pictures, trials = dataset.pictures, dataset.trials
     if len(changed := pictures.index[pictures["file"] == "changed"]):
-        yield f"The picture file has changed since it was shown, by its hash: {some(changed)}."
+        yield f"The picture file has changed since it was shown, by its hash: {some_of(list(changed))}."
     if len(mixed := trials.loc[trials["other_version"], "picture"].unique()):
-        yield f"Participants saw different files under one name, and only one version is analysed: {some(mixed)}."
+        yield f"Participants saw different files under one name, and only one version is analysed: {some_of(list(mixed))}."
     if dataset.analysed.empty:
         return
     seen = pictures.loc[dataset.analysed["picture"].unique()]

@@ -6,23 +6,16 @@ from collections.abc import Collection
 import pandas as pd
 
 from analysis.gaze.settings import HAND_GROUPS, AnalysisSettings
+from tracker.protocol.private import read_demographics
 from tracker.study import Study
 
 # A smaller group's results would be one or two people's, so it is neither named nor compared.
 MIN_GROUP_SIZE = 3
 
 
-def _demographics(study: Study) -> dict[str, dict]:
-    if not study.private_dir.is_dir():
-        return {}
-    from tracker.protocol.private import read_demographics
-
-    return read_demographics(study)
-
-
 def grouping_choices(study: Study, settings: AnalysisSettings) -> list[str]:
     """The values that `group_by` can take in this study."""
-    questions = {question for answers in _demographics(study).values() for question in answers}
+    questions = {question for answers in read_demographics(study).values() for question in answers}
     return sorted(questions) + ([HAND_GROUPS] if settings.groups else [])
 
 
@@ -33,7 +26,7 @@ def observer_groups(study: Study, settings: AnalysisSettings, participants: Coll
         return {}
     given = settings.groups
     if question != HAND_GROUPS:
-        given = {who: answers.get(question, "") for who, answers in _demographics(study).items()}
+        given = {who: answers.get(question, "") for who, answers in read_demographics(study).items()}
     answers = {who: text for who, answer in given.items() if who in participants and (text := str(answer).strip())}
     numbers = pd.to_numeric(pd.Series(answers, dtype=object), errors="coerce").dropna()
     if question != HAND_GROUPS and len(numbers) > len(answers) / 2:

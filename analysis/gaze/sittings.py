@@ -65,7 +65,7 @@ def without_folder(error: FovealError, study: Study) -> str:
 def trial_rows(study: Study, session: Session) -> pd.DataFrame:
     """A session's trials, with who saw them, their scale and the calibration error in force."""
     trials = session.frame("trials")
-    checks = validations(session, "validation")
+    checks = validations(session, b"validation", b"drift")
     latest = np.searchsorted(checks["end_us"].to_numpy(), trials["onset_us"].to_numpy(), "right")
     shown_ms = (trials["offset_us"] - trials["onset_us"]) / 1000
     return trials.assign(
@@ -74,16 +74,17 @@ def trial_rows(study: Study, session: Session) -> pd.DataFrame:
         task=trials["task"].replace("", "free-viewing"),
         has_gaze=session.sample_count > 0,
         has_fixation_table=len(session.table("fixations")) > 0,
+        late_frames=np.nan if session.info.source == "imported" else trials["late_frames"],
         shown_ms=shown_ms.where(shown_ms > 0),
         calibration_error_deg=np.append(np.nan, checks["accuracy_deg"])[latest],
         px_per_degree=_px_per_degree(study, session.info.screen, trials),
     )
 
 
-def validations(session: Session, kind: str) -> pd.DataFrame:
-    """The measured checks of one kind in time order, with the mean accuracy of the eyes."""
+def validations(session: Session, *kinds: bytes) -> pd.DataFrame:
+    """The measured checks of these kinds in time order, with the mean accuracy of the eyes."""
     rows = session.table("validations")
-    rows = np.sort(rows[rows["kind"] == kind.encode()], order="end_us")
+    rows = np.sort(rows[np.isin(rows["kind"], kinds)], order="end_us")
     accuracy = pd.DataFrame({eye: rows[f"{eye}_accuracy_deg"] for eye in EYES}, dtype=float).mean(axis=1)
     checks = pd.DataFrame({"end_us": rows["end_us"], "overridden": rows["overridden"], "accuracy_deg": accuracy})
     return checks[accuracy.notna() | checks["overridden"]]
@@ -115,7 +116,7 @@ def session_row(sitting: Sitting) -> dict[str, Any]:
     if sitting.session is None:
         return row
     info = sitting.session.info
-    checks, closing = validations(sitting.session, "validation"), validations(sitting.session, "closing")
+    checks, closing = validations(sitting.session, b"validation"), validations(sitting.session, b"closing")
     return row | {
         "participant": info.participant,
         "kind": info.kind,

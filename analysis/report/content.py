@@ -29,6 +29,13 @@ class Series:
     def colour_at(self, index: int) -> str:
         return self.colour or CLASS_COLOURS.get(self.name, PALETTE[index % len(PALETTE)])
 
+    def slot(self, standing: "list[Series]", on_categories: bool) -> tuple[float, float]:
+        """The offset and width of this series' bars or boxes. Those in `standing` that share a place split it."""
+        sharing = [other for other in standing if other is self or np.isin(other.x, self.x).any()]
+        places = np.unique(self.x)
+        width = 0.8 * (1.0 if on_categories or len(places) < 2 else float(np.diff(places).min())) / len(sharing)
+        return ([other is self for other in sharing].index(True) - (len(sharing) - 1) / 2) * width, width
+
 
 @dataclass
 class Chart:

@@ -68,3 +68,25 @@ def reliability(values: pd.Series) -> Reliability | None:
         mean=float(1 - within / between) if between > 0 else np.nan,
         alpha=float(1 - (pictures.var() * counts).sum() / total / values.var()),
     )
+
+
+class Agreement(NamedTuple):
+    pictures: int
+    r: float
+    low: float
+    high: float
+    difference: float
+    absolute_difference: float
+
+
+def norms_agreement(means: pd.Series, norms: pd.Series) -> Agreement | None:
+    """Pearson's r with Fisher's 95% interval, and how far the study's means lie from the norms."""
+    difference = (means - norms).dropna()
+    means, norms = means[difference.index], norms[difference.index]
+    if len(difference) < 4 or means.nunique() < 2 or norms.nunique() < 2:
+        return None
+    r = float(means.corr(norms))
+    z, half = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), 1.959964 / np.sqrt(len(difference) - 3)
+    return Agreement(
+        len(difference), r, np.tanh(z - half), np.tanh(z + half), difference.mean(), difference.abs().mean()
+    )

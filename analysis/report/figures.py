@@ -1,0 +1,204 @@
+"""Charts and heatmaps drawn with matplotlib, for the report and for papers."""
+
+import io
+import textwrap
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from analysis.report.content import Chart, Heatmap, Series
+from tracker.files import replacing
+
+_INK, _MUTED = "#1c2430", "#667085"
+_STYLE: dict[Any, Any] = {
+    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9.5,
+    "text.parse_math": False,  # A name with two dollar signs is still a name.
+    "text.color": _INK,
+    "axes.labelcolor": _INK,
+    "axes.edgecolor": _MUTED,
+    "axes.linewidth": 0.7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e9ecf0",
+    "grid.linewidth": 0.7,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", _MUTED), ("labelcolor", _INK))},
+    **{f"{axis}tick.labelsize": 8.5 for axis in "xy"},
+    "svg.fonttype": "none",  # Text stays text, which a journal's typesetter can edit.
+    "svg.hashsalt": "foveal",
+    "pdf.fonttype": 42,
+}
+_WIDTH_IN, _HEIGHT_IN = 3.9, 3.0
+# Beyond this many points a picture of them is smaller and quicker than their outlines.
+_MAX_VECTOR_POINTS = 400
+_MAX_SIDEWAYS_LETTERS = 44
+# matplotlib's style is global, and the window may draw while the report is being written.
+_drawing = threading.Lock()
+
+
+def save_figure(item: Chart | Heatmap, path: Path, stamp: str = "") -> None:
+    """PNG, SVG or PDF by the suffix, with its title. `stamp` is a word such as SIMULATED to print on it."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(render(item, path.suffix.lstrip(".").lower() or "png", stamp, titled=True))
+
+
+def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bool = False) -> bytes:
+    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The viewer's fonts draw an SVG's text, whatever letters the fonts here lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support|constrained_layout")
+        figure = Figure(_size_in(item), layout="constrained")
+        axes = figure.add_subplot()
+        axes.set(xlabel=item.x_label, ylabel=textwrap.fill(item.y_label, 44))
+        if isinstance(item, Chart):
+            _draw_chart(axes, item)
+        else:
+            _draw_heatmap(axes, item)
+        if titled:
+            figure.suptitle(textwrap.fill(item.title, 48), fontweight="bold", fontsize=10)
+        if stamp:
+            axes.set_title(stamp, loc="right", fontsize=7, color="#b54708", fontweight="bold", pad=3)
+        output = io.BytesIO()
+        figure.savefig(
+            output, format=kind, dpi=300 if titled else 200, metadata={"Date": None} if kind == "svg" else None
+        )
+    return output.getvalue()
+
+
+def is_wide(item: Chart | Heatmap) -> bool:
+    names = item.categories if isinstance(item, Chart) else item.column_names
+    return len(names or []) > 12
+
+
+def _size_in(item: Chart | Heatmap) -> tuple[float, float]:
+    rows = len(item.row_names or []) if isinstance(item, Heatmap) else 0
+    return _WIDTH_IN * (2 if is_wide(item) else 1), max(_HEIGHT_IN, min(14, 1 + 0.22 * rows))
+
+
+def _draw_chart(axes: Axes, chart: Chart) -> None:
+    standing = [series for series in chart.series if series.kind in ("bars", "box")]
+    keys = {}
+    for index, series in enumerate(chart.series):
+        colour, y = series.colour_at(index), np.asarray(series.y, float)
+        x = np.resize(series.x if len(series.x) else index, len(y)).astype(float)
+        if not np.isfinite(y).any():
+            continue
+        if series.kind == "line":
+            _line(axes, series, x, y, colour)
+        elif series.kind == "points":
+            _points(axes, x, y, colour)
+            _error_bars(axes, series, x)
+        else:
+            offset, width = series.slot(standing, on_categories=bool(chart.categories))
+            if series.kind == "box":
+                _boxes(axes, x + offset, y, colour, 0.7 * width)
+            else:
+                axes.bar(x + offset, y, width * (0.92 if chart.categories else 1.12), color=colour, linewidth=0)
+                _error_bars(axes, series, x + offset)
+        if series.name and series.name not in (chart.categories or []):
+            marker = {"line": "", "points": "o"}.get(series.kind, "s")
+            keys[series.name] = Line2D([], [], color=colour, marker=marker, ms=5, ls="" if marker else "-")
+    axes.grid(axis="y")
+    if chart.reference_y:
+        name, level = chart.reference_y
+        axes.axhline(level, color=_MUTED, linestyle=(0, (4, 3)), linewidth=0.9)
+        axes.annotate(
+            name, (1, level), (0, 3), ("axes fraction", "data"), "offset points", ha="right", color=_MUTED, size=8
+        )
+    if chart.categories:
+        _name_columns(axes, chart.categories, is_wide(chart))
+        axes.set_xlim(-0.6, len(chart.categories) - 0.4)
+    if chart.y_range:
+        axes.set_ylim(chart.y_range)
+    if len(keys) > 1:
+        columns = max(1, min(len(keys), 56 // (max(map(len, keys)) + 3)))
+        axes.figure.legend(
+            list(keys.values()),
+            [f" {name}" for name in keys],  # matplotlib hides a label that starts with an underscore.
+            loc="outside upper center" if not axes.figure.texts else "outside lower center",
+            ncols=columns,
+            frameon=False,
+            fontsize=8.5,
+            handlelength=1.1,
+            handletextpad=0.1,
+            columnspacing=0.9,
+            borderpad=0,
+        )
+
+
+def _name_columns(axes: Axes, names: list[str], wide: bool) -> None:
+    room = _MAX_SIDEWAYS_LETTERS * (2 if wide else 1) // len(names)
+    if max((len(word) for name in names for word in str(name).split()), default=0) <= room:
+        axes.set_xticks(range(len(names)), [textwrap.fill(str(name), room, max_lines=4) for name in names])
+    else:
+        labels = [textwrap.fill(str(name), 24, max_lines=1, placeholder="…") for name in names]
+        axes.set_xticks(range(len(names)), labels, rotation=40, ha="right", rotation_mode="anchor")
+
+
+def _line(axes: Axes, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+    if series.low is not None and series.high is not None:
+        axes.fill_between(x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
+    axes.plot(
+        x, y, color=colour, linewidth=1.6 if len(x) != 2 else 0.9, marker="o" if 2 != len(x) <= 20 else "", ms=3.5
+    )
+
+
+def _points(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+    size, alpha = (
+        (5, 0.9) if len(x) < 8 else (4, 0.75) if len(x) < 100 else (2.6, 0.5) if len(x) < 2000 else (1.5, 0.25)
+    )
+    axes.plot(x, y, "o", ms=size, color=colour, alpha=alpha, mew=0, rasterized=len(x) > _MAX_VECTOR_POINTS)
+
+
+def _error_bars(axes: Axes, series: Series, x: np.ndarray) -> None:
+    if series.low is not None and series.high is not None:
+        axes.vlines(x, series.low, series.high, color=_INK, linewidth=1.1, zorder=1.9)
+
+
+def _boxes(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
+    """Quartiles, with whiskers to the last value within 1.5 interquartile ranges, over every value."""
+    _points(axes, x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width, y, colour)
+    known = np.isfinite(y)
+    places, line = np.unique(x[known]), {"color": _INK, "linewidth": 0.8}
+    axes.boxplot(
+        [y[known & (x == place)] for place in places],
+        positions=places,
+        widths=width,
+        patch_artist=True,
+        showfliers=False,
+        showcaps=False,
+        manage_ticks=False,
+        zorder=3,
+        boxprops={"facecolor": to_rgba(colour, 0.14), "edgecolor": _INK, "linewidth": 0.8},
+        whiskerprops=line,
+        medianprops=line | {"linewidth": 1.7, "solid_capstyle": "butt"},
+    )
+
+
+def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
+    values = np.asarray(heatmap.values, float)
+    named = bool(heatmap.row_names and heatmap.column_names)
+    image = axes.imshow(
+        values, "Blues" if named else "viridis", extent=heatmap.extent, aspect="auto", interpolation="none"
+    )
+    axes.spines[:].set_visible(False)
+    axes.figure.colorbar(image, label=heatmap.value_label, shrink=0.8, aspect=18).outline.set_visible(False)
+    if not (heatmap.row_names and heatmap.column_names):
+        axes.set_box_aspect(values.shape[0] / values.shape[1])
+        return
+    _name_columns(axes, heatmap.column_names, is_wide(heatmap))
+    axes.set_yticks(range(len(values)), [textwrap.fill(str(name), 26, max_lines=1) for name in heatmap.row_names])
+    axes.tick_params(length=0)
+    for row, column in np.argwhere(np.isfinite(values)):
+        value = values[row, column]
+        ink = "white" if image.norm(value) > 0.6 else _INK
+        axes.text(column, row, f"{round(value, 2):g}", ha="center", va="center", color=ink, size=8.5)

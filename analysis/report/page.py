@@ -1,0 +1,181 @@
+"""The report as one HTML file that needs nothing beside it."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import count, groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from analysis.gaze.dataset import Dataset
+from analysis.gaze.notes import KIND_WARNINGS
+from analysis.report import figures
+from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, Section, Table
+from analysis.report.maps import map_image
+from analysis.report.results import Results
+from analysis.report.sections.methods import versions
+from analysis.report.sections.quality import candidate_trials
+from analysis.report.wording import MISSING, number, percent
+from tracker.errors import FovealError
+from tracker.files import safe_stem
+from tracker.pictures import load_picture
+from tracker.progress import Progress
+from tracker.study import Study
+
+MAX_TABLE_ROWS = 400
+# A table longer than this scrolls, and the long pairwise ones fold away, so that the page can still be skimmed.
+_FOLD_ROWS = 20
+_MAX_MAPS, _EXTREME_MAPS, _MAP_PX = 48, 12, 240
+
+
+@dataclass
+class Page:
+    html: str = ""
+    figures: dict[str, bytes] = field(default_factory=dict)  # The SVG files, by name.
+
+
+def build_page(study: Study, results: Results | None, extra: list[Section], stamp: str, progress: Progress) -> Page:
+    """`extra` sections stand after the gaze and ratings. With no results, they are the whole report."""
+    summary, *sections = results.sections if results else [None]
+    place = next((i for i, section in enumerate(sections) if section and section.title == "Data quality"), 0)
+    ordered = [section for section in (*sections[:place], *extra, *sections[place:]) if section]
+    kind = results.dataset.kind if results else "real"
+    page, tables = Page(), count(1)
+    total = sum(isinstance(item, Chart | Heatmap) for section in ordered for item in section.items)
+
+    def view(item: str | Chart | Heatmap | Table) -> dict[str, Any]:
+        if isinstance(item, str):
+            return {"text": item}
+        if isinstance(item, Table):
+            return {"item": item, "number": next(tables), **_table(item.rows)}
+        progress("Drawing figures", len(page.figures), total)
+        svg = figures.render(item, stamp="" if kind == "real" else kind.upper())
+        page.figures[f"{len(page.figures) + 1:02} {safe_stem(item.title)}.svg"] = svg
+        source = _data_url("image/svg+xml", svg)
+        return {"item": item, "number": len(page.figures), "source": source, "wide": figures.is_wide(item)}
+
+    views = [
+        {
+            "title": section.title,
+            "blocks": [(kind, [view(item) for item in run]) for kind, run in groupby(section.items, _block_kind)],
+        }
+        for section in ordered
+    ]
+    if results and (maps := _maps(results)):
+        after = next(i for i, section in enumerate(ordered) if section.title == "Centre bias")
+        views.insert(after + 1, {"title": "Density maps", "blocks": maps})
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page.html = environment.get_template("report.html").render(
+        title=study.manifest.title,
+        today=f"{date.today().day} {date.today():%B %Y}",
+        versions=versions(),
+        kind=kind,
+        warning=KIND_WARNINGS.get(kind),
+        results=results if summary else None,
+        tiles=_tiles(results) if results else [],
+        sections=views,
+        stamp=stamp,
+    )
+    return page
+
+
+def _block_kind(item: object) -> str:
+    return "text" if isinstance(item, str) else "tables" if isinstance(item, Table) else "figures"
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _table(frame: pd.DataFrame) -> dict[str, Any]:
+    columns = [_cells(column) for _, column in frame.head(MAX_TABLE_ROWS).items()]
+    return {
+        "headings": [
+            str(name)[:1].upper() + str(name)[1:] if len(str(name)) > 2 and str(name).isascii() else name
+            for name in frame
+        ],
+        "numeric": [
+            all(cell[:1] in "0123456789−-+<–" for cell in cells) and place > 0 for place, cells in enumerate(columns)
+        ],
+        "rows": list(zip(*columns, strict=True)),
+        "more": max(0, len(frame) - MAX_TABLE_ROWS),
+        "folded": len(frame) > _FOLD_ROWS and "Comparison" in frame,
+    }
+
+
+def _cells(column: pd.Series) -> list[str]:
+    if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
+        return [MISSING if pd.isna(value) else str(value) for value in column]
+    values = column.to_numpy(float, na_value=np.nan)
+    # As few decimals as show the column faithfully, up to three.
+    decimals = next((d for d in range(3) if np.allclose(values, values.round(d), 1e-6, 1e-7, equal_nan=True)), 3)
+    return [number(value, decimals) for value in values]
+
+
+def _tiles(results: Results) -> list[tuple[str, str]]:
+    dataset, tables = results.dataset, results.tables
+    ratings, people = int(dataset.ratings["excluded"].eq("").sum()), tables["participants"]
+    shown = dataset.pictures.index.isin(dataset.trials["picture"])
+    tiles = [
+        (f"{((people['trials_analysed'] + people['ratings_analysed']) > 0).sum():,}", "participants analysed"),
+        (f"{shown.sum():,}", "pictures"),
+        (f"{len(dataset.fixations):,}" if len(dataset.fixations) else MISSING, "fixations"),
+        (f"{ratings:,}" if ratings else MISSING, "ratings"),
+        (number(tables["pictures"]["iovc_mean"].mean(), 3), "mean IOVC"),
+        (f"{number(people['calibration_error_deg'].mean(), 2)}°", "validation error"),
+        (percent(people["loss"].mean() if len(candidate_trials(dataset)) else np.nan), "data loss"),
+    ]
+    return [tile for tile in tiles if not tile[0].startswith(MISSING)]
+
+
+def _maps(results: Results) -> list[tuple[str, list[dict[str, Any]]]]:
+    dataset = results.dataset
+    rows = results.tables["pictures"].dropna(subset="entropy_bits").sort_values("iovc_mean", ascending=False)
+    if rows.empty:
+        return []
+    shareable = dataset.study.manifest.pictures_shareable
+    lead = "Each map is scaled to its own peak, and maps.h5 holds them all." + (
+        "" if shareable else " The pictures are not shown, as the manifest does not mark them shareable."
+    )
+    scored = rows.dropna(subset="iovc_mean")
+    parts = {"From the most agreement to the least": rows.head(_MAX_MAPS)}
+    if len(rows) > _MAX_MAPS and len(scored) >= 2 * _EXTREME_MAPS:
+        parts = {"The most agreement": scored.head(_EXTREME_MAPS), "The least agreement": scored.tail(_EXTREME_MAPS)}
+    galleries = [
+        {"title": title, "maps": [_map(dataset, row, shareable) for row in part.to_dict("records")]}
+        for title, part in parts.items()
+    ]
+    return [("text", [{"text": lead}]), ("galleries", galleries)]
+
+
+def _map(dataset: Dataset, row: dict[Any, Any], shareable: bool) -> dict[str, Any]:
+    name, scale = row["picture"], _MAP_PX / max(row["width_px"], row["height_px"])
+    shape = max(1, round(row["height_px"] * scale)), max(1, round(row["width_px"] * scale))
+    picture, manifest = None, dataset.study.manifest
+    listed = next((item for item in manifest.pictures if item.name == name), None)
+    # A file that has changed is not the one that was looked at, nor the one whose licence was checked.
+    if shareable and listed and row["file"] in ("same", "none"):
+        try:
+            fit = (3 * _MAP_PX // 2,) * 2
+            picture = load_picture(dataset.study.picture_path(listed), fit, manifest.protocol.background)
+        except FovealError:
+            picture = None
+    output = io.BytesIO()
+    map_image(dataset.picture_map(name, shape=shape), picture).save(output, "JPEG", quality=84)
+    return {
+        "name": name,
+        "source": _data_url("image/jpeg", output.getvalue()),
+        "iovc": number(row["iovc_mean"], 2),
+        "valence_class": row["valence_class"] if row["valence_class"] in CLASS_COLOURS else "",
+    }

@@ -1,0 +1,1 @@
+"""Each part of the results, written once for the report and the window."""

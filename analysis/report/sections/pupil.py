@@ -1,0 +1,82 @@
+"""The pupil's response, beside the two things known to drive it: luminance and arousal."""
+
+import pandas as pd
+
+from analysis.gaze import measures as gaze
+from analysis.gaze.dataset import Dataset
+from analysis.gaze.measures import Measures
+from analysis.gaze.pupil_response import without_brightness
+from analysis.report.content import Chart, Section, Table
+from analysis.report.sections.movements import verdicts
+from analysis.report.sections.shapes import by_class, class_points, mean_line
+from analysis.report.wording import MISSING, p_value, with_interval
+from analysis.statistics.anova import between
+from analysis.statistics.effects import Effect
+from tracker.manifest import VALENCE_CLASSES
+
+_TIME, _CHANGE = "Time from onset (ms)", "Change from baseline (mm)"
+
+
+def pupil_curves(dataset: Dataset, measures: Measures) -> pd.DataFrame:
+    """Each participant's mean curve for each class, as measured and at mean luminance."""
+    trials = measures.trials.dropna(subset=gaze.PUPIL.column)
+    curves = dataset.pupil.loc[trials.index].rename_axis(columns="time_ms")
+    if curves.empty:
+        return pd.DataFrame()
+    keys = [trials["participant"], trials["valence_class"].fillna("")]
+    versions = {"change_mm": curves}
+    if measures.brightness is not None:
+        versions["adjusted_mm"] = without_brightness(curves, trials, measures.brightness)
+    long = {name: values.groupby(keys).mean().stack(future_stack=True) for name, values in versions.items()}
+    return pd.DataFrame(long).dropna(subset="change_mm").reset_index()
+
+
+def pupil_section(measures: Measures, curves: pd.DataFrame, effects: list[Effect]) -> Section:
+    section, pictures = Section("Pupil"), measures.pictures
+    if curves.empty:
+        measured = measures.trials["pupil_mm"].notna().any()
+        lack = "a steady baseline screen before each picture, and over 1 s of viewing" if measured else "pupil sizes"
+        section.items.append(f"The pupil's response cannot be computed: it needs {lack}, which these data lack.")
+        return section
+    band = "with the 95% interval over participants."
+    overall = curves.pivot_table("change_mm", "participant", "time_ms")
+    section.items.append(
+        Chart("Pupil response", _TIME, _CHANGE, [mean_line("all", overall)], caption=f"As measured, {band}")
+    )
+    if measures.brightness is None:
+        section.items.insert(
+            0,
+            "Pupil size follows brightness first, and without the picture files that were shown brightness cannot "
+            "be taken out. So the pupil is not compared by valence class.",
+        )
+        return section
+    tested = [effect for effect in effects if effect.measure is gaze.PUPIL]
+    section.items.insert(
+        0,
+        "The response is the mean pupil size from 1 s after onset, less the baseline. Pupil size follows brightness "
+        f"first and arousal second, so tests adjust for the screen's luminance. {verdicts(tested, 'valence class')}",
+    )
+    lines = [
+        mean_line(name, part.pivot_table("adjusted_mm", "participant", "time_ms"))
+        for name, part in by_class(curves.dropna(subset="adjusted_mm")).items()
+    ]
+    if lines:
+        section.items.append(
+            Chart("Pupil response by valence class", _TIME, _CHANGE, lines, caption=f"At mean luminance, {band}")
+        )
+    points = class_points(pictures, "luminance", gaze.PUPIL.column)
+    x_label, caption = "Picture luminance (0 black, 1 white)", "A point for each picture, as measured."
+    section.items.append(Chart("Pupil response and luminance", x_label, gaze.PUPIL.label, points, caption=caption))
+    if lines:
+        section.items.append(_drivers(pictures.dropna(subset=gaze.PUPIL.column)))
+    return section
+
+
+def _drivers(pictures: pd.DataFrame) -> Table:
+    rows = []
+    for column, name in (("luminance", "Luminance (0 to 1)"), ("arousal", "Arousal (1 to 9)")):
+        test = between(pictures[column], pictures["valence_class"], VALENCE_CLASSES)
+        means = {f"{m.level} [95% CI]": with_interval(m.mean, m.low, m.high) for m in (test.means if test else [])}
+        rows.append({"Measure": name, **means, "ANOVA p": p_value(test.p) if test else MISSING})
+    caption = "If the classes differ in arousal, a difference in the pupil may be arousal's and not valence's."
+    return Table("Luminance and arousal by valence class", pd.DataFrame(rows).fillna(MISSING), caption)

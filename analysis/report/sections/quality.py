@@ -1,0 +1,144 @@
+"""Data quality for each participant, and what was excluded and why."""
+
+import pandas as pd
+
+from analysis.gaze import exclusions
+from analysis.gaze.dataset import Dataset
+from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.wording import number, percent
+from tracker.manifest import VALENCE_CLASSES
+from tracker.new_study import counted
+
+# Each column's heading, its factor and its decimals.
+_SHOWN = {
+    "sittings": ("Sittings", 1, 0),
+    "trials_shown": ("Trials", 1, 0),
+    "trials_analysed": ("Analysed", 1, 0),
+    "ratings_analysed": ("Ratings", 1, 0),
+    "rate_hz": ("Rate (Hz)", 1, 0),
+    "calibration_error_deg": ("Accuracy (°)", 1, 2),
+    "closing_error_deg": ("At the end (°)", 1, 2),
+    "rms_deg": ("RMS (°)", 1, 2),
+    "sd_deg": ("SD (°)", 1, 2),
+    "bcea_deg2": ("BCEA (deg²)", 1, 2),
+    "loss": ("Loss (%)", 100, 1),
+}
+
+
+def candidate_trials(dataset: Dataset) -> pd.DataFrame:
+    """The trials that were meant to be analysed, whether or not they passed."""
+    return dataset.trials[~dataset.trials["excluded"].isin(exclusions.BY_DESIGN)]
+
+
+def participant_quality(dataset: Dataset) -> pd.DataFrame:
+    """A row for each participant, over all their sittings. Excluded trials count, or quality would look too good."""
+    sessions = dataset.sessions[dataset.sessions["left_out"] == ""].groupby("participant")
+    trials, ratings = candidate_trials(dataset).groupby("participant"), dataset.ratings
+    counts = {
+        "sittings": sessions.size(),
+        "trials_shown": trials.size(),
+        "trials_analysed": dataset.analysed.groupby("participant").size(),
+        "ratings_analysed": ratings[ratings["excluded"] == ""].groupby("participant").size(),
+    }
+    return (
+        pd.DataFrame(counts)
+        .fillna(0)
+        .astype(int)
+        .join(trials[["rate_hz", "rms_deg", "sd_deg", "bcea_deg2"]].median())
+        .join(trials[["calibration_error_deg", "loss"]].mean())
+        .join(sessions["closing_error_deg"].mean())
+        .assign(overridden=sessions["overridden"].any())
+        .rename_axis("participant")
+    )
+
+
+def quality_section(dataset: Dataset, quality: pd.DataFrame) -> Section:
+    section = Section("Data quality")
+    if quality["loss"].isna().all():
+        section.items.append("There are no gaze samples, so sampling rate, accuracy, precision and loss are unknown.")
+    elif quality["calibration_error_deg"].isna().all():
+        section.items.append("These sessions hold no validation, so their accuracy is unknown.")
+    rows = pd.DataFrame({"Participant": quality.index}, quality.index)
+    for column, (heading, factor, decimals) in _SHOWN.items():
+        # A column that says nothing only takes room.
+        if quality[column].fillna(0).ne(column == "sittings").any() or (
+            quality[column].notna().any() and column == "loss"
+        ):
+            values = (factor * quality[column]).round(decimals)
+            rows[heading] = values if decimals else values.astype("Int64")
+    if quality["overridden"].any():
+        rows["Note"] = quality["overridden"].map({True: "failed validation overridden", False: ""})
+    both = quality.dropna(subset=["calibration_error_deg", "loss"])
+    if len(both) > 1:
+        points = Series(
+            "points", "participants", both["calibration_error_deg"].to_numpy(), 100 * both["loss"].to_numpy()
+        )
+        labels, caption = ("Validation error (degrees)", "Loss (%)"), "A point for each participant."
+        section.items.append(Chart("Accuracy and loss", *labels, [points], caption=caption))
+    losses = candidate_trials(dataset)["loss"].dropna()
+    if len(losses) > 1:
+        bins = (losses * 20).clip(upper=19).astype(int).value_counts().reindex(range(20), fill_value=0)
+        bars = Series("bars", "trials", 5.0 * bins.index.to_numpy() + 2.5, bins.to_numpy())
+        caption = f"Trials over {100 * dataset.settings.max_loss:g}% are excluded."
+        section.items.append(Chart("Loss in each trial", "Loss (%)", "Trials", [bars], caption=caption))
+    caption = (
+        "Accuracy is the mean error at the validation in force. RMS (sample to sample), SD and BCEA are medians "
+        "within fixations. Loss counts invalid samples and those that never came; looking away is not loss. "
+        "Excluded trials are included here."
+    )
+    known = quality["loss"].notna().any()
+    section.items.append(Table("Each participant", rows.reset_index(drop=True), caption if known else ""))
+    return section
+
+
+def exclusion_counts(dataset: Dataset) -> pd.DataFrame:
+    """How many trials and ratings each reason took, in each valence class. `analysed` is what remains."""
+    parts = [
+        pd.DataFrame(
+            {
+                "data": data,
+                "reason": rows["excluded"].replace("", "analysed"),
+                "valence_class": rows["picture"].map(dataset.pictures["valence_class"].dropna().to_dict().get),
+            },
+            dtype=object,
+        )
+        for data, rows in (("gaze", dataset.trials), ("ratings", dataset.ratings))
+    ]
+    rows = pd.concat(parts)
+    return rows.where(rows.notna(), "").groupby(list(rows.columns)).size().reset_index(name="count")
+
+
+def exclusions_summary(dataset: Dataset) -> str:
+    meant, kept = len(candidate_trials(dataset)), len(dataset.analysed)
+    if not meant:
+        return "No trial has gaze to analyse."
+    if kept == meant:
+        return f"All {counted(meant, 'trial')} passed the exclusion rules."
+    return f"Of {counted(meant, 'trial')}, {meant - kept:,} ({percent(1 - kept / meant)}) had to be excluded."
+
+
+def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
+    section = Section("Exclusions", [exclusions_summary(dataset)])
+    for data, rows in counts.groupby("data"):
+        table = rows.pivot_table("count", "reason", "valence_class", "sum", fill_value=0)
+        table = table[[name for name in VALENCE_CLASSES if name in table]].assign(All=table.sum(axis=1))
+        order = sorted(table.index, key=lambda reason: (reason == "analysed", reason not in exclusions.BY_DESIGN))
+        caption = "Each is counted under the first reason that applies."
+        title = f"{'Trials' if data == 'gaze' else 'Ratings'} by reason and valence class"
+        shown = table.loc[order].rename_axis(index="Reason", columns=None).reset_index()
+        section.items.append(Table(title, shown, caption))
+    shares = _excluded_shares(dataset)
+    if shares.any() and len(shares) > 1:
+        # Unlike rates would bias a comparison of the classes.
+        rates = ", ".join(f"{number(100 * share, 1)}% of {name}" for name, share in shares.items())
+        section.items[0] = f"{section.items[0]} That is {rates} trials."
+    left_out = dataset.sessions.loc[dataset.sessions["left_out"] != "", ["session", "left_out"]]
+    if len(left_out):
+        section.items.append(Table("Sessions left out", left_out.set_axis(["File", "Reason"], axis=1)))
+    return section
+
+
+def _excluded_shares(dataset: Dataset) -> pd.Series:
+    trials = candidate_trials(dataset)
+    shares = trials["excluded"].ne("").groupby(trials["picture"].map(dataset.pictures["valence_class"])).mean()
+    return shares.reindex(VALENCE_CLASSES).dropna()

@@ -1,0 +1,108 @@
+"""`foveal analyze`."""
+
+import json
+import re
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.options import AsJson, StudyFolder
+from app.cli.output import terminal_progress
+from tracker.errors import FovealError
+
+_Number = float | None
+_Word = str | None
+
+
+def _option(metavar: str, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text)
+
+
+def command(
+    study: StudyFolder,
+    sigma_px: Annotated[_Number, _option("N", "The blur's SD in picture pixels. Default: 1 degree.")] = None,
+    sigma_deg: Annotated[_Number, _option("N", "The blur's SD in degrees.")] = None,
+    weight: Annotated[_Word, _option("count|duration", "What a fixation adds to a density map.")] = None,
+    window_ms: Annotated[_Word, _option("A-B", "Only events that begin in this span after onset.")] = None,
+    picture_set: Annotated[_Word, _option("all|gender-agreed", "Which pictures to analyse.")] = None,
+    filters: Annotated[
+        list[str] | None, _option("TEST", "Such as category=Animal or 'arousal>5'. May be repeated.", "--filter")
+    ] = None,
+    classes: Annotated[_Word, _option("norms|ratings", "Where valence classes come from.")] = None,
+    group_by: Annotated[_Word, _option("NAME", "A demographics question, `groups` or `none`.")] = None,
+    task: Annotated[_Word, _option("free-viewing|sam", "The task whose gaze is analysed.")] = None,
+    kind: Annotated[_Word, _option("KIND", "real, pilot, simulated, replay or mouse sessions.")] = None,
+    detector: Annotated[_Word, _option("NAME", "The event detector.")] = None,
+    max_loss: Annotated[_Number, _option("SHARE", "Exclude trials that lost more. Default: 0.25.")] = None,
+    save: Annotated[bool, typer.Option("--save", help="Keep these options in the study's analysis.json.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a study's sessions into tables, statistics and a report, in its results folder."""
+    from analysis.gaze.notes import KIND_WARNINGS
+    from analysis.gaze.observers import grouping_choices
+    from analysis.gaze.settings import AnalysisSettings, load_settings, save_settings
+    from analysis.report.analyze import REPORT_NAME, analyze
+    from tracker.models import validated
+    from tracker.protocol.settings import QUESTIONS
+    from tracker.study import open_study
+
+    opened = open_study(study)
+    saved = load_settings(opened)
+    if sigma_px is not None and sigma_deg is not None:
+        raise FovealError("--sigma-px and --sigma-deg both set the blur. Give one of them.")
+    groupings = dict.fromkeys([*QUESTIONS, *grouping_choices(opened, saved), "none"] if group_by else [])
+    if group_by and group_by not in groupings:
+        raise FovealError(f"Observers cannot be grouped by {group_by!r}. Choose one of: {', '.join(groupings)}.")
+    given = {
+        "sigma_px": sigma_px,
+        "sigma_deg": sigma_deg,
+        "weight": weight,
+        "window_ms": _parse_window(window_ms),
+        "picture_set": picture_set,
+        "filters": filters or None,
+        "classes": classes,
+        "group_by": group_by,
+        "task": task,
+        "kind": kind,
+        "detector": detector,
+        "max_loss": max_loss,
+    }
+    changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if sigma_deg is not None:
+        changes["sigma_px"] = None
+    if group_by == "none":
+        changes["group_by"] = None
+    settings = validated(AnalysisSettings, saved.model_dump() | changes, "The options")
+    with terminal_progress() as progress:
+        results = analyze(opened, settings, progress)
+    if save:
+        save_settings(opened, settings)
+
+    dataset, report = results.dataset, opened.results_dir / REPORT_NAME
+    if as_json:
+        scores = results.tables["pictures"]["iovc_mean"].dropna()
+        summary = {
+            "report": str(report),
+            "kind": dataset.kind,
+            "simulated": dataset.simulated,
+            "participants": dataset.trials["participant"].nunique(),
+            "pictures": len(dataset.pictures),
+            "trials": len(dataset.analysed),
+            "fixations": len(dataset.fixations),
+            "iovc_mean": scores.mean() if len(scores) else None,
+            "findings": results.findings,
+            "notes": dataset.notes,
+        }
+        typer.echo(json.dumps(summary))
+        return
+    lines = [KIND_WARNINGS.get(dataset.kind), *results.findings, *(f"Note: {note}" for note in dataset.notes)]
+    typer.echo("\n".join([*filter(None, lines), f"The report is {report}, and the tables are beside it."]))
+
+
+def _parse_window(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:]\s*(\d+(?:\.\d+)?)\s*", text)
+    if match is None:
+        raise FovealError(f"--window-ms takes a start and an end, such as 0-2000, but got {text!r}.")
+    return float(match[1]), float(match[2])
