@@ -8,10 +8,13 @@ import pytest
 from hypothesis import settings
 
 from app.cli.main import run
+from tests.devices.stand_in import hook
 from tracker.screen import Screen
 
 ROOT = Path(__file__).resolve().parents[1]
 
+# Tobii's discovery broadcasts on the network, so no test, nor any process it starts, may reach the real SDK.
+hook.install()
 # Tests never put windows on the user's desktop. Those that need a real one start Xvfb.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("foveal", derandomize=True, deadline=None, max_examples=40, database=None)

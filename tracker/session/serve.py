@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from tracker.channel import Channel
-from tracker.devices.base import Tracker, local_us
+from tracker.devices.base import Tracker, clock_offset_us
 from tracker.errors import FovealError
 from tracker.session.info import SessionInfo
 from tracker.session.recent import join_gaze
@@ -23,13 +23,6 @@ POLL_S = 0.01
 _CLOCK_EVERY_S = 1.0
 # A disk may take long to finish a session. After this, the journal is left to do it and the device is freed.
 CLOSE_WITHIN_S = 60.0
-
-
-def clock_offset_us(tracker_us: Callable[[], int]) -> int:
-    """The tracker's clock less the local one, from the tightest of several readings."""
-    readings = [(local_us(), tracker_us(), local_us()) for _ in range(9)]
-    before, reading, after = min(readings, key=lambda reading: reading[2] - reading[0])
-    return reading - (before + after) // 2
 
 
 def serve(connection: Connection, build_tracker: Callable[[], Tracker]) -> None:
