@@ -10,11 +10,13 @@ from analysis.gaze.density import density_map, map_entropy_bits
 from analysis.gaze.iovc import iovc
 from analysis.learning.fisher import encode_fisher, learn_fisher
 from analysis.learning.gaze_set import gaze_measures
-from analysis.learning.sources import Encoder, Scaling, Source, State, one_each
+from analysis.learning.sources import Encoder, Scaling, Source, State, column_scales, one_each, standard_scores
 from analysis.learning.viewing import Viewing
 from tracker.progress import Progress, no_progress
 
 DENSITY_SHAPE = (15, 20)
+# Added to the noise variance of standard scores, so that no direction is trusted without limit.
+NOISE_FLOOR = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,27 @@ def gaze_source(name: str, viewings: list[Viewing], progress: Progress = no_prog
         progress(f"Measuring {name}", done, len(viewings))
         items.append(chosen.measure(viewing))
     return Source(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
+
+
+def _measures_and_noise(viewing: Viewing) -> np.ndarray:
+    """The measures, and half the gap between two halves of the observers: one draw of their sampling noise."""
+    observers = viewing.observers
+    halves = [viewing.seen_by(observers[start::2]) for start in (0, 1)] if len(observers) > 1 else []
+    whole, *parts = (np.array(list(gaze_measures(each).values())) for each in (viewing, *halves))
+    return np.array([whole, (parts[0] - parts[1]) / 2 if parts else np.full_like(whole, np.nan)])
+
+
+def _learn_whitening(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> State:
+    """Shrink the directions in which a picture's measures depend on who happened to look at it."""
+    measures, noise = np.stack(list(items), axis=1)
+    mean, weight = column_scales(measures)
+    noise = standard_scores(noise, column_scales(noise)[0], weight)
+    variances, directions = np.linalg.eigh(noise.T @ noise / len(noise))
+    return {"mean": mean, "weight": weight, "whitening": directions / np.sqrt(variances + NOISE_FLOOR)}
+
+
+def _whiten(items: np.ndarray, state: State) -> np.ndarray:
+    return standard_scores(np.array([item[0] for item in items]), state["mean"], state["weight"]) @ state["whitening"]
 
 
 def _on_map(viewing: Viewing) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +100,7 @@ def _histogram(bins: int, limits: tuple[float, float] | None = None) -> Encoder:
 
 
 _SETS = {
-    "gaze": GazeSet(lambda viewing: list(gaze_measures(viewing).values())),
+    "gaze": GazeSet(_measures_and_noise, "none", Encoder(_learn_whitening, _whiten)),
     "density": GazeSet(_density, "rows"),
     "entropy": GazeSet(lambda viewing: [map_entropy_bits(*_on_map(viewing), viewing.size_px, viewing.sigma_px)]),
     "duration": GazeSet(lambda viewing: _mean_and_sd(_durations(viewing))),

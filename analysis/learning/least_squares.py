@@ -47,9 +47,12 @@ def held_out_scores(
     directions: np.ndarray, kept: np.ndarray, targets: np.ndarray, groups: np.ndarray | None
 ) -> np.ndarray:
     """Penalties × pictures × classes: each picture's scores had it, or its whole group, been left out."""
+    # The intercept is one more direction, never shrunk. Without it, centring would leak each picture's target.
+    directions = np.column_stack([directions, np.full(len(targets), len(targets) ** -0.5)])
+    kept = np.column_stack([kept, np.ones(len(kept))])
     along = kept.T[:, :, None] * (directions.T @ targets)[:, None, :]
     residuals = targets - np.tensordot(directions, along, 1).transpose(1, 0, 2)
-    if groups is None:
+    if groups is None or groups.min() == groups.max():
         return targets - residuals / (1 - kept @ (directions**2).T)[..., None]
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)

@@ -41,12 +41,7 @@ class Source:
         state = self.encoder.learn(self.items, labels, rng) if self.encoder else {}
         values = self._encoded(state)
         if self._standardises(row_norm):
-            known = np.isfinite(values)
-            count = known.sum(axis=0).clip(1)
-            mean = np.where(known, values, 0).sum(axis=0) / count
-            sd = np.sqrt((np.where(known, values - mean, 0) ** 2).sum(axis=0) / count)
-            varies = sd > 1e-9 * np.abs(mean) + 1e-12
-            state |= {"column_mean": mean, "column_weight": varies / np.where(varies, sd, 1)}
+            state["column_mean"], state["column_weight"] = column_scales(values)
         return state, self._scaled(values, state, row_norm)
 
     def vectors(self, state: State, row_norm: int | None) -> np.ndarray:
@@ -59,12 +54,26 @@ class Source:
         return np.asarray(self.encoder.encode(self.items, state) if self.encoder else self.items, float)
 
     def _scaled(self, values: np.ndarray, state: State, row_norm: int | None) -> np.ndarray:
-        if self._standardises(row_norm):  # A missing value becomes the training mean.
-            scores = np.nan_to_num((values - state["column_mean"]) * state["column_weight"])
-            return scores.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+        if self._standardises(row_norm):
+            return standard_scores(values, state["column_mean"], state["column_weight"])
         if self.scaling == "none":
             return values
         return values / np.linalg.norm(values, row_norm, axis=1, keepdims=True).clip(1e-30)
+
+
+def column_scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean, and one over its SD. A column that does not vary gets no weight."""
+    known = np.isfinite(values)
+    count = known.sum(axis=0).clip(1)
+    mean = np.where(known, values, 0).sum(axis=0) / count
+    sd = np.sqrt((np.where(known, values - mean, 0) ** 2).sum(axis=0) / count)
+    varies = sd > 1e-9 * np.abs(mean) + 1e-12
+    return mean, varies / np.where(varies, sd, 1)
+
+
+def standard_scores(values: np.ndarray, mean: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A missing value counts as the mean."""
+    return np.nan_to_num((values - mean) * weight).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
 
 
 def one_each(items: list) -> np.ndarray:
