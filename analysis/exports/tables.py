@@ -26,7 +26,7 @@ def write_csv(frame: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
         with replacing(path) as scratch, scratch.open("wb") as file:
             for part in [frame] if isinstance(frame, pd.DataFrame) else frame:
                 if not file.tell():
-                    header = pd.DataFrame(columns=[_as_text(name) for name in part.columns])
+                    header = pd.DataFrame(columns=[as_text(name) for name in part.columns])
                     file.write(header.to_csv(index=False, lineterminator="\n").encode())
                 if part.size:
                     _write_rows(part, file)
@@ -47,7 +47,8 @@ def _write_rows(frame: pd.DataFrame, file: BinaryIO) -> None:
     csv.write_csv(pa.table(columns, names=[str(i) for i in range(len(columns))]), file, options)
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
+    """A cell's text, which no spreadsheet takes for a formula."""
     text = str(value)
     return f"'{text}" if isinstance(value, str) and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
@@ -57,7 +58,7 @@ def _arrow_column(column: pd.Series) -> pa.Array:
         return pa.array(column, from_pandas=True)
     codes, values = pd.factorize(column)
     # R reads TRUE and FALSE as logical, and so do pandas and spreadsheets.
-    texts = [str(value).upper() if isinstance(value, bool | np.bool_) else _as_text(value) for value in values]
+    texts = [str(value).upper() if isinstance(value, bool | np.bool_) else as_text(value) for value in values]
     return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(texts, pa.string()))
 
 

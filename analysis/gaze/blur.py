@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Size = tuple[int, int]  # Width and height, in picture pixels.
+# With more fixations than this, it pays to go through their distinct rows and columns.
+FEW_FIXATIONS = 500
 
 
 def radius_px(sigma_px: float) -> int:
@@ -43,7 +45,12 @@ def blur_into_cells(sources: np.ndarray, cells: int, length: int, sigma_px: floa
     """What each source pixel (row) gives to each of `cells` equal stretches of the axis."""
     if cells == length:
         return blur_at(sources, np.arange(length), length, sigma_px)
-    kernel = _kernel(length, sigma_px)
+    return _cell_shares(cells, length, sigma_px)[sources]
+
+
+@lru_cache(maxsize=8)
+def _cell_shares(cells: int, length: int, sigma_px: float) -> np.ndarray:
+    kernel, sources = _kernel(length, sigma_px), np.arange(length)
     part, whole = np.modf(np.linspace(0, length, cells + 1))
     edges = whole.astype(np.intp)
     before = _with_mirror(np.cumsum(kernel) - kernel, sources, edges, length)

@@ -80,19 +80,29 @@ def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=counts, dtype=float)
 
 
-def within_groups(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd.Series:
-    """Each participant's mean ROC area against their own group, with all groups cut to one size on each picture."""
+def by_group(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd.DataFrame:
+    """Each participant's mean ROC area, with all groups cut to one size on each picture.
+
+    `own` is against the rest of their group. Those scores rise and fall together within a group, so an ANOVA on
+    them finds differences that are not there. `all` is against every group alike, and can be tested.
+    """
     random = np.random.default_rng(0)
     participants = dataset.fixations["participant"].cat.categories
     group_of = np.array([groups.get(participant, "") for participant in participants], object)
-    totals, counts = np.zeros(len(participants)), np.zeros(len(participants))
+    own, everyone, counts, sizes = np.zeros((4, len(participants)))
     for done, looks in enumerate(each_picture(dataset)):
         progress("Comparing groups", done, len(dataset.mapped_rows))
         observers = np.unique(looks.who)
         members = [observers[group_of[observers] == group] for group in sorted(set(groups.values()))]
         size = min(map(len, members))
-        for own in members if size > 1 else []:
-            drawn = np.sort(random.choice(own, size, replace=False))
-            totals[drawn] += looks.scores_among(drawn)
-            counts[drawn] += 1
-    return pd.Series(totals, participants) / pd.Series(counts, participants)
+        if size < 2:
+            continue
+        drawn = [np.sort(random.choice(group, size, replace=False)) for group in members]
+        for group in drawn:
+            own[group] += looks.scores_among(group)
+        pool = np.sort(np.concatenate(drawn))
+        everyone[pool] += looks.scores_among(pool)
+        counts[pool] += 1
+        sizes[pool] += size
+    totals = pd.DataFrame({"own": own, "all": everyone, "observers": sizes}, participants)
+    return totals[counts > 0].div(counts[counts > 0], axis=0)

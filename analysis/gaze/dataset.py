@@ -82,11 +82,11 @@ class Dataset:
                 f"{picture} has no density map, as its size or its pixels in a degree are unknown. "
                 "Set picture_px and px_per_degree in the manifest."
             )
-        rows = self.fixations.iloc[self.mapped_rows.get(picture, [])]
+        fixations, rows = self.fixations, self.mapped_rows.get(picture, np.empty(0, int))
         if participants is not None:
-            rows = rows[rows["participant"].isin(participants)]
-        weights = rows["duration_ms"] if self.settings.weight == "duration" else None
-        return density_map(rows["x"], rows["y"], *geometry, weights, shape)
+            rows = rows[fixations["participant"].array[rows].isin(list(participants))]
+        x, y, durations = (fixations[name].to_numpy()[rows] for name in ("x", "y", "duration_ms"))
+        return density_map(x, y, *geometry, durations if self.settings.weight == "duration" else None, shape)
 
 
 def load_dataset(study: Study, settings: AnalysisSettings | None = None, progress: Progress = no_progress) -> Dataset:

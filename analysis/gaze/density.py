@@ -1,10 +1,15 @@
 """Fixation density maps and their entropy."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from analysis.gaze.blur import Size, blur_at, blur_into_cells, even_pixels, picture_pixels
+from analysis.gaze.blur import FEW_FIXATIONS, Size, blur_at, blur_into_cells, even_pixels, picture_pixels
+
+_Fixations = tuple[np.ndarray, np.ndarray, np.ndarray]  # Columns, rows and shares of the weight.
+_Spread = Callable[[np.ndarray], np.ndarray]  # From pixels on one axis to what each gives along that axis.
 
 
 def density_map(
@@ -22,11 +27,14 @@ def density_map(
     """
     width, height = int(size[0]), int(size[1])
     row_count, column_count = shape or (height, width)
-    columns, rows, counts = _counts(x, y, size, weights)
-    if counts is None:
+    fixations = _weighted(x, y, size, weights)
+    if fixations is None:
         return np.full((row_count, column_count), np.nan)
-    across = counts @ blur_into_cells(columns, column_count, width, sigma_px)
-    return blur_into_cells(rows, row_count, height, sigma_px).T @ across
+    return _blurred(
+        fixations,
+        lambda columns: blur_into_cells(columns, column_count, width, sigma_px),
+        lambda rows: blur_into_cells(rows, row_count, height, sigma_px),
+    )
 
 
 def entropy_bits(density: np.ndarray) -> float:
@@ -41,23 +49,30 @@ def entropy_bits(density: np.ndarray) -> float:
 def map_entropy_bits(
     x: ArrayLike, y: ArrayLike, size: Size, sigma_px: float, weights: ArrayLike | None = None
 ) -> float:
-    """The entropy of the full-size density map, to about 0.01 bit, from three pixels in every SD of the blur."""
+    """The entropy of the full-size density map, to about 0.01 bit, from two pixels in every SD of the blur."""
     width, height = int(size[0]), int(size[1])
-    columns, rows, counts = _counts(x, y, size, weights)
-    if counts is None:
+    fixations = _weighted(x, y, size, weights)
+    if fixations is None:
         return float("nan")
-    step_px = min(sigma_px / 3, min(size) / 32)
-    across = counts @ blur_at(columns, even_pixels(width, step_px), width, sigma_px)
-    sampled = blur_at(rows, even_pixels(height, step_px), height, sigma_px).T @ across
+    step_px = min(sigma_px / 2, min(size) / 32)
+    sampled = _blurred(
+        fixations,
+        lambda columns: blur_at(columns, even_pixels(width, step_px), width, sigma_px),
+        lambda rows: blur_at(rows, even_pixels(height, step_px), height, sigma_px),
+    )
     return entropy_bits(sampled) + float(np.log2(width * height / sampled.size))
 
 
-def _counts(
-    x: ArrayLike, y: ArrayLike, size: Size, weights: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray, csr_array | None]:
-    """The columns and rows that hold a fixation, and each crossing's share of the weight."""
+def _weighted(x: ArrayLike, y: ArrayLike, size: Size, weights: ArrayLike | None) -> _Fixations | None:
     column, row, on = picture_pixels(x, y, size)
     mass = np.ones(len(column)) if weights is None else np.nan_to_num(np.asarray(weights, float)[on])
+    return (column, row, mass / mass.sum()) if mass.sum() > 0 else None
+
+
+def _blurred(fixations: _Fixations, across: _Spread, down: _Spread) -> np.ndarray:
+    column, row, share = fixations
+    if len(share) <= FEW_FIXATIONS:
+        return down(row).T @ (across(column) * share[:, None])
     columns, column_index = np.unique(column, return_inverse=True)
     rows, row_index = np.unique(row, return_inverse=True)
-    return columns, rows, csr_array((mass / mass.sum(), (row_index, column_index))) if mass.sum() > 0 else None
+    return down(rows).T @ (csr_array((share, (row_index, column_index))) @ across(columns))

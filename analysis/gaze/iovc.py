@@ -11,10 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from analysis.gaze.blur import Size, blur_at, even_pixels, picture_pixels, radius_px
-
-# With more fixations than this, going through the distinct rows and columns beats taking every pair.
-_MAX_PAIRED = 500
+from analysis.gaze.blur import FEW_FIXATIONS, Size, blur_at, even_pixels, picture_pixels, radius_px
 
 
 def iovc(
@@ -71,7 +68,7 @@ def _others_at_fixations(
         given *= blur_at(row[span], row[span], height, sigma_px)
         return given
 
-    if len(column) <= _MAX_PAIRED:
+    if len(column) <= FEW_FIXATIONS:
         given = pairs(slice(None))
         for own in spans:
             given[own, own] = 0

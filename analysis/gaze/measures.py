@@ -24,7 +24,7 @@ class Measure(NamedTuple):
 
 
 DURATION = Measure("fixation_duration_ms", "Fixation duration", "ms", "fixations_timed")
-FIXATIONS = Measure("fixations_per_trial", "Fixations", "per trial")
+FIXATIONS = Measure("fixations_per_trial", "Fixation count", "per trial")
 LENGTH = Measure("saccade_length_deg", "Saccade length", "degrees", "saccades_on_picture")
 LENGTH_PX = Measure("saccade_length_px", "Saccade length", "picture pixels", "saccades_on_picture")
 SLOPE = Measure("saccade_slope_deg", "Saccade slope", "degrees", "saccades_on_picture")

@@ -40,14 +40,18 @@ def dataset_notes(dataset: "Dataset") -> list[str]:
     return [*_session_notes(dataset), *_trial_notes(dataset), *_picture_notes(dataset)]
 
 
+def _files(sessions: pd.DataFrame) -> str:
+    return f"{counted(len(sessions), 'session')} ({some_of(list(sessions['session']))})"
+
+
 def _session_notes(dataset: "Dataset") -> Iterable[str]:
     sessions = dataset.sessions
     for reason, rows in sessions[sessions["left_out"] != ""].groupby("left_out"):
-        yield f"Left out {counted(len(rows), 'session')} ({some_of(list(rows['session']))}): {reason.rstrip('.')}."
+        yield f"Left out {_files(rows)}: {reason.rstrip('.')}."
     for changes, rows in sessions[sessions["protocol_differences"] != ""].groupby("protocol_differences"):
         yield (
-            f"{counted(len(rows), 'session')} ({some_of(list(rows['session']))}) ran under a different protocol than the "
-            f"study has now: {changes}. Exclude by hand any that should not be pooled."
+            f"{_files(rows)} ran under a different protocol than the study has now: {changes}. "
+            "Exclude by hand any that should not be pooled."
         )
 
 
@@ -71,7 +75,7 @@ def _picture_notes(dataset: "Dataset") -> Iterable[str]:
     if len(changed := pictures.index[pictures["file"] == "changed"]):
         yield f"The picture file has changed since it was shown, by its hash: {some_of(list(changed))}."
     if len(mixed := trials.loc[trials["other_version"], "picture"].unique()):
-        yield f"Participants saw different files under one name, and only one version is analysed: {some_of(list(mixed))}."
+        yield f"Different files were shown under one name, and only one is analysed: {some_of(list(mixed))}."
     if dataset.analysed.empty:
         return
     seen = pictures.loc[dataset.analysed["picture"].unique()]

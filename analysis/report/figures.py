@@ -4,6 +4,7 @@ import io
 import textwrap
 import threading
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.titley": 1.0,  # Or matplotlib measures every tick to place a title that is not there.
     "axes.formatter.useoffset": False,
     "grid.color": "#e9ecf0",
     "grid.linewidth": 0.7,
@@ -38,10 +40,10 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "foveal",
     "pdf.fonttype": 42,
 }
-_WIDTH_IN, _HEIGHT_IN = 3.9, 3.0
+_WIDTH_IN, _HEIGHT_IN = 3.7, 2.9
 # Beyond this many points a picture of them is smaller and quicker than their outlines.
 _MAX_VECTOR_POINTS = 400
-_MAX_SIDEWAYS_LETTERS = 44
+_MAX_LINE_LETTERS = 44
 # matplotlib's style is global, and the window may draw while the report is being written.
 _drawing = threading.Lock()
 
@@ -56,22 +58,40 @@ def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bo
     with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The viewer's fonts draw an SVG's text, whatever letters the fonts here lack.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support|constrained_layout")
-        figure = Figure(_size_in(item), layout="constrained")
+        figure = Figure(_size_in(item))
         axes = figure.add_subplot()
-        axes.set(xlabel=item.x_label, ylabel=textwrap.fill(item.y_label, 44))
+        axes.set(xlabel=item.x_label, ylabel=textwrap.fill(item.y_label, _MAX_LINE_LETTERS))
+        axes.locator_params(nbins=6)
         if isinstance(item, Chart):
-            _draw_chart(axes, item)
+            _draw_chart(axes, item, "lower" if titled else "upper")
         else:
             _draw_heatmap(axes, item)
         if titled:
             figure.suptitle(textwrap.fill(item.title, 48), fontweight="bold", fontsize=10)
         if stamp:
-            axes.set_title(stamp, loc="right", fontsize=7, color="#b54708", fontweight="bold", pad=3)
+            axes.set_title(stamp, loc="right", y=1, pad=3, fontsize=7, color="#b54708", fontweight="bold")
+        if titled or not _fits_usual_margins(item):
+            figure.set_layout_engine("constrained")
+        else:
+            figure.subplots_adjust(left=0.17, right=0.97, bottom=0.155, top=0.87 if stamp and figure.legends else 0.92)
         output = io.BytesIO()
         figure.savefig(
             output, format=kind, dpi=300 if titled else 200, metadata={"Date": None} if kind == "svg" else None
         )
     return output.getvalue()
+
+
+def _fits_usual_margins(item: Chart | Heatmap) -> bool:
+    """Fixed margins line the figures up, and halve the time to draw one."""
+    if isinstance(item, Heatmap) or is_wide(item) or len(item.y_label) > _MAX_LINE_LETTERS:
+        return False
+    names, keys = item.categories or [""], {series.name for series in item.series} - set(item.categories or [])
+    one_line = max(map(len, names)) <= _MAX_LINE_LETTERS // len(names)
+    return one_line and (len(keys) < 2 or _legend_columns(keys) == len(keys))
+
+
+def _legend_columns(names: Collection[str]) -> int:
+    return max(1, min(len(names), 56 // (max(map(len, names)) + 4)))
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
@@ -84,7 +104,7 @@ def _size_in(item: Chart | Heatmap) -> tuple[float, float]:
     return _WIDTH_IN * (2 if is_wide(item) else 1), max(_HEIGHT_IN, min(14, 1 + 0.22 * rows))
 
 
-def _draw_chart(axes: Axes, chart: Chart) -> None:
+def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
     standing = [series for series in chart.series if series.kind in ("bars", "box")]
     keys = {}
     for index, series in enumerate(chart.series):
@@ -120,23 +140,22 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     if chart.y_range:
         axes.set_ylim(chart.y_range)
     if len(keys) > 1:
-        columns = max(1, min(len(keys), 56 // (max(map(len, keys)) + 3)))
         axes.figure.legend(
             list(keys.values()),
             [f" {name}" for name in keys],  # matplotlib hides a label that starts with an underscore.
-            loc="outside upper center" if not axes.figure.texts else "outside lower center",
-            ncols=columns,
+            loc=f"outside {legend_side} center",
+            ncols=_legend_columns(keys),
             frameon=False,
             fontsize=8.5,
             handlelength=1.1,
-            handletextpad=0.1,
+            handletextpad=0.3,
             columnspacing=0.9,
             borderpad=0,
         )
 
 
 def _name_columns(axes: Axes, names: list[str], wide: bool) -> None:
-    room = _MAX_SIDEWAYS_LETTERS * (2 if wide else 1) // len(names)
+    room = _MAX_LINE_LETTERS * (2 if wide else 1) // len(names)
     if max((len(word) for name in names for word in str(name).split()), default=0) <= room:
         axes.set_xticks(range(len(names)), [textwrap.fill(str(name), room, max_lines=4) for name in names])
     else:

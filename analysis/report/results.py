@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.exports.tables_columns import documented
+from analysis.gaze import congruency
 from analysis.gaze.areas import area_measures
 from analysis.gaze.centre_bias import scaled_fixations
-from analysis.gaze.congruency import by_observer_count
 from analysis.gaze.dataset import Dataset
 from analysis.gaze.measures import (
     DURATION,
@@ -26,7 +26,7 @@ from analysis.gaze.picture_table import describe_set
 from analysis.report.content import Section
 from analysis.report.sections import looking, movements, pupil, quality, ratings
 from analysis.report.sections.methods import methods_section
-from analysis.statistics.effects import Effect, effect_tables, group_effects, valence_effects
+from analysis.statistics.effects import Effect, compared_groups, effect_tables, group_effects, valence_effects
 from tracker.new_study import counted
 from tracker.progress import Progress, no_progress
 
@@ -41,8 +41,10 @@ class Results:
 
 def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Results:
     measures = measure_study(dataset, progress)
-    by_count = by_observer_count(dataset, progress)
-    by_group = group_effects(dataset, measures, progress)
+    by_count = congruency.by_observer_count(dataset, progress)
+    groups = compared_groups(dataset)
+    scores = congruency.by_group(dataset, groups, progress) if groups else pd.DataFrame()
+    by_group = group_effects(dataset, measures, scores["all"]) if groups else []
     progress("Testing", 0, 1)
     by_valence = valence_effects(measures)
     participants, excluded = quality.participant_quality(dataset), quality.exclusion_counts(dataset)
@@ -62,7 +64,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
             pupil.pupil_section(measures, curves, by_valence),
         ]
         if dataset.settings.group_by:
-            sections.append(movements.groups_section(dataset, by_group))
+            sections.append(movements.groups_section(dataset, by_group, scores))
     if len(areas):
         sections.append(looking.areas_section(areas))
     if len(dataset.ratings):

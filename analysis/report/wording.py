@@ -37,9 +37,9 @@ def percent(share: float, decimals: int = 1) -> str:
     return f"{number(100 * share, decimals)}%" if np.isfinite(share) else MISSING
 
 
-def listing(parts: Iterable[str]) -> str:
+def listing(parts: Iterable[str], last_word: str = "and") -> str:
     *first, last = list(parts) or [""]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {last_word} {last}" if first else last
 
 
 def in_sentence(name: str) -> str:

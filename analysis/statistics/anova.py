@@ -175,14 +175,15 @@ def _comparison(f: float, df_effect: float, df_error: float, means: list[Mean], 
         shift = brentq(excess, 1e-9, most) if excess(1e-9) > 0 > excess(most) and most < 1e8 else np.nan
         return shift / (shift + df_effect + df_error + 1)
 
+    eta_squared = float(f * df_effect / (f * df_effect + df_error))
     return Comparison(
         f=float(f),
         df_effect=float(df_effect),
         df_error=float(df_error),
         p=float(special.fdtrc(df_effect, df_error, f)),
-        eta_squared=float(f * df_effect / (f * df_effect + df_error)),
+        eta_squared=eta_squared,
         eta_squared_low=share(1 - ALPHA / 2),
-        eta_squared_high=share(ALPHA / 2),
+        eta_squared_high=max(share(ALPHA / 2), eta_squared),
         means=means,
         pairs=pairs,
     )

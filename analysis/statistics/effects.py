@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.gaze import measures as gaze
-from analysis.gaze.congruency import within_groups
 from analysis.gaze.dataset import Dataset
 from analysis.gaze.measures import Measure, Measures, pooled_mean
 from analysis.gaze.observers import large_groups
 from analysis.gaze.pupil_response import participant_class_means
 from analysis.statistics.anova import ALPHA, Comparison, between, holm, within
 from tracker.manifest import VALENCE_CLASSES
-from tracker.progress import Progress
 
 
 @dataclass
@@ -50,15 +48,13 @@ def valence_effects(measures: Measures) -> list[Effect]:
     return _family("valence class", effects)
 
 
-def group_effects(dataset: Dataset, measures: Measures, progress: Progress) -> list[Effect]:
-    """Groups differ between people, so the participant is the unit."""
+def group_effects(dataset: Dataset, measures: Measures, congruency: pd.Series) -> list[Effect]:
+    """Groups differ between people, so the participant is the unit. `congruency` is each one's IOVC score."""
     groups = compared_groups(dataset)
-    if not groups:
-        return []
     pupil = gaze.PUPIL._replace(column="pupil_adjusted_mm") if measures.brightness else gaze.PUPIL
     chosen = (gaze.DURATION, gaze.FIXATIONS, measures.length, gaze.SLOPE, gaze.AWAY, pupil)
     values = {measure: pooled_mean(measures.trials, measure, ["participant"]) for measure in chosen}
-    values[gaze.IOVC] = within_groups(dataset, groups, progress)
+    values[gaze.IOVC] = congruency
     labels, levels = pd.Series(groups), sorted(set(groups.values()))
     effects = []
     for measure, own in values.items():

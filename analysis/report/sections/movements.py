@@ -70,9 +70,11 @@ def valence_section(dataset: Dataset, measures: Measures, effects: list[Effect])
         return section
     section.items += [verdicts(effects, "valence class"), _class_sizes(measures)]
     for effect in effects:
-        if effect.measure is not gaze.PUPIL:
+        if effect.measure is not gaze.PUPIL and (effect.found or effect.measure is not gaze.AWAY):
             test = effect.tests["pictures"]
-            caption = f"A value for each picture. F({test.df_effect:g}, {test.df_error:g}) = {number(test.f, 2)}, "
+            caption = (
+                f"A point for each picture. F({test.df_effect:g},\xa0{test.df_error:g})\xa0=\xa0{number(test.f, 2)}, "
+            )
             measure = effect.measure
             section.items.append(
                 class_boxes(pictures, measure.column, measure.name, measure.label, f"{caption}{p_clause(test.p)}.")
@@ -120,14 +122,14 @@ def verdicts(effects: list[Effect], factor: str) -> str:
         where = f", and is higher for {higher} than for {lower}" if strongest.p < ALPHA else ""
         sentences.append(
             f"{effect.measure.name} differs by {factor} (η² = {number(test.eta_squared, 2)}, "
-            f"Holm {p_clause(effect.p_holm)}){where}.".replace("Fixations differs", "The number of fixations differs")
+            f"Holm {p_clause(effect.p_holm)}){where}."
         )
     if others := [in_sentence(effect.measure.name) for effect in effects if not effect.found]:
-        sentences.append(f"No difference by {factor} is shown in {listing(others)}.")
+        sentences.append(f"There is no evidence that {listing(others, 'or')} differs by {factor}.")
     return " ".join(sentences)
 
 
-def groups_section(dataset: Dataset, effects: list[Effect]) -> Section:
+def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame) -> Section:
     section, question = Section("Observer groups"), dataset.settings.group_by
     factor = "group" if question == HAND_GROUPS else question
     if not effects:
@@ -154,7 +156,7 @@ def groups_section(dataset: Dataset, effects: list[Effect]) -> Section:
             )
         )
     section.items += [
-        means_table(effects, "participants", "IOVC is within each group, with all groups cut to the same size."),
+        means_table(effects, "participants", "IOVC is scored against equal numbers from every group."),
         tests_table(
             effects,
             "The participant is the unit, since a test across pictures finds differences between any two sets of "
@@ -162,4 +164,9 @@ def groups_section(dataset: Dataset, effects: list[Effect]) -> Section:
         ),
         pairs_table(effects, "participants"),
     ]
+    if len(scores):
+        own = scores.groupby(scores.index.map(compared_groups(dataset)))[["observers", "own"]].mean()
+        rows = own.round({"observers": 1, "own": 3}).reset_index().set_axis(["Group", "Observers", "IOVC"], axis=1)
+        caption = "Each group on its own, cut at random to the size of the smallest on each picture."
+        section.items.append(Table("Agreement within each group", rows, caption))
     return section

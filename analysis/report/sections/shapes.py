@@ -56,7 +56,7 @@ def tests_table(effects: list[Effect], caption: str) -> Table:
             "p": p_value(test.p),
             "η² [95% CI]": with_interval(test.eta_squared, test.eta_squared_low, test.eta_squared_high, 3),
             "Holm p": p_value(effect.p_holm) if place == 0 else "",
-            "Verdict": ("differs" if effect.found else "not shown") if place == 0 else "",
+            "Verdict": ("differs" if effect.found else "no evidence") if place == 0 else "",
         }
         for effect in effects
         for place, (unit, test) in enumerate(effect.tests.items())
