@@ -18,9 +18,9 @@ class CalibrationSettings(Model):
 
     guided_practice: bool = False
     """Walk through the calibration once with explanations, before the one that counts."""
-    settle_s: float = Field(0.6, ge=0.05, le=10)
+    settle_s: float = Field(0.6, ge=0.05, le=5)
     """How long a target rests and shrinks before gaze on it is measured."""
-    measure_s: float = Field(0.8, ge=0.1, le=10)
+    measure_s: float = Field(0.8, ge=0.1, le=5)
     """How long gaze on each validation target is measured."""
     max_error_deg: float = Field(1.0, gt=0, le=45)
     """Validation passes if each eye's mean error is at most this."""

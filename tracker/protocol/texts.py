@@ -76,7 +76,7 @@ class Texts(Model):
     """The answers offered. With none, the answer is typed."""
     positioning_title: str = "Sit comfortably, with your face in the outline"
     """The heading of the head-position page."""
-    hint_not_found: str = "Face the screen, so that the tracker can find your eyes"
+    hint_no_eyes: str = "Face the screen, so that the tracker can find your eyes"
     """A hint on the head-position page."""
     hint_one_eye: str = "Only one eye is in view"
     """A hint on the head-position page."""

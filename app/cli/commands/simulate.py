@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from app.cli.options import StudyFolder
+from app.cli.output import terminal_progress
+
+
+def command(
+    study: StudyFolder,
+    observers: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many observers to add.")],
+    rate: Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate. Default: the profile's.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same gaze and answers.")] = 0,
+    profile: Annotated[
+        str | None, typer.Option(help="The device: standard, research, consumer, poor, left-eye or right-eye.")
+    ] = None,
+    effects: Annotated[
+        str | None,
+        typer.Option(
+            help="The effects to plant, or none. Default: fixation-duration,saccade-length,pupil-arousal,"
+            "pupil-brightness."
+        ),
+    ] = None,
+) -> None:
+    """Add sessions of simulated observers, with no window and no waiting."""
+    from tracker.devices.simulated.settings import EFFECTS
+    from tracker.protocol.simulate import simulate_study
+    from tracker.study import open_study
+
+    opened = open_study(study)
+    names: list = list(EFFECTS) if effects is None else [name.strip() for name in effects.split(",")]
+    with terminal_progress() as progress:
+        paths = simulate_study(opened, observers, rate, seed, progress, profile, [] if names == ["none"] else names)
+    typer.echo(f"Simulated {len(paths)} {'observer' if len(paths) == 1 else 'observers'} into {opened.sessions_dir}")

@@ -1,0 +1,298 @@
+"""What every step of a session shares: showing, waiting, asking, and being interrupted.
+
+The steps are plain sequential code. Time passes only inside `Sitting.wait`, on the rig's clock, real or virtual.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from PIL import ImageColor
+
+from tracker.devices.base import Scene
+from tracker.protocol.booking import Booking
+from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.protocol.views import (
+    FOREVER,
+    Blank,
+    Input,
+    Option,
+    Page,
+    Positioning,
+    Rating,
+    Stage,
+    Stimulus,
+    Target,
+    View,
+)
+from tracker.screen import Screen
+from tracker.session.paths import unused_session_path
+from tracker.session.rig import Rig
+from tracker.session.tables import make_row
+
+T = TypeVar("T")
+PauseReason = Literal["escape", "experimenter", "tracker", "disk"]
+# Nobody reads a page this fast, so an earlier press or click was meant for the screen before.
+INPUT_GUARD_US = 300_000
+LOOK_EVERY_US = 30_000
+_PAGE_LUMINANCE = 0.03
+
+
+class Interrupted(Exception):
+    """The session must pause. Whoever catches this calls `Sitting.pause`."""
+
+    def __init__(self, reason: PauseReason) -> None:
+        self.reason = reason
+
+
+class Stopped(Exception):
+    def __init__(self, reason: str, problem: str = "") -> None:
+        self.reason, self.problem = reason, problem
+
+
+@dataclass
+class Standing:
+    """How the session is going, for the experimenter."""
+
+    activity: str = "Consent"
+    trials_done: int = 0
+    late_frames: int = 0
+    validation: str = ""
+    alert: str = ""
+    paused: PauseReason | None = None
+    summary: str = ""
+
+
+def microseconds(seconds: float) -> int:
+    return round(seconds * 1e6)
+
+
+class Sitting:
+    """`watch` is called all along, and returns the experimenter's commands: pause, continue, recalibrate, stop."""
+
+    def __init__(
+        self,
+        booking: Booking,
+        screen: Screen,
+        rig: Rig,
+        stage: Stage,
+        watch: Callable[["Sitting"], list] | None = None,
+        stores: bool = True,
+    ) -> None:
+        self.booking, self.screen, self.rig, self.stage = booking, screen, rig, stage
+        self.protocol, self.text = booking.study.manifest.protocol, booking.study.manifest.text
+        self.info = booking.info.model_copy(update={"screen": screen, "device": rig.device})
+        self.private = PrivateAnswers(participant=self.info.participant)
+        self.path: Path | None = None  # Set once storing has begun.
+        self.status, self.standing = rig.poll(), Standing()
+        self.view: View = Blank(self.protocol.background)
+        self.steady_since_us = 0  # When the plain screen that is up took its colour.
+        self.troubles: set[str] = set()  # Gathered until somebody clears it.
+        self.on_next_view: Callable[[int, int], None] | None = None  # Gets its onset and late frames.
+        self.wanted: set[str] = set()  # Of `pause`, `recalibrate` and `check`. They wait for the picture to end.
+        self.attempts = {"calibrations": 0, "validations": 0}
+        self._watch, self._stores = watch, stores
+        self._shown_us = 0
+        self._troubles_now: set[str] = set()
+
+    def begin(self) -> None:
+        """Start storing, unless that has begun or this is a preview."""
+        if self.path is None and self._stores:
+            study = self.booking.study
+            path = unused_session_path(study.sessions_dir, self.info.participant)
+            self.rig.begin(path, self.info, study.manifest)
+            self.path, self.stage.recording = path, self.rig.streams_gaze
+
+    def set_info(self, **changes: object) -> None:
+        self.info = self.info.model_copy(update=changes)
+        self.rig.set_info(self.info)
+
+    def write(self, table: str, **values: object) -> None:
+        self.rig.write(table, make_row(table, **values))
+
+    def notice(self, kind: str, detail: str) -> None:
+        self.write("notices", time_us=self.rig.now_us(), kind=kind, detail=detail)
+
+    def save_private(self) -> None:
+        if self.path is not None:
+            try:
+                write_private(self.booking.study, self.path, self.private)
+            except OSError as error:  # The recording itself may still be fine, and the next save holds all answers.
+                self.notice("private_not_saved", str(error.strerror))
+
+    def next_attempt(self, table: str) -> int:
+        self.attempts[table] += 1
+        return self.attempts[table] - 1
+
+    def show(self, view: View, at_us: int | None = None) -> int:
+        """Returns the onset. Until a deadline, the old view stays and the session can be interrupted."""
+        while at_us is not None and self.wait(at_us - self.stage.lead_us):
+            pass
+        onset_us = self.stage.present(view, at_us)
+        if not (isinstance(view, Blank) and isinstance(self.view, Blank) and view.colour == self.view.colour):
+            self.steady_since_us = onset_us if isinstance(view, Blank) else self.steady_since_us
+        self.view, self._shown_us = view, onset_us
+        self.rig.show(_scene(view, onset_us, self.screen))
+        if self.on_next_view is not None:
+            tell, self.on_next_view = self.on_next_view, None
+            tell(onset_us, self.late_frames(onset_us, at_us))
+        return onset_us
+
+    def late_frames(self, onset_us: int, at_us: int | None) -> int:
+        return 0 if at_us is None else max(0, round((onset_us - at_us) / self.stage.frame_us))
+
+    def update(self, page: Page) -> None:
+        self.view = page
+        self.stage.update(page)
+
+    def wait(self, until_us: int) -> Input | None:
+        """The participant's next choice, answer or skip, or None once the time has come."""
+        while True:
+            event = self.stage.wait(until_us)
+            self.look_around()
+            if event is not None and event.kind in ("close", "quit"):
+                raise Stopped("stopped" if event.kind == "close" else "signal")
+            if event is not None and event.kind == "escape" and self.standing.paused != "escape":
+                raise Interrupted("escape")
+            self.check()
+            if event is not None and (event.kind in ("answer", "skip") or self._is_meant(event)):
+                return event
+            if self.rig.now_us() >= until_us:
+                return None
+
+    def _is_meant(self, event: Input) -> bool:
+        if event.kind != "choose" or self.rig.now_us() - self._shown_us < INPUT_GUARD_US:
+            return False
+        options = self.view.options if isinstance(self.view, Page) else (Option("hide", ""),)
+        return any(option.name == event.name and option.enabled for option in options)
+
+    def until(self, done: Callable[[], object], limit_us: int = FOREVER) -> None:
+        while not done() and (now_us := self.rig.now_us()) < limit_us:
+            self.wait(min(limit_us, now_us + LOOK_EVERY_US))
+
+    def choice(self, until_us: int = FOREVER) -> str | None:
+        while (event := self.wait(until_us)) is not None:
+            if event.kind == "choose":
+                return event.name
+        return None
+
+    def ask(self, page: Page) -> str | None:
+        """Show a page until an option is chosen. It comes back after a pause."""
+
+        def once() -> str | None:
+            self.show(page)
+            return self.choice()
+
+        return self.persist(once)
+
+    def persist(self, step: Callable[[], T]) -> T:
+        """Run a step, and again from its start after each pause."""
+        while True:
+            try:
+                return step()
+            except Interrupted as interruption:
+                self.pause(interruption.reason)
+
+    def look_around(self) -> None:
+        """Hear from the tracker, the window and the console."""
+        if self.rig.source == "mouse":
+            self.rig.point(self.stage.pointer(), self.rig.now_us())
+        self.status = self.rig.poll()
+        troubles = self.stage.troubles()
+        for trouble in troubles - self._troubles_now:
+            self.notice(trouble, "The window was hidden." if trouble == "hidden" else "The window lost the keyboard.")
+        self.troubles |= troubles
+        self._troubles_now = troubles
+        for command in self.report():
+            self.wanted.add(command)
+            self.wanted.discard("continue" if command == "pause" else "pause")
+
+    def report(self) -> list:
+        return self._watch(self) if self._watch else []
+
+    def check(self, between_trials: bool = False) -> None:
+        """Raise if the session cannot go on. A picture that is up is cut short only if it has to be."""
+        if self.status.recorder_problem:
+            raise Stopped("recorder", self.status.recorder_problem)
+        if "stop" in self.wanted:
+            raise Stopped("stopped")
+        if self.status.ended:
+            raise Stopped("replay-ended")
+        if self.standing.paused:
+            return
+        if self.status.tracker_problem:
+            raise Interrupted("tracker")
+        if self.on_next_view is None or between_trials:
+            if self.status.disk_problem:
+                raise Interrupted("disk")
+            if "pause" in self.wanted:
+                raise Interrupted("experimenter")
+
+    @contextmanager
+    def logged_pause(self, reason: str) -> Iterator[None]:
+        start_us = self.rig.now_us()
+        self.write("pauses", start_us=start_us, end_us=start_us, reason=reason)
+        try:
+            yield
+        finally:
+            self.write("pauses", start_us=start_us, end_us=self.rig.now_us(), reason=reason)
+
+    def pause(self, reason: PauseReason) -> None:
+        """Returns when the session can go on. Escape leads from any pause to the page that offers to stop."""
+        self.standing.paused = reason
+        self.wanted.discard("continue")
+        if reason == "tracker" and self.attempts["calibrations"]:
+            self.wanted.add("check")  # A device that lost its power may have lost its calibration too.
+        try:
+            with self.logged_pause(reason):
+                choice = self._sit_out(reason)
+        except Interrupted:
+            self.pause("escape")
+            return
+        finally:
+            self.standing.paused = None
+        self.wanted.discard("pause")
+        if choice == "stop":
+            raise Stopped("stopped")
+        if choice == "recalibrate":
+            self.wanted.add("recalibrate")
+
+    def _sit_out(self, reason: PauseReason) -> str | None:
+        text, stop = self.text, Option("stop", self.text.stop)
+        if reason == "escape":
+            again = [Option("recalibrate", text.recalibrate)] if self.attempts["validations"] else []
+            self.show(Page("paused", text.paused_title, text.paused, (stop, *again, Option("on", text.proceed)), "on"))
+        elif reason == "experimenter":
+            self.show(Page("held", text.paused_title, text.paused_by_experimenter))
+        else:
+            self.show(Page("problem", text.problem_title, text.problem, (stop,), warning=self._problem(reason)))
+        while (choice := self.choice(self.rig.now_us() + LOOK_EVERY_US)) is None:
+            released = self.wanted & {"continue", "recalibrate"}
+            if not self._problem(reason) if reason in ("tracker", "disk") else released:
+                break
+        return choice
+
+    def _problem(self, reason: PauseReason) -> str:
+        return self.status.tracker_problem if reason == "tracker" else self.status.disk_problem
+
+
+def _scene(view: View, time_us: int, screen: Screen) -> Scene:
+    if isinstance(view, Page):
+        if isinstance(view, Positioning):
+            return Scene("positioning", time_us, luminance=_PAGE_LUMINANCE)
+        return Scene("rating" if isinstance(view, Rating) else "text", time_us, luminance=_PAGE_LUMINANCE)
+    luminance = relative_luminance(view.colour)
+    if isinstance(view, Stimulus):
+        return Scene("picture", time_us, None, luminance, view.path, view.placement, view.norms)
+    if isinstance(view, Target):
+        return Scene("target", time_us, view.point, luminance)
+    return Scene("blank", time_us, (screen.width_px / 2, screen.height_px / 2) if view.cross else None, luminance)
+
+
+def relative_luminance(colour: str) -> float:
+    """Of an sRGB colour, from 0 to 1."""
+    channels = [value / 255 for value in ImageColor.getrgb(colour)]
+    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]

@@ -1,0 +1,58 @@
+"""How a session went, in a few lines for the experimenter."""
+
+import numpy as np
+
+from tracker.calibration.validation import describe, eyes_in_use
+from tracker.session.reader import Session
+
+HIGH_LOSS = 0.25
+_ENDINGS = {
+    "finished": "finished",
+    "stopped": "stopped early",
+    "signal": "stopped early",
+    "replay-ended": "ended with the replayed file",
+}
+
+
+def trial_loss(session: Session) -> np.ndarray:
+    """The share of each trial in which no eye was measured. Rows that never came count as lost."""
+    gaze, trials = session.gaze(), session.trials
+    measured = np.logical_or.reduce([gaze[f"{eye}_gaze_valid"] for eye in eyes_in_use(session.info.eyes)])
+    first, end = (np.searchsorted(gaze["time_us"], trials[edge]) for edge in ("onset_us", "offset_us"))
+    promised = np.floor((trials["offset_us"] - trials["onset_us"]) * (session.info.device.rate_hz or 0) / 1e6)
+    so_far = np.concatenate([[0], np.cumsum(measured)])
+    return 1 - (so_far[end] - so_far[first]) / np.maximum(1, np.maximum(end - first, promised))
+
+
+def quality_summary(session: Session) -> str:
+    info, counted = session.info, ~session.trials["practice"]
+    trials = session.trials[counted]
+    whole, skipped = trials["completed"], trials["skipped"]
+    kind = "" if info.kind == "real" else f" ({info.kind})"
+    lines = [
+        f"{info.participant}{kind}: {_ENDINGS.get(info.end_reason, 'interrupted')}.",
+        f"Trials: {whole.sum()} whole, {skipped.sum()} skipped, {(~whole & ~skipped).sum()} cut short, "
+        f"of {info.planned_trials} planned{' in all sittings' if info.sitting > 1 else ''}.",
+    ]
+    if len(ratings := session.table("ratings")):
+        lines.append(f"Ratings: {np.isfinite(ratings['valence']).sum()} of {len(ratings)} pages have a valence.")
+    if whole.any() and info.source != "none":
+        loss = trial_loss(session)[counted][whole]
+        lines.append(
+            f"Gaze: {session.sample_count:,} samples. {loss.mean():.1%} lost during pictures; "
+            f"{(loss > HIGH_LOSS).sum()} trials lost over {HIGH_LOSS:.0%}."
+        )
+    validations = session.table("validations")
+    for stored, label in (b"validation", "Validation"), (b"drift", "Drift check"), (b"closing", "Closing validation"):
+        if len(rows := validations[validations["kind"] == stored]):
+            lines.append(f"{label} {describe(rows[-1], info.eyes)}.")
+    if whole.any():
+        errors_ms = np.abs(trials["offset_us"] - trials["onset_us"] - trials["planned_duration_us"])[whole] / 1000
+        lines.append(
+            f"Timing: durations within {errors_ms.max():.1f} ms of plan, {trials['late_frames'].sum()} late frames, "
+            f"{'snapped to vertical sync' if trials['vsync'].all() else 'by deadline, without vertical sync'}."
+        )
+    for flag, what in ("lost_focus", "lost the keyboard"), ("hidden", "was hidden"):
+        if trials[flag].any():
+            lines.append(f"The window {what} in {trials[flag].sum()} trials.")
+    return "\n".join(lines)
