@@ -83,8 +83,9 @@ def test_the_journal_is_synced_while_recording(tmp_path, monkeypatch):
     assert spool.SYNC_INTERVAL_S <= 0.5
 
 
-def test_late_samples_are_waited_for_at_the_end(tmp_path):
-    bench = Bench(tmp_path, late_us=50_000)
+@pytest.mark.parametrize("late_us", [50_000, 900_000])
+def test_late_samples_are_waited_for_at_the_end(tmp_path, late_us):
+    bench = Bench(tmp_path, late_us=late_us)
     bench.begin()
     assert bench.run(2).loss == 0
     end_us = bench.clock()

@@ -26,7 +26,8 @@ TRACKER_SILENT = "The eye tracker has stopped sending data. Check its cable; Fov
 _HEALTH_WINDOW_US = 1_000_000
 _HEALTH_EVERY_US = 100_000
 _STEADY_SHARE = 0.7  # Of the device's rate. Cheap trackers are unsteady by nature, and some omit rows in a blink.
-_LATE_SAMPLE_WAITS, _LATE_SAMPLE_WAIT_S = 50, 0.01
+# At the end, wait for late samples for as long as they keep coming.
+_WAIT_S, _QUIET_WAITS, _MOST_WAITS = 0.01, 50, 2000
 
 
 class Recorder:
@@ -138,11 +139,13 @@ class Recorder:
     def _store_the_end(self) -> None:
         """Samples arrive late, and the last trial keeps its tail."""
         end_us = self.now_us()
-        for _ in range(0 if self._device_is_busy() else _LATE_SAMPLE_WAITS):
-            self._take_in()
-            if not self.streams_gaze or self._tracker.ended() or (self._recent.last_us or 0) >= end_us:
+        quiet_waits = 0
+        for _ in range(0 if self._device_is_busy() else _MOST_WAITS):
+            quiet_waits = 0 if self._take_in() else quiet_waits + 1
+            caught_up = not self.streams_gaze or self._tracker.ended() or (self._recent.last_us or 0) >= end_us
+            if caught_up or quiet_waits > _QUIET_WAITS:
                 break
-            self._sleep(_LATE_SAMPLE_WAIT_S)
+            self._sleep(_WAIT_S)
         if self._last_trial is not None:
             self.write("trials", close_broken_trials(self._last_trial, end_us))
 
