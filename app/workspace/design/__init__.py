@@ -1,0 +1,1 @@
+"""The Design step: pictures, norms, protocol, screen and text."""
