@@ -4,12 +4,9 @@ from importlib.util import find_spec
 import pytest
 
 from tests.devices.stand_in import device as world
-from tests.devices.stand_in import hook
 from tracker.devices.base import TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.devices.tobii import sdks
-
-hook.install()
 
 
 @pytest.fixture(autouse=True)

@@ -24,11 +24,13 @@ class ReplayTracker(NoTracker):
         self._given = 0
 
     def connect(self) -> DeviceInfo:
-        steps_us = np.diff(np.unique(self._time_us))
-        if not len(steps_us):
+        steps_us = np.diff(self._time_us)
+        if not steps_us.any():
             return DeviceInfo(model="Replay")
-        usual_us = steps_us[steps_us < 1.5 * np.median(steps_us)].mean()  # Gaps aside; a mean undoes rounded stamps.
-        return DeviceInfo(model="Replay", rate_hz=round(1e6 / usual_us, 1))
+        # Gaps aside. Stamps that were rounded to milliseconds take steps of two sizes, and a mean undoes that.
+        usual_us = np.median(steps_us[steps_us > 0])
+        mean_us = steps_us[steps_us <= max(1.5 * usual_us, usual_us + 1000)].mean()
+        return DeviceInfo(model="Replay", rate_hz=round(1e6 / mean_us, 1))
 
     def begin(self) -> None:
         if self._shift_us is None:

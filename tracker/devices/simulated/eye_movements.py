@@ -102,18 +102,18 @@ class EyeMovements:
 
     def _roam(self) -> Move:
         rng, here = self._random, self.moves[-1].end
-        wanted_deg = 1.0 + rng.gammavariate(2, (self._length_deg - 1) / 2)
+        # Lengths and durations are gamma variates, drawn as logs of products, which is several times quicker.
+        wanted_deg = 1.0 - math.log((1 - rng.random()) * (1 - rng.random())) * (self._length_deg - 1) / 2
+        rest = -math.log((1 - rng.random()) * (1 - rng.random()) * (1 - rng.random())) / 3
         first = int(rng.random() * max(1, len(self._places) - _CANDIDATES))
-
-        def misfit(place: complex) -> float:
-            """People favour a length, and the horizontal. A step too small to see is never taken."""
-            step = place - here
-            return abs(abs(step) - wanted_deg) + 0.25 * abs(step.imag) + (100 if abs(step) < 0.8 else 0)
-
-        goal = min(self._places[first : first + _CANDIDATES], key=misfit)
+        goal, least_misfit = self._places[first], math.inf
+        for place in self._places[first : first + _CANDIDATES]:
+            # People favour a length, and the horizontal. A step too small to see is the last choice.
+            length_deg = abs(step := place - here)
+            if length_deg > 0.8 and (misfit := abs(length_deg - wanted_deg) + 0.25 * abs(step.imag)) < least_misfit:
+                goal, least_misfit = place, misfit
         move = self._move(goal, blink=rng.random() < self._blinks_per_s * 0.3)
-        rest_s = rng.gammavariate(3, (self._fixation_s - _SHORTEST_FIXATION_S) / 3)
-        self._next_s = move.settled_s + _SHORTEST_FIXATION_S + rest_s
+        self._next_s = move.settled_s + _SHORTEST_FIXATION_S + rest * (self._fixation_s - _SHORTEST_FIXATION_S)
         return move
 
     def _move(self, goal: complex, blink: bool) -> Move:

@@ -18,7 +18,7 @@ from tracker.devices.simulated.settings import (
 )
 from tracker.screen import Screen
 
-_PLACES = 400
+_PLACES = 200
 _LIGHT_LATENCY_S, _AROUSAL_LATENCY_S = 0.25, 0.5
 _DRIFT_DEG, _HIPPUS_MM, _HEAD_SWAY_MM = 0.06, 0.07, 7.0
 _RESTING_LUMINANCE = 0.1

@@ -8,7 +8,7 @@ from tracker.screen import Screen
 from tracker.session.tables import EYES, blank_rows, make_row
 
 # For each table, each validity flag and the values that it speaks for.
-_FLAGS = {
+_FLAGS: dict[str, dict[str, tuple[str, ...]]] = {
     "gaze": {
         "gaze_valid": ("x_px", "y_px"),
         "pupil_valid": ("pupil_mm",),
