@@ -65,7 +65,7 @@ class Block(NamedTuple):
 
 def split_rows(text: str, separator: str, first_line: int = 1) -> list[tuple[int, list[str]]]:
     """Each row that is not an empty line, with its line number."""
-    lines = io.StringIO(re.sub(r"\r*\n|\r", "\n", text).replace("\0", "")).readlines()
+    lines = io.StringIO(re.sub(r"\r*\n|\r", "\n", text).replace("\0", "").rstrip("\x1a")).readlines()
     rows, at = [], 0
     while at < len(lines):
         start = at
@@ -104,7 +104,9 @@ class BlockParser:
     def _parse_clean(self, block: Block) -> Batch | None:
         types = {str(i): pa.float64() for i in self.numbers.values()} | {str(i): _LABELS for i in self.texts.values()}
         clash = set(self.numbers.values()) & set(self.texts.values())
-        if self.decimal is None or clash or self.row_width > len(self.columns) + 1 or not block.data.endswith(b"\n"):
+        if not self.numbers or clash:
+            return None
+        if self.decimal is None or self.row_width > len(self.columns) + 1:
             return None
         surplus = str(len(self.columns)) if self.row_width > len(self.columns) else None
         if surplus:
@@ -132,7 +134,7 @@ class BlockParser:
             return None
         if quoted and any(name.startswith('"') for labels in texts.values() for name in labels.names):
             return None
-        if not self.numbers or any(_SUMMARY_ROW.fullmatch(name) for labels in texts.values() for name in labels.names):
+        if any(_SUMMARY_ROW.fullmatch(name) for labels in texts.values() for name in labels.names):
             return None
         numbers = {role: _floats(table[str(i)].chunk(0)) for role, i in self.numbers.items()}
         return Batch(table.num_rows, numbers, texts, lambda row: self._rows(block)[row][0])
@@ -197,11 +199,16 @@ class BlockParser:
         mark, values = shown_mark(cells) or self.decimal, {}
         for cell in dict.fromkeys(cells):
             try:
-                values[cell] = parse_number(cell, mark)
+                values[cell] = parse_number(_without_unit(cell, column), mark)
             except ValueError as error:
                 where = f"{self.path}, line {lines[cells.index(cell)]}, column {column!r}"
                 raise FovealError(f"{where}: {cell.strip()[:60]!r} {error}.") from error
         return np.array([values[cell] for cell in cells], float)
+
+
+def _without_unit(cell: str, column: str) -> str:
+    """`250 ms` under `duration_ms`. Any other unit is left to be refused."""
+    return next((cell.strip().removesuffix(unit) for unit in ("ms", "px") if name_key(column).endswith(unit)), cell)
 
 
 def _encode(cells: list[str]) -> Labels:

@@ -21,14 +21,19 @@ def unit_that_fits(typical: float, plausible_us: tuple[float, float], layout: La
             return unit_us
     column = layout.table.columns[layout.roles[role].number]
     raise NeedsAnswer(
-        f"{layout.table.path} does not give the unit of {column!r}. Add --time-unit s|ms|us.", "time_unit"
+        f"{layout.table.path} does not give the unit of {column!r}.", "Add --time-unit s|ms|us.", "time_unit"
     )
 
 
+def sample_unit(time: np.ndarray, layout: Layout) -> int:
+    steps = np.diff(time)
+    return unit_that_fits(_typical_step(steps[steps >= 0]), SAMPLE_STEP_US, layout, "time")
+
+
 class Stamps:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self.unit_us = 0
+    def __init__(self, layout: Layout, unit_us: int) -> None:
+        self._layout, self.unit_us = layout, unit_us
+        self._rounding_us: int | None = None
         self._last_time, self._last_us = -np.inf, np.iinfo(np.int64).min
 
     def next(self, batch: Batch) -> np.ndarray:
@@ -37,19 +42,29 @@ class Stamps:
         steps = np.diff(time, prepend=time[0] if self._last_time == -np.inf else self._last_time)
         self._refuse_backwards(batch, steps)
         self._last_time = time[-1]
-        if not self.unit_us:
-            self.unit_us = unit_that_fits(_typical_step(steps[1:]), SAMPLE_STEP_US, self._layout, "time")
         if max(-time[0], time[-1]) * self.unit_us > _MAX_US:
             raise FovealError(f"{self._layout.table.path} has times too large to be real. Check their column and unit.")
         time_us = np.rint(time * self.unit_us).astype(np.int64)
         if "fine_time" in batch.numbers:
             fine = batch.numbers["fine_time"]
             time_us = np.where(np.abs(fine - time_us) <= 2000, fine, time_us).astype(np.int64)
-        elif "device_time" in batch.numbers:
-            time_us = _unrounded(time_us, batch.numbers["device_time"])
+        elif "device_time" in batch.numbers and not self._layout.format.exact:
+            time_us = self._unrounded(time_us, batch.numbers["device_time"])
         time_us = np.maximum.accumulate(np.maximum(time_us, self._last_us))
         self._last_us = time_us[-1]
         return time_us
+
+    def _unrounded(self, time_us: np.ndarray, device_us: np.ndarray) -> np.ndarray:
+        """Where rounding is coarse against the sampling period, the device's stamps place each time within its step."""
+        if self._rounding_us is None and len(time_us) > 20:
+            steps = np.diff(time_us[:200])
+            rounding_us = int(np.gcd.reduce(steps))
+            self._rounding_us = rounding_us if rounding_us >= 1000 and rounding_us >= 0.2 * _typical_step(steps) else 0
+        offsets = time_us - device_us
+        if not self._rounding_us or not np.isfinite(offsets).any():
+            return time_us
+        shifts = np.clip(np.nanmedian(offsets) - offsets, -self._rounding_us / 2, self._rounding_us / 2)
+        return time_us + np.rint(np.nan_to_num(shifts)).astype(np.int64)
 
     def _refuse_backwards(self, batch: Batch, steps: np.ndarray) -> None:
         if steps.min() < 0:
@@ -66,14 +81,3 @@ def _typical_step(steps: np.ndarray) -> float:
     """A mean, as stamps rounded to milliseconds repeat at high rates, over all but the pauses."""
     moving = steps[steps > 0]
     return float(steps[steps <= 3 * np.median(moving)].mean()) if len(moving) else np.nan
-
-
-def _unrounded(time_us: np.ndarray, device_us: np.ndarray) -> np.ndarray:
-    """Where rounding is coarse against the sampling period, the device's stamps say where in its step each time lay."""
-    known = np.isfinite(device_us)
-    resolution_us = int(np.gcd.reduce(np.diff(time_us[:200]))) if len(time_us) > 20 else 0
-    if resolution_us < 1000 or not known.any() or resolution_us < 0.2 * _typical_step(np.diff(time_us[:200])):
-        return time_us
-    offsets = time_us - device_us
-    shifts = np.clip(np.median(offsets[known]) - offsets, -resolution_us / 2, resolution_us / 2)
-    return time_us + np.rint(np.nan_to_num(shifts)).astype(np.int64)

@@ -24,7 +24,8 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
     path = layout.table.path
     if "participant" not in layout.roles and options.participant is None:
         raise NeedsAnswer(
-            f"{path} has no `participant` column. Add one, or if it holds one person's fixations, add --participant ID.",
+            f"{path} has no `participant` column.",
+            "Add one, or if it holds one person's fixations, add --participant ID.",
             "participant",
         )
     if (options.position_unit or layout.unit) not in ("px", None) or (layout.origin or "top-left") != "top-left":
@@ -34,7 +35,8 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
         raise FovealError(f"{path} has a header but no fixations. Export or copy it again.")
     if options.position_unit is None and (layout.unit is None or _is_tiny(columns["x"], columns["y"])):
         raise NeedsAnswer(
-            f"{path} may not be in picture pixels from the top left. Convert it, or if it is, add --position-unit px.",
+            f"{path} may not be in picture pixels from the top left.",
+            "Convert it, or if it is, add --position-unit px.",
             "position_unit",
         )
     unit_us = unit_that_fits(float(np.median(columns["duration"])), _TYPICAL_FIXATION_US, layout, "duration")
@@ -54,15 +56,28 @@ def _read_columns(layout: Layout, progress: Progress) -> tuple[dict[str, np.ndar
     texts = {role: layout.roles[role].number for role in ("participant", "picture", "trial") if role in layout.roles}
     parts: dict[str, list[np.ndarray]] = {role: [np.zeros(0, int)] for role in (*_NUMBERS, *texts)}
     codes: dict[str, dict[str, int]] = {role: {} for role in texts}
+    spellings: dict[str, str] = {}
     for batch in layout.table.whole_batches({role: layout.roles[role].number for role in _NUMBERS}, texts, progress):
         batch = _checked(batch, layout)
         for role, values in batch.numbers.items():
             parts[role].append(values)
         for role, labels in batch.texts.items():
-            known = codes[role]
-            written = map(file_name, labels.names) if role == "picture" else labels.names
+            known, written = codes[role], labels.names
+            if role == "picture":
+                written = [spellings.setdefault(name.casefold(), name) for name in map(file_name, written)]
             parts[role].append(np.array([known.setdefault(name, len(known)) for name in written], int)[labels.codes])
+    _refuse_twins(list(codes.get("participant", ())), layout)
     return {role: np.concatenate(values) for role, values in parts.items()}, {role: list(codes[role]) for role in codes}
+
+
+def _refuse_twins(participants: list[str], layout: Layout) -> None:
+    first: dict[str, str] = {}
+    for name in participants:
+        if (twin := first.setdefault(name.casefold(), name)) != name:
+            raise FovealError(
+                f"{layout.table.path} has the participants {twin!r} and {name!r}, who differ only in letter case. "
+                "Spell them alike if they are one person, or give one another ID."
+            )
 
 
 def _checked(batch: Batch, layout: Layout) -> Batch:

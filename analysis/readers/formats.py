@@ -35,7 +35,7 @@ class Format:
     columns: dict[str, Names] = field(default_factory=dict)
     """By role. `{eye}` and `{axis}` stand for each eye and axis, in roles and names alike."""
     ruler: tuple[Names, Names] = ((), ())
-    """The left eye's gaze point in the format's screen unit and in millimetres. Together they give the screen's size."""
+    """The left eye's gaze point in the format's own unit and in millimetres, which give the screen's size."""
     valid_codes: Names = ("1", "true", "valid", "yes")
     eye_origin: str | None = None
     """The corner of the screen that eye positions count from. None for the tracker itself."""
@@ -45,6 +45,8 @@ class Format:
     """The events that start a stimulus that is no picture."""
     written_live: bool = False
     """A script writes it while it records, so its last line may be cut off when the script stops."""
+    exact: bool = False
+    """Stamps are not rounded, and no number stands for a lost sample."""
 
 
 def _timed(name: str, *units: str) -> tuple[Clock, ...]:
@@ -121,8 +123,17 @@ STUDIO_3 = Format(
         Points("StrictAverageGazePoint{axis} ADCSmm", "mm", "bottom-left"),
         Points("GazePoint{axis} MCSpx", "picture-px"),
     ),
-    needs=("GazePointX ADCSpx", "GazePointLeftX ADCSpx", "GazePointRightX ADCSpx", "GazePointLeftX ADCSmm")
-    + ("StrictAverageGazePointX ADCSmm", "MediaName", "GazeEventType", "GazePointIndex", "StudioEvent"),
+    needs=(
+        "GazePointX ADCSpx",
+        "GazePointLeftX ADCSpx",
+        "GazePointRightX ADCSpx",
+        "GazePointLeftX ADCSmm",
+        "StrictAverageGazePointX ADCSmm",
+        "MediaName",
+        "GazeEventType",
+        "GazePointIndex",
+        "StudioEvent",
+    ),
     columns=_STUDIO_COLUMNS
     | {
         "device_time": ("EyeTrackerTimestamp",),
@@ -230,6 +241,8 @@ SAMPLES = Format(
         "{eye}_pupil": ("{eye} pupil mm", "pupil {eye} mm", "pupil mm"),
     },
 )
+
+BIDS = Format("BIDS eye tracking", (), exact=True)  # Its sidecars name the columns.
 
 FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, MESSAGES, FIXATIONS, SAMPLES)
 NOT_A_PICTURE = {"", "nomedia", "eyetrackercalibration", "calibration", "instructionelement", "na", "nan", "none"}

@@ -64,6 +64,8 @@ def _point(
     stated = [flag for name, flag in flags.items() if flag is not None and (name == eye or not layout.eyes)]
     if stated and (layout.eyes or len(stated) == len(EYES)):
         return x, y, valid & np.any(stated, axis=0)
+    if layout.format.exact:
+        return x, y, valid
     # With no flag, loss is written as (0, 0), (-1, -1), minus the screen's size, or a number such as -9999.
     codes = (x == y) & ((x == 0) | (x == -1) | (np.abs(x) >= 9999))
     if layout.origin == "top-left":

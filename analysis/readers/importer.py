@@ -5,11 +5,8 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from copy import copy
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +16,7 @@ from analysis.readers.options import ReadOptions
 from analysis.readers.placing import place_trials, with_named_pictures
 from analysis.readers.recording import Recording
 from analysis.readers.recordings import is_bids, is_session, read_as_written
+from analysis.readers.sessions import session_fingerprint
 from tracker.errors import FovealError
 from tracker.files import sync_folder
 from tracker.models import validated
@@ -73,14 +71,11 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
 
 def prepare(study: Study, recording: Recording, screen_fields: Mapping[str, float], options: ReadOptions) -> Recording:
     """The recording as the study would store it. Raises NeedsAnswer for what is still unknown."""
-    ready = copy(recording)
-    ready.notes = list(recording.notes)
-    if ready.samples:
-        ready.settle_geometry(screen_fields, study.manifest.screen)
+    # Fixations are in picture pixels, and need a screen only if the user wants to give them one.
+    needs_screen = bool(recording.samples or screen_fields)
+    ready = recording.with_geometry(screen_fields, study.manifest.screen if needs_screen else None)
+    if needs_screen:
         ready.require_units()
-        ready.require_screen()
-    elif screen_fields:
-        ready.settle_geometry(screen_fields, study.manifest.screen)
         ready.require_screen()
     ready.trials = place_trials(ready, study.manifest, options)
     if ready.samples and not len(ready.trials):
@@ -149,7 +144,7 @@ def _move_in(study: Study, staged: list[tuple[Path, str]], save_manifest: bool) 
 
 
 def _new_ones(study: Study, recordings: list[Recording], result: ImportResult) -> list[tuple[Recording, SessionInfo]]:
-    fingerprints: set[Any] = set()
+    fingerprints: set[str] = set()
     sittings: defaultdict[str, int] = defaultdict(int)
     fixated: defaultdict[str, set[bytes]] = defaultdict(set)
     wanted = {recording.participant for recording in recordings if not recording.samples}
@@ -157,7 +152,7 @@ def _new_ones(study: Study, recordings: list[Recording], result: ImportResult) -
         with suppress(FovealError):  # A damaged session is for `check` and `analyze` to report.
             session = Session(path)
             info = session.info
-            fingerprints |= {info.details.get("fingerprint"), session_fingerprint(session)}
+            fingerprints.add(session_fingerprint(session))
             sittings[info.participant] = max(sittings[info.participant], info.sitting)
             if info.participant in wanted and len(session.table("fixations")):
                 fixated[info.participant] |= set(session.trials["picture"].tolist())
@@ -173,13 +168,6 @@ def _new_ones(study: Study, recordings: list[Recording], result: ImportResult) -
         sittings[participant] += 1
         new.append((recording, _info(recording, sittings[participant])))
     return new
-
-
-def session_fingerprint(session: Session) -> str:
-    """What a session is known by once it is exported, so that its export is not imported beside it."""
-    if isinstance(imported := session.info.details.get("fingerprint"), str):
-        return imported
-    return sha256(str(session.sample_count).encode() + session.trials.tobytes()).hexdigest()
 
 
 def _refuse_overlap(recording: Recording, fixated: set[bytes]) -> None:

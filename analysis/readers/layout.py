@@ -54,8 +54,9 @@ def read_layout(path: Path, options: ReadOptions) -> Layout:
         refuse_wrong_kind(layout)
         columns = some_of([repr(name[:40]) for name in layout.table.columns], 8)
         raise NeedsAnswer(
-            f"{path} is not a gaze file that Foveal knows: it has no column for {', '.join(layout.missing)}. "
-            f"Its columns are {columns}. Samples are `time_ms,x,y` and fixations `participant,picture,x,y,duration_ms`. "
+            f"{path} is not a gaze file that Foveal knows: it has no column for {', '.join(layout.missing)}.",
+            f"Its columns are {columns}. "
+            "Samples are `time_ms,x,y` and fixations `participant,picture,x,y,duration_ms`. "
             f"Rename the columns, or map each with --column {layout.missing[0]}=NAME.",
             "columns",
         )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -54,10 +54,16 @@ IAPS = NormsFormat(
     {"desc": "theme", "description": "theme"},
 )
 PLAIN = NormsFormat(
-    "plain", ("picture", "picture name", "image", "image name", "file", "file name", "stimulus", "name", "theme")
+    "plain", ("picture", "picture name", "image", "image name", "file", "file name", "stimulus", "name")
 )
+# OASIS with its counts of raters deleted might be any set, so its scale is not taken for granted.
+BY_THEME = NormsFormat("by theme", ("Theme",), ("Valence_mean", "Valence_mean_men", "Valence_mean_women"))
 # OASIS_bygender.csv numbers the categories that OASIS.csv names.
 _OASIS_CATEGORIES = {"1": "Animal", "2": "Object", "3": "Person", "4": "Scenery"}
+
+
+class ScaleNeeded(FovealError):
+    """The table does not say what scale its ratings are on."""
 
 
 def parse_scale(text: str) -> tuple[float, float]:
@@ -77,7 +83,7 @@ def norms_format(header: list[str]) -> NormsFormat | None:
 
     if not any(has(MEASURES[measure]) for measure in ("valence", "valence_men", "valence_women")):
         return None
-    formats = (PLAIN,) if "picture" in keys else (OASIS, IAPS, PLAIN)
+    formats = (PLAIN,) if "picture" in keys else (OASIS, IAPS, PLAIN, BY_THEME)
     return next((kind for kind in formats if has(kind.picture) and (not kind.needs or has(kind.needs))), None)
 
 
@@ -104,7 +110,7 @@ def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) 
         raise FovealError(f"{path} holds the OASIS norms, which are on the scale 1-7. Give that scale, or none.")
     scale = given or kind.scale
     if scale is None:
-        raise FovealError(
+        raise ScaleNeeded(
             f"{path} does not say what scale its ratings are on, and the valence classes depend on it. "
             "Give the lowest and highest possible rating, such as --scale 1-9 or --scale 1-7."
         )
@@ -112,11 +118,7 @@ def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) 
 
 
 def _read_rows(table: Table, kind: NormsFormat, scale: tuple[float, float]) -> list[NormsRow]:
-    lines, cells = [], defaultdict(list)
-    for batch in table.whole_batches({}, {str(i): i for i in range(len(table.columns))}):
-        lines += map(batch.line_of, range(batch.size))
-        for i, labels in enumerate(batch.texts.values()):
-            cells[i] += [labels.names[code] for code in labels.codes.tolist()]
+    lines, cells = table.text_columns()
     picture = table.find(*kind.picture)
     measured = {measure: i for measure, names in MEASURES.items() if (i := table.find(*names)) is not None}
     values = {measure: _ratings(table, i, cells[i], lines, scale) for measure, i in measured.items()}
@@ -164,7 +166,7 @@ def _ratings(table: Table, column: int, cells: list[str], lines: list[int], scal
     return values
 
 
-def _pooled_over_genders(table: Table, cells: dict[int, list[str]]) -> dict[str, list[float]]:
+def _pooled_over_genders(table: Table, cells: list[list[str]]) -> dict[str, list[float]]:
     """The mean over all raters, where the table gives each gender's mean and number of raters."""
     pooled = {}
     for measure in ("valence", "arousal"):
@@ -191,7 +193,9 @@ def _tag_values(cells: list[str], table: Table, kind: NormsFormat, column: int) 
     numbers = {cell: number_or_nan(cell, mark) for cell in set(cells) if not is_missing(cell)}
     if numbers and all(math.isfinite(number) and not re.match(r"0\d", cell) for cell, number in numbers.items()):
         return [numbers.get(cell, "") for cell in cells]
-    return ["" if cell in ("NA", "N/A", "n/a", "#N/A", ".") else cell for cell in cells]
+    # `Animal` and `animal` are one category, under its commoner spelling.
+    spellings = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common())}
+    return ["" if cell in ("NA", "N/A", "n/a", "#N/A", ".") else spellings[cell.casefold()] for cell in cells]
 
 
 def _one_row_a_picture(rows: list[NormsRow], kind: NormsFormat, path: Path) -> tuple[list[NormsRow], list[str]]:

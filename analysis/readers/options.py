@@ -36,9 +36,9 @@ ROLES = {
 class NeedsAnswer(FovealError):
     """Something cannot be known from the file. `fields` names the options or screen fields that would settle it."""
 
-    def __init__(self, message: str, *fields: str) -> None:
-        super().__init__(message)
-        self.fields = fields
+    def __init__(self, problem: str, command_line_advice: str, *fields: str) -> None:
+        super().__init__(f"{problem} {command_line_advice}")
+        self.problem, self.fields = problem, fields
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,9 @@ def _placement(trial: np.void, size: tuple[int, int], screen: Screen, rule: str 
         return Placement(0, 0, *whole, *size)
     if rule is None:
         raise NeedsAnswer(
-            f"{source.path} does not say where {trial['picture'].decode()!r} stood on the screen. Export it with the "
-            "media's position and size, or add --placement own-size (centred), fit (as large as fits) or stretch.",
+            f"{source.path} does not say where {trial['picture'].decode()!r} stood on the screen.",
+            "Export it with the media's position and size, "
+            "or add --placement own-size (centred), fit (as large as fits) or stretch.",
             "placement",
         )
     return place_picture(screen, *size, width_deg=179 if rule == "fit" else None)

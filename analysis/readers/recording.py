@@ -3,7 +3,7 @@
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -78,6 +78,11 @@ class Recording:
         self._require(PIXELS, MILLIMETRES, DISTANCE)
         return validated(Screen, self.geometry, f"The screen of {self.path}")
 
+    def with_geometry(self, given: Mapping[str, float], usual: Screen | None = None) -> "Recording":
+        settled = replace(self, notes=list(self.notes))
+        settled.settle_geometry(given, usual)
+        return settled
+
     def settle_geometry(self, given: Mapping[str, float], usual: Screen | None = None) -> None:
         """What the user gave comes first, then the file, then the study's screen if it may be the same monitor."""
         own = dict(self.geometry)
@@ -97,8 +102,14 @@ class Recording:
     @cached_property
     def gaze(self) -> np.ndarray:
         """Every sample, in screen pixels."""
+        return self._joined(self.gaze_pieces())
+
+    def raw_gaze(self) -> np.ndarray:
+        return self._joined(piece() for piece in self.pieces)
+
+    def _joined(self, pieces: Iterator[np.ndarray]) -> np.ndarray:
         gaze, at = np.empty(self.samples, TABLES["gaze"].dtype), 0
-        for piece in self.gaze_pieces():
+        for piece in pieces:
             gaze[at : at + len(piece)] = piece
             at += len(piece)
         return gaze
@@ -130,9 +141,9 @@ class Recording:
     def require_units(self) -> None:
         if self.unit is not None and self.unit.startswith("picture"):
             raise NeedsAnswer(
-                f"{self.path} gives gaze relative to the picture, but not where the picture stood. Export it again with "
-                "the media's position and size, or with gaze in screen pixels. If every picture filled the screen, "
-                f"add --position-unit {self.unit.removeprefix('picture-')}.",
+                f"{self.path} gives gaze relative to the picture, but not where the picture stood.",
+                "Export it again with the media's position and size, or with gaze in screen pixels. "
+                f"If every picture filled the screen, add --position-unit {self.unit.removeprefix('picture-')}.",
                 "position_unit",
             )
         asks = {"position_unit": (self.unit, "--position-unit px|mm|normalised")}
@@ -140,7 +151,8 @@ class Recording:
         if unknown := {name: flag for name, (value, flag) in asks.items() if value is None}:
             what = " or ".join(name.removeprefix("position_") for name in unknown)
             raise NeedsAnswer(
-                f"{self.path} does not give the {what} of its positions. Add {' and '.join(unknown.values())}.",
+                f"{self.path} does not give the {what} of its positions.",
+                f"Add {' and '.join(unknown.values())}.",
                 *unknown,
             )
 
@@ -149,7 +161,8 @@ class Recording:
             known = "width_px" in self.geometry and " It was recorded at {width_px:g}x{height_px:g}."
             raise NeedsAnswer(
                 f"{self.path} does not give {' or '.join(_WORDS[group] for group in unknown)}."
-                f"{(known or '').format(**self.geometry)} Add {' '.join(_ASK[group] for group in unknown)}.",
+                f"{(known or '').format(**self.geometry)}",
+                f"Add {' '.join(_ASK[group] for group in unknown)}.",
                 *(name for group in unknown for name in group),
             )
 

@@ -37,7 +37,7 @@ def read_as_written(
     elif is_bids(path):
         from analysis.readers.bids import read_bids
 
-        recordings = read_bids(path, progress)
+        recordings = read_bids(path, options, progress)
     else:
         recordings = _read_table(path, options, progress, message_tables)
     if options.participant is not None and len({recording.participant for recording in recordings}) > 1:

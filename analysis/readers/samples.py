@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.readers.blocks import Batch, vector_parts
 from analysis.readers.cells import is_missing, name_key, number_or_nan
-from analysis.readers.clocks import Stamps
+from analysis.readers.clocks import Stamps, sample_unit
 from analysis.readers.formats import SAMPLES, STUDIO_OLD
 from analysis.readers.gaze_rows import gaze_rows, screen_scale
 from analysis.readers.layout import Layout
@@ -25,13 +25,16 @@ MAX_RECORDINGS = 20_000
 
 
 def read_samples(layout: Layout, options: ReadOptions, progress: Progress) -> list[Recording]:
-    spool, builders, notes = Spool(), {}, []
+    spool, builders, notes, unit_us = Spool(), {}, [], 0
     for batch in _batches(layout, progress):
         if batch.cut_off_line is not None:
             notes.append(f"{layout.table.path} is cut off in line {batch.cut_off_line}. All before the cut was read.")
-        for key, rows in _by_recording(batch.select(_rows_in_use(batch, layout))):
+        batch = batch.select(_rows_in_use(batch, layout))
+        if batch.size and not unit_us:
+            unit_us = sample_unit(batch.numbers["time"], layout)
+        for key, rows in _by_recording(batch):
             if key not in builders:
-                builders[key] = _Builder(layout, options, spool, *key)
+                builders[key] = _Builder(layout, options, spool, Stamps(layout, unit_us), *key)
             builders[key].add(rows)
         if len(builders) > MAX_RECORDINGS:
             raise FovealError(f"{layout.table.path} names over {MAX_RECORDINGS:,} recordings. Check its columns.")
@@ -116,6 +119,7 @@ class _Builder:
     layout: Layout
     options: ReadOptions
     spool: Spool
+    stamps: Stamps
     participant: str
     label: str
     distances_mm: list[float] = field(default_factory=list)
@@ -136,14 +140,14 @@ class _Builder:
         if self.on_picture:
             self.recording.unit = "px"
         self._note_resolution(above.get("recordingresolution", ""))
-        self.stamps, self.timeline = Stamps(layout), Timeline(layout)
+        self.timeline = Timeline(layout)
         # A named recording of Tobii's software is known by its stamps, whichever gaze columns were exported.
         self.by_stamps = bool(self.participant) and layout.format is not SAMPLES
         self.digests = [hashlib.sha256(f"{self.participant}\n{self.label}".encode()), hashlib.sha256()]
 
     def add(self, batch: Batch) -> None:
         self.timeline.add_events(batch)
-        is_plain = self.layout.format is SAMPLES or self.layout.format.written_live
+        is_plain = not self.layout.format.picture_events[0]
         batch = batch if is_plain else batch.select(_is_sample(batch))
         if not batch.size:
             return

@@ -1,5 +1,6 @@
 """Foveal's own sessions, read as recordings like any other file."""
 
+from hashlib import sha256
 from pathlib import Path
 
 from analysis.readers.recording import Recording
@@ -23,3 +24,13 @@ def read_session(path: Path) -> Recording:
         geometry=info.screen.model_dump() if info.screen else {},
         info=dict(info) | {"kind": info.kind, "live": session.live},
     )
+
+
+def session_fingerprint(session: Session) -> str:
+    """What a session is known by, in an export too, so that neither its source nor its export is imported beside it."""
+    if isinstance(imported := session.info.details.get("fingerprint"), str):
+        return imported
+    info = session.info
+    return sha256(
+        f"{info.participant} {info.sitting} {session.sample_count}".encode() + session.trials.tobytes()
+    ).hexdigest()

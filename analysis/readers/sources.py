@@ -22,6 +22,7 @@ BLOCK_BYTES = 1 << 22
 # Workbooks and dumps are read whole. A full Excel sheet of Pro Lab rows unpacks to about 3 GB.
 MAX_WORKBOOK_BYTES = 4_000_000_000
 MAX_DUMP_BYTES = 2_000_000_000
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
 _ZIP, _OLD_EXCEL, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 
 
@@ -69,10 +70,14 @@ def _file_chunks(path: Path) -> Iterator[Chunk]:
 def _encoding(head: bytes, path: Path) -> str:
     if len(head) == BLOCK_BYTES and (end := head.rfind(b"\n")) > 0:
         head = head[: end + end % 2]  # Between characters, whether they take one byte or two.
-    match = from_bytes(head).best()
-    if match is None or (not str(match)[:4096].strip("\0") and head):
-        raise FovealError(f"{path} is a binary file, not a table. Export the data as TSV, CSV or XLSX.")
-    return "utf_8" if match.encoding == "ascii" else match.encoding
+    match = from_bytes(
+        head, cp_isolation=["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1
+    ).best()
+    encoding = match and match.encoding
+    start = head[:4096].decode(encoding or "ascii", "ignore")
+    if encoding is None or len(_CONTROLS.findall(start)) > 0.02 * len(start) + 2:
+        raise FovealError(f"{path} is a binary file, not a table in UTF-8. Export the data as TSV, CSV or XLSX.")
+    return "utf_8" if encoding == "ascii" else encoding
 
 
 def _as_utf8(chunks: Iterator[Chunk], encoding: str, path: Path) -> Iterator[Chunk]:

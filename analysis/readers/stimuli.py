@@ -77,7 +77,7 @@ class Timeline:
         self._events: list[Event] = []
         self._runs: list[Showing] = []
         self._key: tuple[str, ...] | None = None
-        self._end_us = 0
+        self._end_us, self._recent_us = 0, np.zeros(0, np.int64)
 
     def add_events(self, batch: Batch) -> None:
         if (labels := batch.texts.get("event")) is not None:
@@ -89,7 +89,8 @@ class Timeline:
         names = [batch.texts[role] for role in ("picture", "stimulus") if role in batch.texts]
         keys = names + ([batch.texts["trial"]] if "trial" in batch.texts else [])
         # The last sample lasts as long as the one before it.
-        self._end_us = int(time_us[-1]) + max(1, int(np.median(np.diff(time_us[-20:]))) if batch.size > 1 else 1)
+        self._recent_us = np.append(self._recent_us, time_us[-20:])[-20:]
+        self._end_us = int(time_us[-1]) + max(1, int(np.median(np.diff(self._recent_us, append=time_us[-1]))))
         if not names:
             return
         changes = np.any([np.diff(labels.codes, prepend=-1) != 0 for labels in keys], axis=0)

@@ -65,3 +65,11 @@ def _facts(recording: Recording) -> dict[str, Any]:
 
 def _rounded(value: float, digits: int) -> float | None:
     return round(value, digits) if math.isfinite(value) else None
+
+
+def describe_gaze(facts: dict[str, Any]) -> str:
+    parts = [f"{facts['fixations']:,} fixations"] if facts["fixations"] else []
+    if facts["rate_hz"] is not None:
+        amount = f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s"
+        return ", ".join([*parts, amount, f"{facts['loss']:.1%} lost"])
+    return ", ".join([*parts, f"{facts['samples'] or 'no'} samples"])

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ MAX_LINE_BYTES = 1 << 24
 _HEADER_WITHIN_LINES = 100
 _HEAD_BYTES = 1 << 17
 _THREADS = min(4, os.cpu_count() or 1)
-_UNIT = re.compile(r"[(\[]?(|[mµμu]?s|px|pixels?|mm|deg|units?|\d ?[-–] ?\d)[)\]]?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(|-|[mµμu]?s|px|pixels?|mm|deg|units?|\d ?[-–] ?\d)[)\]]?", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r*\n|\r")
 
 Recogniser = Callable[[list[str]], bool]
@@ -94,26 +94,35 @@ class Table:
                 )
             yield batch
 
+    def text_columns(self) -> tuple[list[int], list[list[str]]]:
+        """A small table whole: each row's line number, and each column's cells."""
+        lines: list[int] = []
+        cells: list[list[str]] = [[] for _ in self.columns]
+        for batch in self.whole_batches({}, {str(i): i for i in range(len(self.columns))}):
+            lines += map(batch.line_of, range(batch.size))
+            for column, labels in zip(cells, batch.texts.values(), strict=True):
+                column += [labels.names[code] for code in labels.codes.tolist()]
+        return lines, cells
+
     def _blocks(self) -> Iterator[Block]:
         rest, line, newline = b"", self.lines_before_data + 1, b""
-        for chunk in self.source():
+        for chunk, following in pairwise(chain(self.source(), [None])):
+            assert chunk is not None
             data, start = chunk.data, 0
             if not newline:
                 newline = b"\n" if b"\n" in data else b"\r"
                 start = 3 if data.startswith(b"\xef\xbb\xbf") else 0
                 for _ in range(self.lines_before_data):
                     start = found.end() if (found := _LINE_END.search(data, start)) else len(data)
-            end = max(start, _last_row_end(data, newline, rest))
+            end = len(data) if following is None else max(start, _last_row_end(data, newline, rest))
             if end > start:
                 block = b"".join((rest, memoryview(data)[start:end]))
                 count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(newline)))
-                yield Block(block, line, count, chunk.share_read)
+                yield Block(block, line, count + (not block.endswith(newline)), chunk.share_read)
                 rest, line = b"", line + count
             rest += data[end:]
             if len(rest) > MAX_LINE_BYTES:
                 raise FovealError(f"{self.path} has a line of over {MAX_LINE_BYTES >> 20} MB. It is not a table.")
-        if rest.strip(b"\x1a"):
-            yield Block(rest, line, 1, 1.0)
 
 
 def _last_row_end(data: bytes, newline: bytes, before: bytes) -> int:

@@ -27,7 +27,7 @@ def command(
     """Summarise a gaze file: its samples, rate, loss and trials."""
     from analysis.readers.options import ReadOptions
     from analysis.readers.recordings import read_recordings
-    from analysis.readers.summary import summarise
+    from analysis.readers.summary import describe_gaze, summarise
 
     given, options = screen_fields(screen_px, screen_mm, distance_mm), ReadOptions(parse_columns(columns), time_unit)
     if file.is_dir() or (file.is_file() and file.stat().st_size > _SLOW_BYTES):
@@ -39,30 +39,19 @@ def command(
         typer.echo(json.dumps(facts, allow_nan=False))
         return
     typer.echo(f"{facts['file']}: {facts['format']}")
-    for label, text in _lines(facts):
+    for label, text in _lines(facts, describe_gaze(facts)):
         typer.echo(f"  {label:<13}{text}")
     if len(facts["recordings"]) > 1:
         for one in facts["recordings"][:_MOST_LISTED]:
             name = " / ".join(filter(None, (one["participant"], one["recording"])))
-            typer.echo(f"    {name}: {_amount(one)}; trials: {one['trials']:,}")
+            typer.echo(f"    {name}: {describe_gaze(one)}; trials: {one['trials']:,}")
         if len(facts["recordings"]) > _MOST_LISTED:
             typer.echo("    The rest are listed by --json.")
     for warning in facts["warnings"]:
         typer.echo(f"Warning: {warning}")
 
 
-def _amount(facts: dict[str, Any]) -> str:
-    if facts["fixations"]:
-        return f"{facts['fixations']:,} fixations, no samples"
-    if facts["rate_hz"] is None:
-        return f"{facts['samples']:,} samples"
-    return (
-        f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s, "
-        f"{facts['loss']:.1%} lost"
-    )
-
-
-def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
+def _lines(facts: dict[str, Any], gaze: str) -> list[tuple[str, str]]:
     lines = [
         ("Participant", facts["participant"]) if "participant" in facts else ("Participants", facts["participants"])
     ]
@@ -70,7 +59,7 @@ def _lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
         lines.append(("Kind", f"{facts['kind']}, never pooled with real sessions"))
     practice = f", and {facts['practice_trials']} for practice" if facts.get("practice_trials") else ""
     lines += [
-        ("Gaze", _amount(facts)),
+        ("Gaze", gaze),
         ("Trials", f"{facts['trials']:,}{practice}"),
         ("Pictures", f"{facts['pictures']:,}"),
     ]

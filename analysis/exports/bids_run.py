@@ -1,0 +1,211 @@
+"""One session as a BIDS run: a gaze file for each eye, and its events."""
+
+import math
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.events.timing import sampling_rate_hz
+from analysis.exports.bids_files import write_json, write_physio, write_tsv
+from analysis.readers.bids_columns import (
+    OWN_INFO,
+    OWN_KEY,
+    OWN_TABLES,
+    OWN_VERSION,
+    PHYSIO,
+    event_columns,
+    is_clock_time,
+)
+from analysis.readers.sessions import session_fingerprint
+from tracker.errors import FovealError
+from tracker.session.reader import Session
+from tracker.session.tables import EYES, TABLES
+
+# A clock that has run for over three years counts from 1970, so its stamps would give the date away.
+_CALENDAR_CLOCK_US = 10**14
+
+
+@dataclass
+class Run:
+    session: Session
+    prefix: Path
+    task: str
+    include: Collection[str]
+    free_text: dict[int, str]
+
+    def file(self, ending: str) -> Path:
+        return self.prefix.with_name(f"{self.prefix.name}_{ending}")
+
+    def hidden_us(self, first_us: int) -> int:
+        """What to take off a clock's stamps."""
+        return first_us if first_us > _CALENDAR_CLOCK_US and "dates" not in self.include else 0
+
+
+def write_run(run: Run) -> None:
+    gaze, trials = run.session.gaze(), run.session.trials
+    start_us = int(gaze["time_us"][0] if len(gaze) else trials["onset_us"][0])
+    if len(gaze):
+        if run.session.info.screen is None:
+            raise FovealError(f"{run.session.path} has gaze but no screen geometry, which BIDS needs. Import it again.")
+        eyes = ["cyclopean"] if run.session.info.eyes == "combined" else list(EYES)
+        eyes = [eye for eye in eyes if run.session.info.eyes in ("both", "combined", eye) or _has_data(gaze, eye)]
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda number: _write_eye(run, gaze, eyes[number], number + 1), range(len(eyes))))
+    fixations = run.session.table("fixations")
+    _write_events(run, start_us, timed=not len(fixations))
+    if len(fixations):
+        pictures = trials["picture"][np.searchsorted(trials["trial"], fixations["trial"])]
+        columns = {column.name: fixations[column.name] for column in TABLES["fixations"].columns}
+        write_tsv(run.file("beh.tsv"), {"picture": pictures, **columns})  # type: ignore[dict-item]
+        meanings = {"picture": {"Description": "The picture's file name"}, **_meanings("fixations", {})}
+        write_json(run.file("beh.json"), {"TaskName": run.task.replace("-", " "), **meanings})
+
+
+def _has_data(gaze: np.ndarray, eye: str) -> bool:
+    return any(gaze[f"{eye}_{what}_valid"].any() for what in ("gaze", "pupil", "eye"))
+
+
+def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
+    info, time_us, device_us = run.session.info, gaze["time_us"], gaze["device_time_us"]
+    columns = {"timestamp": time_us - run.hidden_us(int(time_us[0]))}
+    meanings = {"timestamp": {"Description": "When the sample was taken, on the tracker's system clock", "Units": "us"}}
+    for column in PHYSIO:
+        sources = {column.name: f"{eye}_{column.gaze}"}
+        if eye == "cyclopean":  # One gaze point, but each eye may have a pupil and a position of its own.
+            sources = {f"{side}_{column.name}": f"{side}_{column.gaze}" for side in EYES}
+            if np.array_equal(*(gaze[source] for source in sources.values()), equal_nan=True):  # type: ignore[call-arg]
+                sources = {column.name: f"left_{column.gaze}"}
+        for name, source in sources.items():
+            if column.unit == "pixel" or np.isfinite(gaze[source]).any():
+                columns[name], meanings[name] = gaze[source], {"Description": column.meaning, "Units": column.unit}
+    if not np.array_equal(device_us, time_us):
+        columns["device_timestamp"] = device_us - run.hidden_us(int(device_us[0]))
+        meanings["device_timestamp"] = {"Description": "The device's own stamp", "Units": "us"}
+    rate_hz = sampling_rate_hz(time_us)
+    sidecar = {
+        "PhysioType": "eyetrack",
+        "RecordedEye": eye,
+        "SampleCoordinateSystem": "gaze-on-screen",
+        "SamplingFrequency": round(rate_hz, 3) if math.isfinite(rate_hz) else info.device.rate_hz or 1,
+        "StartTime": 0,
+        "Columns": list(columns),
+        "TaskName": run.task.replace("-", " "),
+        "Manufacturer": {"tobii": "Tobii", "simulated": "Foveal (simulated)"}.get(info.source),
+        "ManufacturersModelName": info.device.model if info.source != "replay" else "",
+        "SoftwareVersions": ", ".join(filter(None, (info.device.firmware, info.device.sdk))),
+        "DeviceSerialNumber": info.device.serial_number if "serial-numbers" in run.include else "",
+        "Calibrated": False if info.eyes not in ("both", "combined", eye) else None,
+        **_calibration(run.session, "left" if eye == "cyclopean" else eye),
+        **meanings,
+    }
+    write_physio(run.file(f"recording-eye{number}_physio.tsv.gz"), list(columns.values()))
+    write_json(
+        run.file(f"recording-eye{number}_physio.json"), {k: v for k, v in sidecar.items() if v not in (None, "")}
+    )
+
+
+def _calibration(session: Session, eye: str) -> dict[str, Any]:
+    """The errors are those of the validation under which the first trial ran."""
+    attempts, checks = session.table("calibrations"), session.table("validations")
+    attempts, checks = attempts[attempts["kind"] != b"practice"], checks[checks["kind"] == b"validation"]
+    facts: dict[str, Any] = {"CalibrationCount": len(attempts)} if len(attempts) else {}
+    points = session.table("calibration_points")
+    points = points[np.isin(points["attempt"], attempts["attempt"])]
+    if targets := list(dict.fromkeys(points[["target_x_px", "target_y_px"]].tolist())):
+        facts |= {"CalibrationType": f"HV{len(targets)}", "CalibrationUnit": "pixel"}
+        facts["CalibrationPosition"] = [[round(x, 1), round(y, 1)] for x, y in targets]
+    if len(checks):
+        before = checks[checks["start_us"] <= session.trials["onset_us"][0]] if len(session.trials) else checks
+        check, points = (before if len(before) else checks)[-1], session.table("validation_points")
+        errors = points[f"{eye}_accuracy_deg"][points["attempt"] == check["attempt"]]
+        measures = {
+            "AverageCalibrationError": check[f"{eye}_accuracy_deg"],
+            "MaximalCalibrationError": np.fmax.reduce(errors, initial=np.nan),
+            "ValidationPrecisionRMS": check[f"{eye}_rms_deg"],
+            "ValidationDataLoss": check[f"{eye}_loss"],
+        }
+        facts |= {key: round(float(value), 4) for key, value in measures.items() if np.isfinite(value)}
+    return facts
+
+
+def _write_events(run: Run, start_us: int, timed: bool) -> None:
+    session, info, trials = run.session, run.session.info, run.session.trials
+    columns: dict[str, Any] = {"onset": None, "duration": (trials["offset_us"] - trials["onset_us"]) / 1e6}
+    meanings: dict[str, Any] = {}
+    for table in ("trials", "ratings"):
+        rows, names = session.table(table), event_columns(table)
+        if table == "ratings" and not len(rows):
+            continue
+        row_of_trial = {trial: row for row, trial in enumerate(rows["trial"].tolist())}
+        for source, name in names.items():
+            values = rows[source]
+            if source.endswith("_us"):
+                values = (values - start_us * is_clock_time(source)) / 1e6 if timed else np.full(len(rows), np.nan)
+            if columns.get(name) is None:
+                columns[name] = [
+                    values[row_of_trial[t]] if t in row_of_trial else None for t in trials["trial"].tolist()
+                ]
+        meanings = _meanings(table, names) | meanings
+    if not timed:
+        columns["duration"] = columns["onset"]
+    if run.free_text:
+        columns["other_emotion"] = [run.free_text.get(trial) for trial in trials["trial"].tolist()]
+        meanings["other_emotion"] = {"Description": "What the participant typed beside Other"}
+    sidecar = {"TaskName": run.task.replace("-", " "), **meanings, OWN_KEY: _own_facts(run, start_us)}
+    if screen := info.screen:
+        sidecar["StimulusPresentation"] = {
+            "ScreenOrigin": ["top", "left"],
+            "ScreenResolution": [screen.width_px, screen.height_px],
+            "ScreenSize": [round(screen.width_mm / 1000, 9), round(screen.height_mm / 1000, 9)],
+            "ScreenDistance": round(screen.distance_mm / 1000, 9),
+        } | (
+            {}
+            if info.source == "imported"
+            else {"SoftwareName": "Foveal", "SoftwareVersion": info.software.get("foveal", "n/a")}
+        )
+    write_tsv(run.file("events.tsv"), columns)
+    write_json(run.file("events.json"), sidecar)
+
+
+def _meanings(table: str, names: dict[str, str]) -> dict[str, dict[str, str]]:
+    meanings = {}
+    for column in TABLES[table].columns:
+        meaning = column.meaning.removesuffix(", on the tracker's system clock")
+        described = {"Description": f"{meaning[0].upper()}{meaning[1:]} ({column.unit})"}
+        if column.name.endswith("_us"):
+            described = {"Description": meaning[0].upper() + meaning[1:], "Units": "s"}
+        meanings[names.get(column.name, column.name)] = described
+    return meanings
+
+
+def _own_facts(run: Run, start_us: int) -> dict[str, Any]:
+    """What Foveal needs to import the run as it was. Notices stay out, since they may name the device or a path."""
+    info, hidden_us = run.session.info, run.hidden_us(start_us)
+    facts = {
+        "Description": "Facts for which BIDS has no field. Times are in microseconds, on the clock of `timestamp`.",
+        "version": OWN_VERSION,
+        "fingerprint": session_fingerprint(run.session),
+        "onset_zero_us": start_us - hidden_us,
+        "info": {key: getattr(info, key) for key in (*OWN_INFO, *(["started_utc"] if "dates" in run.include else []))},
+    }
+    if "paths" in run.include:
+        facts["source_files"] = [str(run.session.path.resolve()), *filter(None, [info.details.get("file")])]
+    for table in OWN_TABLES:
+        if len(rows := run.session.table(table)):
+            facts[table] = {
+                name: _json_values(rows[name] - hidden_us if is_clock_time(name) else rows[name])
+                for name in rows.dtype.names or ()
+            }
+    return facts
+
+
+def _json_values(values: np.ndarray) -> list[Any]:
+    if values.dtype.kind == "S":
+        return [text.decode(errors="replace") for text in values.tolist()]
+    if values.dtype.kind == "f":
+        return [float(str(value)) if np.isfinite(value) else None for value in values]
+    return list(values.tolist())

@@ -1,0 +1,67 @@
+"""What an import would do, worked out before anything is written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis.readers.importer import prepare, read_files
+from analysis.readers.layout import Layout, draft_layout
+from analysis.readers.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording import Recording
+from analysis.readers.recordings import is_bids, is_session
+from analysis.readers.summary import describe_gaze, summarise
+from tracker.errors import FovealError
+from tracker.new_study import counted
+from tracker.progress import Progress
+from tracker.study import Study
+
+
+@dataclass
+class Preview:
+    recordings: list[Recording] = field(default_factory=list)
+    summary: str = ""
+    problem: FovealError | None = None
+    """What stands in the way of the import."""
+    notes: list[str] = field(default_factory=list)
+    geometry: dict[str, float] = field(default_factory=dict)
+    """The fields of the screen on which all the recordings agree."""
+
+
+def preview_layout(path: Path, options: ReadOptions) -> Layout | None:
+    """A table's first rows and the roles of its columns. None for what is not a table."""
+    try:
+        return None if is_bids(path) or is_session(path) else draft_layout(path, options)
+    except FovealError:
+        return None
+
+
+def preview_files(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Preview:
+    try:
+        recordings = read_files(paths, options, progress)
+    except FovealError as problem:
+        return Preview(problem=problem)
+    facts = summarise(recordings)
+    people, trials = counted(facts["participants"], "participant"), counted(facts["trials"], "trial")
+    return Preview(recordings, f"{people}, {trials}, {describe_gaze(facts)}.")
+
+
+def preview_in_study(read: Preview, study: Study, screen_fields: Mapping[str, float], options: ReadOptions) -> Preview:
+    """The same recordings with the answers given so far. The files are not read again."""
+    preview = Preview(read.recordings, read.summary, read.problem)
+    screens = [
+        each.with_geometry(screen_fields, study.manifest.screen).geometry for each in read.recordings if each.samples
+    ]
+    if screens:
+        preview.geometry = {
+            key: value for key, value in screens[0].items() if all(s.get(key) == value for s in screens)
+        }
+    try:
+        notes = [note for each in read.recordings for note in prepare(study, each, screen_fields, options).notes]
+        preview.notes = list(dict.fromkeys(notes))
+    except FovealError as problem:
+        preview.problem = problem
+    return preview
+
+
+def open_questions(preview: Preview) -> tuple[str, ...]:
+    return preview.problem.fields if isinstance(preview.problem, NeedsAnswer) else ()
