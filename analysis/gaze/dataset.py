@@ -216,5 +216,5 @@ def _fingerprint(used: list[Sitting], settings: AnalysisSettings, trials: pd.Dat
     digest = hashlib.sha256(" ".join([cache.code_hash(), *(sitting.sha256 for sitting in used)]).encode())
     digest.update(settings.model_dump_json(exclude={"areas", "groups", "group_by", "exclusions"}).encode())
     digest.update(trials["excluded"].eq("").to_numpy(bool).tobytes())
-    digest.update(pictures.drop(columns="file").to_csv().encode())
+    digest.update(pd.util.hash_pandas_object(pictures.drop(columns="file")).to_numpy().tobytes())
     return digest.hexdigest()[:32]

@@ -73,7 +73,8 @@ def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bo
         if titled or not _fits_usual_margins(item):
             figure.set_layout_engine("constrained")
         else:
-            figure.subplots_adjust(left=0.17, right=0.97, bottom=0.155, top=0.87 if stamp and figure.legends else 0.92)
+            right, top = 0.97 if isinstance(item, Chart) else 0.81, 0.87 if stamp and figure.legends else 0.92
+            figure.subplots_adjust(left=0.17, right=right, bottom=0.155, top=top)
         output = io.BytesIO()
         figure.savefig(
             output, format=kind, dpi=300 if titled else 200, metadata={"Date": None} if kind == "svg" else None
@@ -83,7 +84,9 @@ def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bo
 
 def _fits_usual_margins(item: Chart | Heatmap) -> bool:
     """Fixed margins line the figures up, and halve the time to draw one."""
-    if isinstance(item, Heatmap) or is_wide(item) or len(item.y_label) > _MAX_LINE_LETTERS:
+    if isinstance(item, Heatmap):
+        return not item.row_names
+    if is_wide(item) or len(item.y_label) > _MAX_LINE_LETTERS:
         return False
     names, keys = item.categories or [""], {series.name for series in item.series} - set(item.categories or [])
     one_line = max(map(len, names)) <= _MAX_LINE_LETTERS // len(names)
@@ -154,12 +157,18 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
         )
 
 
+def _wrapped(name: str, letters: int, lines: int) -> str:
+    if lines == 1:  # Cut inside a word, as a file's name is often one word.
+        return name if len(name) <= letters else f"{name[: letters - 1]}…"
+    return textwrap.fill(name, letters, max_lines=lines, placeholder="…")
+
+
 def _name_columns(axes: Axes, names: list[str], wide: bool) -> None:
-    room = _MAX_LINE_LETTERS * (2 if wide else 1) // len(names)
+    room = max(2, _MAX_LINE_LETTERS * (2 if wide else 1) // len(names))
     if max((len(word) for name in names for word in str(name).split()), default=0) <= room:
-        axes.set_xticks(range(len(names)), [textwrap.fill(str(name), room, max_lines=4) for name in names])
+        axes.set_xticks(range(len(names)), [_wrapped(name, room, 4) for name in names])
     else:
-        labels = [textwrap.fill(str(name), 24, max_lines=1, placeholder="…") for name in names]
+        labels = [_wrapped(name, 24, 1) for name in names]
         axes.set_xticks(range(len(names)), labels, rotation=40, ha="right", rotation_mode="anchor")
 
 
@@ -210,12 +219,14 @@ def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
         values, "Blues" if named else "viridis", extent=heatmap.extent, aspect="auto", interpolation="none"
     )
     axes.spines[:].set_visible(False)
-    axes.figure.colorbar(image, label=heatmap.value_label, shrink=0.8, aspect=18).outline.set_visible(False)
+    scale = axes.inset_axes((1.04, 0, 0.045, 1))
+    axes.figure.colorbar(image, scale, label=heatmap.value_label).outline.set_visible(False)
+    scale.locator_params(nbins=5)
     if not (heatmap.row_names and heatmap.column_names):
         axes.set_box_aspect(values.shape[0] / values.shape[1])
         return
     _name_columns(axes, heatmap.column_names, is_wide(heatmap))
-    axes.set_yticks(range(len(values)), [textwrap.fill(str(name), 26, max_lines=1) for name in heatmap.row_names])
+    axes.set_yticks(range(len(values)), [_wrapped(name, 28, 1) for name in heatmap.row_names])
     axes.tick_params(length=0)
     for row, column in np.argwhere(np.isfinite(values)):
         value = values[row, column]

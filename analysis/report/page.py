@@ -128,7 +128,7 @@ def _tiles(results: Results) -> list[tuple[str, str]]:
     ratings, people = int(dataset.ratings["excluded"].eq("").sum()), tables["participants"]
     shown = dataset.pictures.index.isin(dataset.trials["picture"])
     tiles = [
-        (f"{((people['trials_analysed'] + people['ratings_analysed']) > 0).sum():,}", "participants analysed"),
+        (f"{((people['trials_analysed'] + people['ratings_analysed']) > 0).sum():,}", "participants"),
         (f"{shown.sum():,}", "pictures"),
         (f"{len(dataset.fixations):,}" if len(dataset.fixations) else MISSING, "fixations"),
         (f"{ratings:,}" if ratings else MISSING, "ratings"),

@@ -64,7 +64,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
             pupil.pupil_section(measures, curves, by_valence),
         ]
         if dataset.settings.group_by:
-            sections.append(movements.groups_section(dataset, by_group, scores))
+            sections.append(movements.groups_section(dataset, by_group, scores, scaled))
     if len(areas):
         sections.append(looking.areas_section(areas))
     if len(dataset.ratings):
@@ -107,7 +107,7 @@ def _findings(dataset: Dataset, measures: Measures, by_valence: list[Effect]) ->
         f"Picture set: {describe_set(settings)}." if settings.filters or settings.picture_set != "all" else None,
         "Time window: {:g} to {:g} ms after onset.".format(*settings.window_ms) if settings.window_ms else None,
         looking.congruency_summary(measures),
-        movements.verdicts(by_valence, "valence class"),
+        *movements.verdicts(by_valence, "valence class"),
         ratings.ratings_summary(dataset),
     ]
     return [finding for finding in findings if finding]

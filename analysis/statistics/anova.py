@@ -35,6 +35,13 @@ class Pair(NamedTuple):
     hedges_g: float
 
 
+class Slope(NamedTuple):
+    slope: float
+    low: float
+    high: float
+    p: float
+
+
 @dataclass
 class Comparison:
     f: float
@@ -108,6 +115,21 @@ def within(table: pd.DataFrame) -> Comparison | None:
         unit_sd = np.sqrt((means[i].sd ** 2 + means[j].sd ** 2) / 2)
         pairs.append(_pair(means[i], means[j], error_sd, unit_sd, levels, count - 1))
     return _comparison(f, df_effect, df_effect * (count - 1), means, pairs)
+
+
+def slope(values: pd.Series, predictor: pd.Series, covariates: pd.DataFrame) -> Slope | None:
+    """The least-squares slope on one predictor, with the covariates held fixed. None if it cannot be told."""
+    rows = pd.concat([values, predictor, covariates], axis=1).astype(float).dropna().to_numpy()
+    y, design = rows[:, 0], np.column_stack([rows[:, 1:], np.ones(len(rows))])
+    if len(y) <= design.shape[1]:
+        return None
+    estimates, error, rank = _fit(design, y)
+    if rank == _fit(design[:, 1:], y)[2] or _is_dust(error, y):
+        return None
+    df, estimate = len(y) - rank, float(estimates[0])
+    error_sd = np.sqrt(error / df * np.linalg.pinv(design.T @ design)[0, 0])
+    half = special.stdtrit(df, 1 - ALPHA / 2) * error_sd
+    return Slope(estimate, estimate - half, estimate + half, 2 * special.stdtr(df, -abs(estimate) / error_sd))
 
 
 def mean_of(level: str, values: np.ndarray, spread: tuple[float, int] | None = None) -> Mean:

@@ -57,25 +57,22 @@ def centre_bias_section(dataset: Dataset, scaled: pd.DataFrame, fits: pd.DataFra
     if fits.empty:
         section.items.append("Centre bias cannot be computed: it needs fixations on pictures of a known size.")
         return section
-    fit, density = fit_gaussian(scaled), mean_map(dataset, scaled)
+    fit = fit_gaussian(scaled)
     section.items += [
         f"With each picture scaled to run from −1 to 1, fixations centre on {number(fit.mean_x, 3)} across and "
         f"{number(fit.mean_y, 3)} down, with SDs of {number(fit.sd_x, 2)} and {number(fit.sd_y, 2)}.",
-        Heatmap(
-            "Mean fixation map",
-            _ACROSS,
-            _DOWN,
-            density,
-            "Density (1 = even spread)",
-            extent=(-1, 1, 1, -1),
-            caption=f"All fixations on all pictures, by {dataset.settings.weight}.",
-        ),
+        map_figure(dataset, scaled, "Mean fixation map"),
         _projection("Horizontal projection", _ACROSS, scaled["x"], fit.mean_x, fit.sd_x),
         _projection("Vertical projection", _DOWN, scaled["y"], fit.mean_y, fit.sd_y),
     ]
     names = ["Pictures", "Fixations", "Mean across", "Mean down", "SD across", "SD down"]
     section.items.append(Table("Fitted Gaussians", fits.round(3).set_axis(names, axis=1)))
     return section
+
+
+def map_figure(dataset: Dataset, scaled: pd.DataFrame, title: str) -> Heatmap:
+    density, caption = mean_map(dataset, scaled), f"All pictures together, by fixation {dataset.settings.weight}."
+    return Heatmap(title, _ACROSS, _DOWN, density, "Density (1 = even spread)", (-1, 1, 1, -1), caption=caption)
 
 
 def _projection(title: str, label: str, positions: pd.Series, mean: float, sd: float) -> Chart:

@@ -98,7 +98,9 @@ def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -
         else f"a {device}{f' (firmware {firmware})' if firmware else ''}"
         for source, device, firmware in tracked[["source", "device", "firmware"]].drop_duplicates().to_numpy()
     ]
-    sentences.append(f"Gaze came from {listing(devices)}, at a measured {_span(tracked['rate_hz'], 0)} Hz.")
+    sentences.append(
+        f"Gaze came from {listing(dict.fromkeys(devices))}, at a measured {_span(tracked['rate_hz'], 0)} Hz."
+    )
     if quality["loss"].notna().any():
         sentences.append(
             f"Mean data loss was {percent(quality['loss'].mean())} ({_span(100 * quality['loss'], 1)}% by participant)"
@@ -149,7 +151,7 @@ def _analysis(dataset: Dataset) -> list[str]:
             "over observers (Tavakoli, Laaksonen and Rahtu 2017)."
         )
     if dataset.pictures["valence_class"].notna().any():
-        source = "published norms" if dataset.class_source == "norms" else "the study's own ratings"
+        source = "the pictures' norms" if dataset.class_source == "norms" else "the study's own ratings"
         sentences.append(
             f"Pictures were classed by mean valence in {source}, on 1-9: unpleasant under 4, pleasant over 6 and "
             "otherwise neutral. Classes were compared by ANOVA with Tukey-Kramer tests, across pictures and across "

@@ -9,10 +9,12 @@ from analysis.gaze.measures import Measures
 from analysis.gaze.observers import MIN_GROUP_SIZE
 from analysis.gaze.settings import HAND_GROUPS
 from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.sections.looking import map_figure
 from analysis.report.sections.shapes import by_class, class_boxes, means_table, pairs_table, tests_table
 from analysis.report.wording import in_sentence, listing, number, p_clause, percent
-from analysis.statistics.anova import ALPHA
 from analysis.statistics.effects import Effect, compared_groups
+
+_MAX_GROUP_MAPS = 5
 
 
 def movements_section(dataset: Dataset, measures: Measures) -> Section:
@@ -33,6 +35,7 @@ def movements_section(dataset: Dataset, measures: Measures) -> Section:
             else ""
         )
     )
+    sample_ms = 1000 / trials["rate_hz"].where(trials["rate_hz"] > 0).fillna(1000).median()
     lengths = saccades[measures.length.column.removeprefix("saccade_")]
     for measure, values in (
         (gaze.DURATION, durations),
@@ -40,20 +43,19 @@ def movements_section(dataset: Dataset, measures: Measures) -> Section:
         (gaze.SLOPE, saccades["slope_deg"]),
     ):
         if values.count() > 1:
-            section.items.append(_histogram(measure, values.dropna().to_numpy()))
+            section.items.append(_histogram(measure, values.dropna().to_numpy(), sample_ms))
     return section
 
 
-def _histogram(measure: gaze.Measure, values: np.ndarray) -> Chart:
+def _histogram(measure: gaze.Measure, values: np.ndarray, sample_ms: float) -> Chart:
     if measure is gaze.SLOPE:
         edges, caption = np.linspace(0, 180, 31), "0 and 180 are horizontal, and 90 is vertical."
     else:
         top = max(np.quantile(values, 0.995), 1e-6)
-        # Measured durations come in whole samples, so bins of any other width would show stripes.
-        steps = np.diff(np.unique(values.round(0)))
-        grain = np.median(steps[steps > 1]) if measure is gaze.DURATION and (steps > 3).mean() > 0.2 else 0
-        width = grain * np.ceil(top / 30 / grain) if grain else top / 30
-        edges = np.arange(0, top + width, width) + grain / 2
+        # Durations come in whole samples, so bins of any other width would show stripes.
+        grain = sample_ms if measure is gaze.DURATION else top / 3000
+        width = grain * np.ceil(top / 30 / grain)
+        edges = np.arange(0, top + 2 * width, width) - grain / 2
         caption = f"Median {number(np.median(values))}, mean {number(values.mean())}, SD {number(values.std(ddof=1))}."
     share = 100 * np.histogram(values, edges)[0] / len(values)
     series = Series("bars", measure.name, (edges[1:] + edges[:-1]) / 2, share)
@@ -68,7 +70,7 @@ def valence_section(dataset: Dataset, measures: Measures, effects: list[Effect])
             "Classes come from norms in the manifest, or from the study's own ratings."
         )
         return section
-    section.items += [verdicts(effects, "valence class"), _class_sizes(measures)]
+    section.items += [" ".join(verdicts(effects, "valence class")), _class_sizes(measures)]
     for effect in effects:
         if effect.measure is not gaze.PUPIL and (effect.found or effect.measure is not gaze.AWAY):
             test = effect.tests["pictures"]
@@ -112,24 +114,23 @@ def _class_sizes(measures: Measures) -> Table:
     return Table("Classes", pd.DataFrame(rows), caption + (f" {unclassed} pictures have no class." * bool(unclassed)))
 
 
-def verdicts(effects: list[Effect], factor: str) -> str:
-    """What the tests found, in a few sentences."""
+def verdicts(effects: list[Effect], factor: str) -> list[str]:
+    """What the tests found: a sentence for each effect, and one for the rest."""
     sentences = []
     for effect in (effect for effect in effects if effect.found):
-        test = next(iter(effect.tests.values()))
-        strongest = min(test.pairs, key=lambda pair: (pair.p, -abs(pair.difference)))
-        higher, lower = (strongest.second, strongest.first)[:: 1 if strongest.difference > 0 else -1]
-        where = f", and is higher for {higher} than for {lower}" if strongest.p < ALPHA else ""
+        test, unit = next(iter(effect.tests.values())), effect.measure.unit
+        lowest, *_, highest = sorted(test.means, key=lambda mean: mean.mean)
         sentences.append(
-            f"{effect.measure.name} differs by {factor} (η² = {number(test.eta_squared, 2)}, "
-            f"Holm {p_clause(effect.p_holm)}){where}."
+            f"{effect.measure.name} differs by {factor}, from {number(lowest.mean)} for {lowest.level} to "
+            f"{number(highest.mean)}{f' {unit}' * (effect.measure is not gaze.IOVC)} for {highest.level} "
+            f"(η² = {number(test.eta_squared, 2)}, Holm {p_clause(effect.p_holm)})."
         )
     if others := [in_sentence(effect.measure.name) for effect in effects if not effect.found]:
         sentences.append(f"There is no evidence that {listing(others, 'or')} differs by {factor}.")
-    return " ".join(sentences)
+    return sentences
 
 
-def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame) -> Section:
+def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame, scaled: pd.DataFrame) -> Section:
     section, question = Section("Observer groups"), dataset.settings.group_by
     factor = "group" if question == HAND_GROUPS else question
     if not effects:
@@ -138,23 +139,17 @@ def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame
             "participants, from the answers in private/ or from groups in the analysis settings."
         )
         return section
-    sizes = pd.Series(compared_groups(dataset)).value_counts().sort_index()
+    groups = compared_groups(dataset)
+    sizes = pd.Series(groups).value_counts().sort_index()
     section.items.append(
         f"Groups by {factor}: {listing(f'{name} ({size} participants)' for name, size in sizes.items())}. "
-        + verdicts(effects, str(factor))
+        + " ".join(verdicts(effects, str(factor)))
     )
-    for effect in effects:
-        # Only means: one participant's value, set beside participants.csv, would give their group away.
-        means = effect.tests["participants"].means
-        _, _, mean, _, low, high = (np.array(values) for values in zip(*means, strict=True))
-        series = Series("points", "mean", np.arange(len(means)), mean, low, high)
-        label, names = effect.measure.label, [item.level for item in means]
-        caption = f"Mean and 95% interval over participants, {p_clause(effect.tests['participants'].p)}."
-        section.items.append(
-            Chart(
-                f"{effect.measure.name} by {factor}", str(factor).capitalize(), label, [series], names, caption=caption
-            )
-        )
+    section.items.append(_group_profile(effects, list(sizes.index), str(factor)))
+    for name in sizes.index[:_MAX_GROUP_MAPS]:
+        own = scaled[scaled["participant"].isin([who for who, group in groups.items() if group == name])]
+        if len(own):
+            section.items.append(map_figure(dataset, own, f"Mean fixation map: {name}"))
     section.items += [
         means_table(effects, "participants", "IOVC is scored against equal numbers from every group."),
         tests_table(
@@ -165,8 +160,28 @@ def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame
         pairs_table(effects, "participants"),
     ]
     if len(scores):
-        own = scores.groupby(scores.index.map(compared_groups(dataset)))[["observers", "own"]].mean()
-        rows = own.round({"observers": 1, "own": 3}).reset_index().set_axis(["Group", "Observers", "IOVC"], axis=1)
+        own = scores.groupby(scores.index.map(groups))[["observers", "own"]].mean()
+        rows = (
+            own.assign(observers=own["observers"].mean())
+            .round({"observers": 1, "own": 3})
+            .reset_index()
+            .set_axis(["Group", "Observers", "IOVC"], axis=1)
+        )
         caption = "Each group on its own, cut at random to the size of the smallest on each picture."
         section.items.append(Table("Agreement within each group", rows, caption))
     return section
+
+
+def _group_profile(effects: list[Effect], groups: list[str], factor: str) -> Chart:
+    """Only means: one participant's value, set beside participants.csv, would give their group away."""
+    scores = np.full((len(groups), 3, len(effects)), np.nan)
+    for place, effect in enumerate(effects):
+        means = effect.tests["participants"].means
+        centre = np.average([mean.mean for mean in means], weights=[mean.n for mean in means])
+        sd = np.sqrt(np.average([mean.sd**2 for mean in means], weights=[mean.n - 1 for mean in means]))
+        for mean in means:
+            scores[groups.index(mean.level), :, place] = (np.array([mean.mean, mean.low, mean.high]) - centre) / sd
+    series = [Series("bars", name, np.arange(len(effects)), *own) for name, own in zip(groups, scores, strict=True)]
+    names = [effect.measure.name for effect in effects]
+    caption = "Each group's mean and 95% interval, against the mean of all and the SD within groups."
+    return Chart(f"Gaze by {factor}", "", "Difference (SDs)", series, names, caption=caption)

@@ -5,12 +5,12 @@ import pandas as pd
 from analysis.gaze import measures as gaze
 from analysis.gaze.dataset import Dataset
 from analysis.gaze.measures import Measures
-from analysis.gaze.pupil_response import without_brightness
+from analysis.gaze.pupil_response import Brightness, without_brightness
 from analysis.report.content import Chart, Section, Table
 from analysis.report.sections.movements import verdicts
 from analysis.report.sections.shapes import by_class, class_points, mean_line
-from analysis.report.wording import MISSING, p_value, with_interval
-from analysis.statistics.anova import between
+from analysis.report.wording import MISSING, p_clause, p_value, with_interval
+from analysis.statistics.anova import between, slope
 from analysis.statistics.effects import Effect
 from tracker.manifest import VALENCE_CLASSES
 
@@ -39,37 +39,48 @@ def pupil_section(measures: Measures, curves: pd.DataFrame, effects: list[Effect
         section.items.append(f"The pupil's response cannot be computed: it needs {lack}, which these data lack.")
         return section
     band = "with the 95% interval over participants."
-    overall = curves.pivot_table("change_mm", "participant", "time_ms")
-    section.items.append(
-        Chart("Pupil response", _TIME, _CHANGE, [mean_line("all", overall)], caption=f"As measured, {band}")
-    )
     if measures.brightness is None:
-        section.items.insert(
-            0,
-            "Pupil size follows brightness first, and without the picture files that were shown brightness cannot "
-            "be taken out. So the pupil is not compared by valence class.",
-        )
-        return section
-    tested = [effect for effect in effects if effect.measure is gaze.PUPIL]
-    section.items.insert(
-        0,
-        "The response is the mean pupil size from 1 s after onset, less the baseline. Pupil size follows brightness "
-        f"first and arousal second, so tests adjust for the screen's luminance. {verdicts(tested, 'valence class')}",
-    )
-    lines = [
-        mean_line(name, part.pivot_table("adjusted_mm", "participant", "time_ms"))
-        for name, part in by_class(curves.dropna(subset="adjusted_mm")).items()
-    ]
-    if lines:
         section.items.append(
-            Chart("Pupil response by valence class", _TIME, _CHANGE, lines, caption=f"At mean luminance, {band}")
+            "Pupil size follows brightness first, and without the picture files that were shown brightness cannot "
+            "be taken out. So the pupil is not compared by valence class."
         )
-    points = class_points(pictures, "luminance", gaze.PUPIL.column)
-    x_label, caption = "Picture luminance (0 black, 1 white)", "A point for each picture, as measured."
-    section.items.append(Chart("Pupil response and luminance", x_label, gaze.PUPIL.label, points, caption=caption))
-    if lines:
+    else:
+        section.items.append(_account(pictures, measures.brightness, effects))
+    adjusted = by_class(curves.dropna(subset="adjusted_mm")) if measures.brightness else {}
+    if adjusted:
+        lines = [mean_line(name, _wide(part, "adjusted_mm")) for name, part in adjusted.items()]
+        title, caption = "Pupil response by valence class", f"At mean luminance, {band}"
+    else:
+        lines, title, caption = [mean_line("all", _wide(curves, "change_mm"))], "Pupil response", f"As measured, {band}"
+    section.items.append(Chart(title, _TIME, _CHANGE, lines, caption=caption))
+    if points := class_points(pictures, "luminance", gaze.PUPIL.column):
+        x_label, caption = "Picture luminance (0 black, 1 white)", "A point for each picture, as measured."
+        section.items.append(Chart("Pupil response and luminance", x_label, gaze.PUPIL.label, points, caption=caption))
+    levelled = pictures.assign(adjusted=measures.trials.groupby("picture")["pupil_adjusted_mm"].mean())
+    if points := class_points(levelled, "arousal", "adjusted"):
+        x_label, caption = "Arousal (1 to 9)", "A point for each picture, at mean luminance."
+        section.items.append(Chart("Pupil response and arousal", x_label, gaze.PUPIL.label, points, caption=caption))
+    if len(adjusted) > 1:
         section.items.append(_drivers(pictures.dropna(subset=gaze.PUPIL.column)))
     return section
+
+
+def _wide(curves: pd.DataFrame, column: str) -> pd.DataFrame:
+    return curves.pivot_table(column, "participant", "time_ms")
+
+
+def _account(pictures: pd.DataFrame, brightness: Brightness, effects: list[Effect]) -> str:
+    sentences = [
+        "The response is the mean pupil size from 1 s after onset, less the baseline. Pupil size follows brightness "
+        "first and arousal second, so tests adjust for the screen's luminance.",
+        *verdicts([effect for effect in effects if effect.measure is gaze.PUPIL], "valence class"),
+    ]
+    if rise := slope(pictures[gaze.PUPIL.column], pictures["arousal"], brightness.covariates):
+        sentences.append(
+            f"Across pictures it changes by {with_interval(rise.slope, rise.low, rise.high)} mm for each point of "
+            f"arousal (95% interval; {p_clause(rise.p)})."
+        )
+    return " ".join(sentences)
 
 
 def _drivers(pictures: pd.DataFrame) -> Table:
