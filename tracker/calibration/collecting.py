@@ -14,7 +14,7 @@ from tracker.protocol.sitting import LOOK_EVERY_US, Sitting
 from tracker.protocol.views import Blank, Target
 from tracker.session.tables import blank_rows
 
-_STEP_LIMIT_US = 20_000_000  # Trackers time out by themselves well before this.
+_STEP_LIMIT_US = 30_000_000  # Trackers time out by themselves before this.
 _NO_ANSWER = StepResult(False, "The tracker did not answer.")
 _SAME_POINT_PX = 2
 _READING_S = 1.2
@@ -48,8 +48,6 @@ class CalibrationMode:
         if self._entered or self._pending:
             if isinstance(sitting.view, Target):
                 sitting.show(Blank(sitting.view.colour, in_trial=False))
-            if self._pending:
-                self._result(interruptible=False)
             sitting.rig.start_step(Step("leave"))
             self._result(interruptible=False)
 
@@ -83,7 +81,7 @@ class CalibrationMode:
         sitting = self._sitting
         sitting.show(Blank(sitting.protocol.mask_colour, in_trial=False))
         if not self._entered:
-            result = self._step(Step("enter"))
+            result = self._step(Step("enter", eyes=sitting.info.eyes))
             if not result.ok:
                 return result
             self._entered, points = True, self.points

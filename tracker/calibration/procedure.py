@@ -64,24 +64,29 @@ class _Calibration:
             sitting.standing.activity = "Calibration"
             self._ask(Page("calibrate", text.calibration_title, text.calibration, (Option("on", text.start),), "on"))
             with CalibrationMode(sitting) as mode:
-                points, kind = mode.points, "full"
-                while True:
-                    fit = mode.fit(points, kind)
-                    whole = fit.covers(sitting.info.eyes) and not fit.missed
-                    validation = validate(sitting, "validation") if whole else None
-                    if validation is not None and validation.passed:
-                        return self._verdict(text.passed_title, text.passed, validation)
-                    self.failures += 1
-                    points, kind = _points_to_redo(fit, validation), "redo"
-                    choice = self._ask(self._failure(mode.points, points, fit, validation))
-                    if choice == "override":
-                        self._override(fit, validation)
-                        return None
-                    if choice == "restart":
-                        break
-                    if choice in EYES:
-                        use_one_eye(sitting, choice)
-                        points = fit.missed
+                choice, fit, validation = self._attempts(mode)
+            if choice == "override":
+                self._override(fit, validation)
+                return None
+            if choice == "passed":
+                return self._verdict(text.passed_title, text.passed, validation)
+
+    def _attempts(self, mode: CalibrationMode) -> tuple[str, Fit, Validation | None]:
+        """Redo points until the result is `passed`, `override` or `restart`."""
+        sitting, points, kind = self.sitting, mode.points, "full"
+        while True:
+            fit = mode.fit(points, kind)
+            validation = validate(sitting, "validation") if fit.covers(sitting.info.eyes) and not fit.missed else None
+            if validation is not None and validation.passed:
+                return "passed", fit, validation
+            self.failures += 1
+            points, kind = _points_to_redo(fit, validation), "redo"
+            choice = self._ask(self._failure(mode.points, points, fit, validation))
+            if choice == "override" or choice == "restart":
+                return choice, fit, validation
+            if choice in EYES:
+                use_one_eye(sitting, choice)
+                points = fit.missed
 
     def _ask(self, page: Page) -> str | None:
         """An interruption must pass through here, so that the device leaves calibration mode."""

@@ -1,0 +1,1 @@
+"""Trial order and timeline, over a clock that is passed in."""

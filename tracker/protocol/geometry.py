@@ -6,11 +6,9 @@ from typing import NamedTuple
 from tracker.errors import FovealError
 from tracker.models import validated
 from tracker.screen import Screen
-from tracker.session.info import DeviceInfo
 from tracker.study import MANIFEST_NAME, Study
 
 TYPICAL_SCREEN = Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
-SIZE_TOLERANCE = 0.05
 
 
 class Geometry(NamedTuple):
@@ -46,16 +44,3 @@ def session_screen(
     if "width_mm" not in known:
         fields["height_mm"] = fields["width_mm"] * fields["height_px"] / max(1, fields["width_px"])
     return Geometry(validated(Screen, fields, "The screen"), bool(missing))
-
-
-def check_display_area(screen: Screen, device: DeviceInfo) -> None:
-    """A tracker knows the size of the screen that it is set up for, but not which monitor that is."""
-    if device.display_mm is None:
-        return
-    sizes = zip(device.display_mm, (screen.width_mm, screen.height_mm), strict=True)
-    if any(abs(theirs / ours - 1) > SIZE_TOLERANCE for theirs, ours in sizes):
-        raise FovealError(
-            f"The tracker is set up for a screen of {device.display_mm[0]:.0f}x{device.display_mm[1]:.0f} mm, but the "
-            f"session's is {screen.width_mm:.0f}x{screen.height_mm:.0f} mm. Correct the study's screen, choose "
-            "another monitor, or set the display up again in Tobii Pro Eye Tracker Manager."
-        )

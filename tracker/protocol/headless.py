@@ -1,6 +1,7 @@
 """A stage with no screen, on the real clock or on one that jumps to the next deadline."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 
 from tracker.devices.base import Clock, Point
@@ -28,7 +29,7 @@ class HeadlessStage:
         self._now_us, self._virtual = now_us, virtual
         self._sleep: Callable[[float], None] = virtual.sleep if virtual else time.sleep
         self.lead_us = 0 if virtual else _REAL_TICK_US
-        self.inputs: list[Input] = []
+        self.inputs: deque[Input] = deque()
 
     def prepare(self, picture: Stimulus) -> bool:
         return True
@@ -43,7 +44,7 @@ class HeadlessStage:
 
     def wait(self, until_us: int) -> Input | None:
         if self.inputs:
-            return self.inputs.pop(0)
+            return self.inputs.popleft()
         self._sleep_until(until_us if self._virtual else min(until_us, self._now_us() + _REAL_TICK_US))
         return None
 

@@ -1,0 +1,83 @@
+import json
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.commands.display_test import Monitor, Renderer, RendererName
+from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, StudyFolder, screen_fields
+from tracker.errors import FovealError
+
+TRACKERS = "tobii|simulated|mouse|none|replay:FILE"
+
+
+class Eye(str, Enum):
+    both = "both"
+    left = "left"
+    right = "right"
+
+
+def command(
+    study: StudyFolder,
+    participant: Annotated[str | None, typer.Option(metavar="ID", help="An unfinished ID is resumed.")] = None,
+    tracker: Annotated[
+        str | None, typer.Option(metavar=TRACKERS, help="Default: tobii, and simulated in a preview.")
+    ] = None,
+    rate: Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate.")] = None,
+    trials: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run only N trials, practice aside.")] = None,
+    pilot: Annotated[bool, typer.Option("--pilot", help="A trial run, never pooled with real sessions.")] = False,
+    autopilot: Annotated[bool, typer.Option("--autopilot", help="A simulated participant answers.")] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Go through the screens and store nothing.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Fail unless the ID has a session to resume.")] = False,
+    eye: Annotated[Eye, typer.Option(help="Calibrate and judge only one eye.")] = Eye.both,
+    monitor: Monitor = None,
+    console: Annotated[
+        bool | None, typer.Option("--console/--no-console", help="Default: on if there is a second monitor.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(metavar="SERIAL|ADDRESS", help="Which Tobii, of several.")] = None,
+    licence: Annotated[Path | None, typer.Option(metavar="FILE", help="A Tobii licence file.")] = None,
+    sdk: Annotated[str | None, typer.Option(metavar="tobii-research|titta-v2|titta-v1", help="Tobii's SDK.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The simulated device, as for `simulate`.")] = None,
+    renderer: Renderer = RendererName.auto,
+    screen_px: ScreenPx = None,
+    screen_mm: ScreenMm = None,
+    distance_mm: DistanceMm = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a session in real time, from consent to thanks."""
+    from app.participant.record import Request, record
+    from tracker.devices.base import TrackerSpec
+    from tracker.study import open_study
+
+    opened = open_study(study)
+    if participant is None and not preview:
+        raise FovealError("A session needs the participant's ID. Add --participant ID.")
+    source, _, file = (tracker or ("simulated" if preview else "tobii")).partition(":")
+    if source not in ("tobii", "simulated", "mouse", "none", "replay") or (source == "replay") != bool(file):
+        raise FovealError(f"There is no tracker called {tracker!r}. Choose from {TRACKERS.replace('|', ', ')}.")
+    request = Request(
+        "preview" if participant is None else participant,
+        TrackerSpec(source, rate, device=device, licence=licence, sdk=sdk, profile=profile),  # type: ignore[arg-type]
+        replay=Path(file).expanduser() if file else None,
+        trials=trials,
+        pilot=pilot,
+        autopilot=autopilot,
+        preview=preview,
+        resume=resume,
+        eyes=eye.value,
+        screen_fields=screen_fields(screen_px, screen_mm, distance_mm),
+        monitor=monitor,
+        console=console,
+        renderer=renderer.value,
+    )
+    outcome, summary = record(opened, request, lambda warning: typer.echo(warning, err=True))
+    if as_json:
+        session = outcome.path and str(outcome.path)
+        typer.echo(json.dumps({"session": session, "end_reason": outcome.reason, "summary": summary}))
+    elif outcome.path is not None:
+        typer.echo(f"{summary}\nStored in {outcome.path}")
+    else:
+        typer.echo(f"{'The participant declined. ' * (outcome.reason == 'declined')}Nothing was stored.")
+    if outcome.problem:
+        raise FovealError(outcome.problem)

@@ -1,0 +1,114 @@
+"""The surface for timed screens. A frame is drawn ahead of its time, and `flip` only has to show it."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtGui import QBackingStore, QOpenGLContext, QPainter, QRegion, QSurface, QSurfaceFormat, QWindow
+from PySide6.QtOpenGL import QOpenGLPaintDevice
+
+Renderer = Literal["auto", "opengl", "raster"]
+Paint = Callable[[QPainter], None]
+_GL_COLOR_BUFFER_BIT = 0x4000
+_PROBE_FRAMES, _PROBE_WARM_UP, _PROBE_LIMIT_S = 36, 6, 1.5
+
+
+class Canvas(QWindow):
+    """Painters work in device pixels, whatever the desktop's scale."""
+
+    name = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFlag(Qt.WindowType.WindowDoesNotAcceptFocus)
+        self.uncovered = False  # What was drawn has been lost, and must be drawn again.
+
+    def exposeEvent(self, event: QEvent) -> None:
+        self.uncovered = True
+
+    def draw(self, paint: Paint, only: QRect | None = None) -> None:
+        """`only` is a hint that nothing outside it has changed."""
+        raise NotImplementedError
+
+    def flip(self) -> None:
+        """Returns once the frame has been handed over, and with vertical sync once it is being scanned out."""
+        raise NotImplementedError
+
+
+class RasterCanvas(Canvas):
+    name = "raster"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._store, self._region = QBackingStore(self), QRegion()
+
+    def draw(self, paint: Paint, only: QRect | None = None) -> None:
+        ratio = self.devicePixelRatio()
+        if self._store.size() != self.size():
+            self._store.resize(self.size())
+            only = None
+        self._region = QRegion(only if only is not None and ratio == 1 else QRect(QPoint(), self.size()))
+        self._store.beginPaint(self._region)
+        with QPainter(self._store.paintDevice()) as painter:
+            painter.setClipRegion(self._region)
+            painter.scale(1 / ratio, 1 / ratio)
+            paint(painter)
+        self._store.endPaint()
+
+    def flip(self) -> None:
+        self._store.flush(self._region)
+
+
+class OpenGLCanvas(Canvas):
+    name = "opengl"
+
+    def __init__(self, context: QOpenGLContext) -> None:
+        super().__init__()
+        self._context = context
+        context.setParent(self)
+        self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
+        self.setFormat(context.format())
+
+    @classmethod
+    def if_available(cls) -> "OpenGLCanvas | None":
+        wanted, context = QSurfaceFormat(), QOpenGLContext()
+        wanted.setSwapInterval(1)
+        wanted.setSwapBehavior(QSurfaceFormat.SwapBehavior.DoubleBuffer)
+        wanted.setStencilBufferSize(8)
+        wanted.setSamples(4)
+        context.setFormat(wanted)
+        return cls(context) if context.create() else None
+
+    def draw(self, paint: Paint, only: QRect | None = None) -> None:
+        if self._context.makeCurrent(self):
+            device = QOpenGLPaintDevice(self.size() * self.devicePixelRatio())
+            with QPainter(device) as painter:
+                paint(painter)
+            self._context.functions().glFinish()
+
+    def flip(self) -> None:
+        if self.isExposed() and self._context.makeCurrent(self):
+            self._context.swapBuffers(self)
+            # A driver may queue the swap and return. Work on the next frame cannot finish until the swap is done.
+            self._context.functions().glClear(_GL_COLOR_BUFFER_BIT)
+            self._context.functions().glFinish()
+
+
+def swap_intervals_s(canvas: Canvas, paint: Paint) -> list[float]:
+    """How far apart frames come when nothing but the display holds them back."""
+    times_s = [time.perf_counter()]
+    while len(times_s) < _PROBE_FRAMES and times_s[-1] - times_s[0] < _PROBE_LIMIT_S:
+        canvas.draw(paint)
+        canvas.flip()
+        times_s.append(time.perf_counter())
+    return [after - before for before, after in pairwise(times_s)][_PROBE_WARM_UP:]
+
+
+def vsync_is_real(intervals_s: Sequence[float], refresh_hz: float) -> bool:
+    """Displays claim a refresh rate whether or not swaps wait for it, so only the measured pace counts."""
+    on_the_beat = [interval for interval in intervals_s if abs(interval * refresh_hz - 1) < 0.15]
+    if len(on_the_beat) < max(10, 0.8 * len(intervals_s)):
+        return False
+    return abs(sum(on_the_beat) / len(on_the_beat) * refresh_hz - 1) < 0.02

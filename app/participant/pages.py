@@ -1,0 +1,226 @@
+"""Pages of text and buttons. A page only reports what the participant does; the protocol decides what follows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QPointF, QRegularExpression, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QRegularExpressionValidator
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from app.participant import style
+from app.participant.style import label
+from tracker.protocol.texts import Texts
+from tracker.protocol.views import Asked, Demographics, Input, Page
+from tracker.screen import Screen
+
+P = TypeVar("P", bound=Page)
+ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
+LEFT_ALIGNED = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_LONG_TEXT = 260  # Characters. Longer text is read, not glanced at, so it is set flush left.
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every page needs to know."""
+
+    text: Texts
+    screen: Screen
+    unit: float
+    send: Callable[[Input], None]
+
+    def px(self, size: float) -> int:
+        return round(size * self.unit)
+
+
+def button(text: str, role: str = "") -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setProperty("role", role)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return made
+
+
+class PageWidget(QWidget, Generic[P]):
+    """A heading, whatever `fill` adds, and a row of buttons."""
+
+    def __init__(self, page: P, setting: Setting) -> None:
+        super().__init__()
+        self.page, self.setting = page, setting
+        self.buttons: dict[str, QPushButton] = {}
+        self.button_row, self.column = QHBoxLayout(), QVBoxLayout(self)
+        self.button_row.setSpacing(setting.px(20))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.lay_out()
+        self.show_page(page)
+
+    def lay_out(self) -> None:
+        px, text, column = self.setting.px, self.setting.text, self.column
+        column.setContentsMargins(px(60), px(10), px(60), px(40))
+        column.setSpacing(px(30))
+        column.addStretch(1)
+        column.addWidget(label(self.page.title, "title"))
+        self.fill()
+        if self.page.warning:
+            self.add_centred(label(self.page.warning, "warning"), 1240)
+        column.addSpacing(px(6))
+        column.addLayout(self.button_row)
+        column.addStretch(1)
+        if self.page.options:
+            obvious = self.page.default is not None and len(self.page.options) == 1
+            column.addWidget(label(text.key_hint if obvious else text.choice_hint, "small"))
+
+    def fill(self) -> None:
+        raise NotImplementedError
+
+    def add_centred(self, widget: QWidget, width: int) -> None:
+        row = QHBoxLayout()
+        widget.setFixedWidth(self.setting.px(width))
+        row.addWidget(widget)
+        self.column.addLayout(row)
+
+    def start_focus(self) -> QWidget:
+        return self.buttons.get(self.page.default or "", self)
+
+    def show_page(self, page: P) -> None:
+        """Bring the widgets into line with the page."""
+        self.page = page
+        if list(self.buttons) != [option.name for option in page.options]:
+            self._make_buttons()
+        for option in page.options:
+            self.buttons[option.name].setEnabled(option.enabled)
+
+    def _make_buttons(self) -> None:
+        while item := self.button_row.takeAt(0):
+            if old := item.widget():
+                old.hide()
+                old.deleteLater()
+        self.buttons = {}
+        self.button_row.addStretch()
+        for name, text, _ in self.page.options:
+            self.buttons[name] = button(text, "main" if name == self.page.default else "")
+            self.buttons[name].clicked.connect(partial(self.setting.send, Input("choose", name)))
+            self.button_row.addWidget(self.buttons[name])
+        self.button_row.addStretch()
+
+    def answer(self, name: str, value: str | float | bool) -> None:
+        self.setting.send(Input("answer", name, value))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
+            focused = (name for name, widget in self.buttons.items() if widget is self.focusWidget())
+            if name := next(focused, self.page.default):
+                self.setting.send(Input("choose", name))
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.buttons:
+            list(self.buttons.values())[0 if event.key() == Qt.Key.Key_Left else -1].setFocus()
+
+
+class TextPage(PageWidget[Page]):
+    def fill(self) -> None:
+        long = len(self.page.body) > _LONG_TEXT
+        body = label(self.page.body, "", LEFT_ALIGNED) if long else label(self.page.body, "body")
+        body.setContentsMargins(self.setting.px(30), 0, self.setting.px(30), 0)
+        self.scroller = _Scroller(body)
+        self.add_centred(self.scroller, 1240)
+        if self.page.progress is not None:
+            bar = QProgressBar(textVisible=False, maximum=1000, value=round(1000 * self.page.progress))
+            self.add_centred(bar, 800)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.scroller.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+
+class _Scroller(QScrollArea):
+    """As tall as its text, and scrolling only where the screen has no room for that."""
+
+    def __init__(self, text: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self._text = text
+        self.setWidget(text)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Maximum)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.width(), self._text.heightForWidth(self.width()) + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+
+class _Choices(QComboBox):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with style.smooth_painter(self) as painter:
+            size, tip = self.height() / 8, QPointF(self.width() - self.height() / 2, self.height() * 0.56)
+            painter.setPen(style.pen(style.MUTED, size / 3))
+            painter.drawPolyline([tip - QPointF(size, size), tip, tip + QPointF(size, -size)])
+
+
+class DemographicsPage(PageWidget[Demographics]):
+    def fill(self) -> None:
+        self.column.addWidget(label(self.page.body))
+        form, self.fields = QWidget(), {}
+        grid = QGridLayout(form)
+        grid.setSpacing(self.setting.px(18))
+        for row, question in enumerate(self.page.questions):
+            self.fields[question.name] = field = self._field(question)
+            field.setAccessibleName(question.label)
+            field.setFixedWidth(self.setting.px(620))
+            grid.addWidget(label(question.label, align=LEFT_ALIGNED), row, 0)
+            grid.addWidget(field, row, 1)
+        self.add_centred(form, 1000)
+
+    def _field(self, question: Asked) -> QLineEdit | QComboBox:
+        if question.choices:
+            choices = _Choices()
+            choices.addItems([self.setting.text.no_answer, *question.choices])
+            choices.activated.connect(lambda index: self.answer(question.name, ("", *question.choices)[index]))
+            return choices
+        line = QLineEdit(placeholderText=self.setting.text.no_answer, maxLength=200)
+        if question.name == "age":
+            line.setValidator(QRegularExpressionValidator(QRegularExpression(r"[0-9]{0,3}"), line))
+        line.textEdited.connect(partial(self.answer, question.name))
+        return line
+
+    def start_focus(self) -> QWidget:
+        return next(iter(self.fields.values()))
+
+    def show_page(self, page: Demographics) -> None:
+        super().show_page(page)
+        for name, field in self.fields.items():
+            answer = str(page.answers.get(name, ""))
+            if isinstance(field, QLineEdit):
+                sync_text(field, answer)
+            else:
+                field.setCurrentIndex(max(0, field.findText(answer)))
+                field.setProperty("answered", bool(answer))
+                field.style().polish(field)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field goes to the next one, so that it cannot end the page by accident."""
+        if event.key() in ENTER_KEYS and self.focusWidget() in self.fields.values():
+            self.focusNextChild()
+        else:
+            super().keyPressEvent(event)
+
+
+def sync_text(line: QLineEdit, text: str) -> None:
+    """While somebody types, the box is ahead of the protocol and is left alone."""
+    if not line.isModified() and line.text() != text:
+        line.setText(text)
