@@ -51,6 +51,8 @@ SETS = {
         FeatureSet("clip", "CLIP's picture embedding", weights="ViT-B-32-quickgelu/openai"),
     )
 }
+# Cached like the others, but not offered as features.
+SCREENING = FeatureSet("signature", "What screening needs: a tiny copy, and how much of the picture is text")
 HANDMADE = ("constructs", "luminance", "colour", "texture", "composition", "faces", "shape")
 _OTHER_NAMES = {"handmade": HANDMADE, "color": ("colour",), "contrast": ("luminance",)}
 
