@@ -12,6 +12,7 @@ from tracker.manifest import VALENCE_CLASSES
 from tracker.new_study import counted
 from tracker.progress import Progress
 from tracker.protocol.plan import expected_seconds, make_plan, split_practice
+from tracker.protocol.preflight import design_warnings
 from tracker.screen import place_picture
 from tracker.study import Study
 
@@ -51,12 +52,9 @@ def overview(study: Study) -> Overview:
         places = {size: place_picture(screen, *size, wanted_deg) for size in sizes}
         angles = np.array([screen.extent_deg(place.width_px, place.height_px) for place in places.values()])
         facts["Visual angle"] = f"{_span(angles[:, 0])} wide\n{_span(angles[:, 1])} high"
-        wanted_px = {size: screen.extent_px(wanted_deg) if wanted_deg else size[0] for size in sizes}
-        if shrunk := sum(sizes[size] for size, place in places.items() if place.width_px < wanted_px[size] - 1):
-            facts["Shrunk to fit"] = counted(shrunk, "picture")
     if manifest.text.consent_is_placeholder:
         to_do.append("Write the consent text. Until then, only pilots can be recorded.")
-    return Overview(facts, to_do)
+    return Overview(facts, to_do + design_warnings(manifest, manifest.screen))
 
 
 def _span(degrees: np.ndarray) -> str:

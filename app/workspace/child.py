@@ -50,5 +50,7 @@ class Child(QObject):
             with file:
                 file.seek(0)
                 texts.append(file.read().decode(errors="replace").strip())
-        error = texts[1].partition("Error: ")[2] or f"Foveal's other window ended unexpectedly (status {status})."
-        self.finished.emit(texts[0], error if status else "")
+        output, error = texts[0], texts[1].partition("Error: ")[2]
+        if status and not error and not output:  # A check that finds a problem says so in its output.
+            error = f"Foveal's other window ended unexpectedly (status {status}). What it recorded is safe."
+        self.finished.emit(output, error)

@@ -153,7 +153,7 @@ class DesignPage(Page):
         for name, fact in summary.facts.items():
             self._add_to_summary(Label(name, "muted"), Label(fact, wrap=True))
         if summary.to_do:
-            self._add_to_summary(Label("Still to do", "heading"))
+            self._add_to_summary(Label("To look at", "heading"))
         for task in summary.to_do:
             self._add_to_summary(Label(task, "warning", wrap=True))
 

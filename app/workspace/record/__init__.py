@@ -1,0 +1,1 @@
+"""The Record step: checks, starting and resuming, and who is done."""

@@ -1,0 +1,130 @@
+"""The Record step. A session runs in a process of its own, so nothing done in this window can disturb it."""
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QPlainTextEdit
+
+from app.workspace.child import Child
+from app.workspace.page import Context, Page
+from app.workspace.record.people import People
+from app.workspace.record.setup import Setup
+from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
+from tracker.protocol.preflight import Check, preflight
+from tracker.session.info import SessionInfo
+
+MARKS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
+
+
+class RecordPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.checks: list[Check] | None = None
+        self._suggested = ""
+        self.child = Child(self)
+        self.setup, self.people = Setup(context.preferences), People(context)
+        self._check_list, self.hint = column(spacing=4), Label(role="muted", wrap=True)
+        self.start = button("Start", self._start, "primary")
+        self._tests = button("Check the tracker", self._check_tracker), button("Test the display", self._test_display)
+        self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.output.setAccessibleName("The last session's summary or check")
+        self.output.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.output.setMaximumHeight(11 * self.fontMetrics().height())
+        self.output.hide()
+        choices = column(Label("Session", "heading"), self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
+        choices.setContentsMargins(0, 0, 8, 0)
+        left = framed(column(scrolling(framed(choices)), self.hint, row(*self._tests, STRETCH, self.start)))
+        left.setFixedWidth(27 * self.fontMetrics().height())
+        self.setLayout(row(left, column(self.people, self.output), margin=14, spacing=18))
+        self.setup.changed.connect(self._run_checks)
+        self.setup.participant.textChanged.connect(self._show_readiness)
+        self.people.listed.connect(self._suggest_id)
+        self.people.chosen.connect(self._offer_to_resume)
+        self.child.finished.connect(self._finished)
+
+    def refresh(self) -> None:
+        self.people.refresh()
+        self._run_checks()
+
+    def can_close(self) -> bool:
+        if self.child.running:
+            self.context.show_error("A session or a test is running. Let it end, or stop it with Esc in its window.")
+        return not self.child.running
+
+    def _run_checks(self) -> None:
+        study, setup = self.state.study, self.setup
+        choices = setup.tracker.value(), setup.pilot.isChecked(), setup.rate.value() or None
+        self._show_checks(None)
+        self.tasks.run("preflight", lambda progress: preflight(study, *choices, progress), self._show_checks)
+
+    def _show_checks(self, checks: list[Check] | None) -> None:
+        self.checks = checks
+        clear_layout(self._check_list)
+        for check in checks or []:
+            sign, tone = MARKS[check.level]
+            name = Label(f"{sign}  {check.name}", tone)
+            name.setAccessibleName(f"{check.name}: {check.level}")
+            name.setFixedWidth(5 * self.fontMetrics().height())
+            message = Label(check.message, "muted" if check.level == "ok" else "", wrap=True)
+            self._check_list.addWidget(framed(row(column(name, STRETCH), message)))
+        self._show_readiness()
+
+    def _earlier(self) -> dict | None:
+        """The roster's row for the typed ID, with this kind of tracker."""
+        setup, rows = self.setup, self.people.rows
+        kind = SessionInfo(participant="?", source=setup.tracker.value(), pilot=setup.pilot.isChecked()).kind
+        same = rows["participant"].str.casefold() == setup.participant.text().strip().casefold()
+        return next(iter(rows[same & (rows["kind"].replace("imported", "real") == kind)].to_dict("records")), None)
+
+    def _show_readiness(self) -> None:
+        earlier, obstacle = self._earlier(), ""
+        if self.child.running:
+            obstacle = "Running in its own window…"
+        elif self.checks is None:
+            obstacle = "Checking every picture…"
+        elif any(check.level == "problem" for check in self.checks):
+            obstacle = "Mend what is marked ✗ first."
+        elif not self.setup.participant.text().strip():
+            obstacle = "Give the participant an ID."
+        elif earlier and not earlier["trials_left"]:
+            obstacle = "That ID is taken, and nothing is ever overwritten. Choose another."
+        resuming = earlier and earlier["trials_left"]
+        self.start.setText("Resume" if resuming else "Start")
+        self.start.setEnabled(not obstacle)
+        self.hint.setText(obstacle or (f"Goes on after a new calibration, with {resuming} to go." if resuming else ""))
+        self._tests[0].setEnabled(not self.child.running and self.setup.tracker.value() in ("tobii", "simulated"))
+        self._tests[1].setEnabled(not self.child.running)
+
+    def _suggest_id(self) -> None:
+        if self.setup.participant.text() == self._suggested:
+            self._suggested = self.people.next_id()
+            self.setup.participant.setText(self._suggested)
+        self._show_readiness()
+
+    def _offer_to_resume(self, person: dict) -> None:
+        if person["trials_left"]:
+            self.setup.participant.setText(person["participant"])
+            self.setup.pilot.setChecked(person["kind"] == "pilot")
+            self.setup.tracker.set_value(person["source"])
+
+    def _launch(self, *arguments: str) -> None:
+        self.output.hide()
+        self.child.start(list(arguments))
+        self._show_readiness()
+
+    def _start(self) -> None:
+        self._launch("record", str(self.state.study.folder.absolute()), *self.setup.record_arguments())
+        self._suggested = self.setup.participant.text()
+
+    def _check_tracker(self) -> None:
+        self._launch("doctor", str(self.state.study.folder.absolute()), *self.setup.tracker_arguments())
+
+    def _test_display(self) -> None:
+        self._launch("display-test", *self.setup.monitor_arguments())
+
+    def _finished(self, output: str, error: str) -> None:
+        self.output.setPlainText(output)
+        self.output.setVisible(bool(output))
+        if error:
+            self._suggested = ""  # Keep the ID, for another try or to resume.
+            self.context.show_error(error)
+        self.state.sessions_changed.emit()
+        self._show_readiness()

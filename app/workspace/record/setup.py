@@ -1,0 +1,130 @@
+"""The choices for one session, and the command line that they amount to."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from app.participant.monitors import describe_monitors
+from app.workspace.preferences import Preferences
+from app.workspace.widgets import dialogs
+from app.workspace.widgets.basics import Choice, button, framed, row
+from tracker.errors import FovealError
+
+TRACKERS = {
+    "tobii": "Tobii",
+    "simulated": "Simulated observer",
+    "mouse": "The mouse, in place of gaze",
+    "replay": "Replay of a gaze file",
+    "none": "None (ratings only)",
+}
+EYES = {"both": "Both", "left": "Left only", "right": "Right only"}
+
+
+def _number(name: str, most: int, when_zero: str, suffix: str = "") -> QSpinBox:
+    box = QSpinBox(maximum=most, specialValueText=when_zero, suffix=suffix, keyboardTracking=False)
+    box.setAccessibleName(name)
+    return box
+
+
+def _text(name: str, hint: str) -> QLineEdit:
+    line = QLineEdit(placeholderText=hint)
+    line.setAccessibleName(name)
+    return line
+
+
+class Setup(QWidget):
+    changed = Signal()  # Something that the checks depend on.
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self._preferences = preferences
+        self.participant = _text("Participant ID", "A code, never a name")
+        self.participant.setMaxLength(200)
+        self.tracker, self.eyes, self.monitor = Choice("Tracker", TRACKERS), Choice("Eyes", EYES), Choice("Monitor")
+        self.rate, self.trials = _number("Rate", 1200, "As the tracker is set", " Hz"), _number("Trials", 10**6, "All")
+        self.device = _text("Device", "Serial number, if there are several")
+        self.licence, self.replay = _text("Licence file", "If the tracker needs one"), _text("Gaze file", "")
+        self.pilot = QCheckBox("Pilot: never pooled with real sessions")
+        self.console = QCheckBox("Live console on the other monitor", checked=True)
+        self._remembered = {"record/device": self.device, "record/licence": self.licence}
+        for key, line in self._remembered.items():
+            line.setText(preferences.text(key))
+        self.tracker.set_value(preferences.text("record/tracker", "tobii"))
+        licence, replay = self._with_browse(self.licence), self._with_browse(self.replay)
+        self._only_for: dict[QWidget, tuple[str, ...]] = {
+            self.rate: ("tobii", "simulated", "mouse"),
+            self.device: ("tobii",),
+            licence: ("tobii",),
+            replay: ("replay",),
+            self.eyes: ("tobii", "simulated"),
+        }
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        for control in (self.participant, self.tracker, *self._only_for, self.monitor, self.trials):
+            self._form.addRow(control.accessibleName(), control)
+        self._form.addRow(self.console)
+        self._form.addRow(self.pilot)
+        for signal in (self.tracker.currentIndexChanged, self.pilot.toggled, self.rate.valueChanged):
+            signal.connect(self._adapt)
+        application = QGuiApplication.instance()
+        if isinstance(application, QGuiApplication):
+            application.screenAdded.connect(self._list_monitors)
+            application.screenRemoved.connect(self._list_monitors)
+        self._list_monitors()
+        self._adapt()
+
+    def tracker_arguments(self) -> list[str]:
+        source = self.tracker.value()
+        if source == "replay":
+            if not self.replay.text().strip():
+                raise FovealError("Choose the gaze file to replay.")
+            return [f"--tracker=replay:{_absolute(self.replay)}"]
+        options = {"tracker": source, "rate": source in self._only_for[self.rate] and self.rate.value()}
+        if source == "tobii":
+            options |= {"device": self.device.text().strip(), "licence": _absolute(self.licence)}
+        return [f"--{name}={value}" for name, value in options.items() if value]
+
+    def monitor_arguments(self) -> list[str]:
+        return [f"--monitor={self.monitor.value()}"] if self.monitor.value() else []
+
+    def record_arguments(self) -> list[str]:
+        """Each value is joined to its flag, so that an ID such as `--pilot` stays an ID."""
+        self._preferences.setValue("record/tracker", self.tracker.value())
+        for key, line in self._remembered.items():
+            self._preferences.setValue(key, line.text())
+        return [
+            f"--participant={self.participant.text().strip()}",
+            *self.tracker_arguments(),
+            *self.monitor_arguments(),
+            *[f"--eye={self.eyes.value()}"] * (self.tracker.value() in self._only_for[self.eyes]),
+            *[f"--trials={self.trials.value()}"] * bool(self.trials.value()),
+            *["--pilot"] * self.pilot.isChecked(),
+            *["--no-console"] * (not self.console.isChecked()),
+        ]
+
+    def _with_browse(self, line: QLineEdit) -> QWidget:
+        def browse() -> None:
+            if path := dialogs.choose_file(self, f"Choose the {line.accessibleName().lower()}"):
+                line.setText(str(path))
+
+        choose = button("Choose…", browse)
+        choose.setAccessibleName(f"Choose the {line.accessibleName().lower()}")
+        both = framed(row(line, choose))
+        both.setAccessibleName(line.accessibleName())
+        return both
+
+    def _list_monitors(self, *_: object) -> None:
+        monitors = dict(enumerate(describe_monitors(), start=1))
+        self.monitor.set_options({0: "The one that fits the study"} | monitors)
+        self._form.setRowVisible(self.console, len(monitors) > 1)
+
+    def _adapt(self, *_: object) -> None:
+        for control, sources in self._only_for.items():
+            self._form.setRowVisible(control, self.tracker.value() in sources)
+        self.changed.emit()
+
+
+def _absolute(line: QLineEdit) -> str:
+    return str(Path(line.text().strip()).expanduser().absolute()) if line.text().strip() else ""
