@@ -12,6 +12,9 @@ from pathvalidate import sanitize_filename
 
 from tracker.errors import FovealError
 
+# Tables are mostly digits, so with every code page on offer a few accented names are often misread.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
 
 def sha256_of(path: Path) -> str:
     digest = hashlib.sha256()
@@ -26,11 +29,16 @@ def safe_stem(text: str) -> str:
     return sanitize_filename(text, replacement_text="_", platform="universal", max_len=80).lstrip(".-") or "_"
 
 
+def text_encoding(data: bytes) -> str | None:
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    return None if match is None else match.encoding
+
+
 def decode_text(data: bytes, source: Path) -> str:
-    match = from_bytes(data).best()
-    if match is None:
-        raise FovealError(f"{source} is not a text file. Check that it is the file you meant.")
-    return str(match)
+    encoding = text_encoding(data)
+    if encoding is None:
+        raise FovealError(f"{source} is not text that Foveal can read. Check the file, and save it as UTF-8.")
+    return data.decode(encoding).removeprefix("\ufeff")
 
 
 def sync_to_disk(path: Path) -> None:

@@ -1,8 +1,8 @@
 """The manifest: a study's pictures, protocol, screen and text."""
 
 from collections import Counter
-from pathlib import PurePosixPath
 from typing import Literal
+from unicodedata import normalize
 
 from pydantic import Field, field_validator, model_validator
 
@@ -51,9 +51,15 @@ class Picture(Model):
     def _forward_slashes(cls, path: str) -> str:
         return path.replace("\\", "/")
 
+    @field_validator("tags")
+    @classmethod
+    def _tidy_tags(cls, tags: dict[str, str | float]) -> dict[str, str | float]:
+        return {key: normalize("NFC", tag.strip()) if isinstance(tag, str) else tag for key, tag in tags.items()}
+
     @property
     def name(self) -> str:
-        return PurePosixPath(self.path).name
+        """Composed, since macOS and the other systems spell an accented file name differently."""
+        return normalize("NFC", self.path.rpartition("/")[2])
 
 
 class Manifest(Model):

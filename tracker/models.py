@@ -47,6 +47,8 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(decode_text(path.read_bytes(), path), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise FovealError(f"{path} is empty. Put back a copy of it.") from error
         raise FovealError(
             f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. Correct it there."
         ) from error

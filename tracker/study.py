@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unicodedata import normalize
 
 from tracker.errors import FovealError
 from tracker.files import decode_text, write_text
@@ -58,7 +59,8 @@ class Study:
 
     @cached_property
     def _located(self) -> dict[str, Path]:
-        return {path.name: path for folder in self._picture_folders() for path in find_pictures(self.folder / folder)}
+        paths = (path for folder in self._picture_folders() for path in find_pictures(self.folder / folder))
+        return {normalize("NFC", path.name): path for path in paths}
 
 
 def open_study(path: Path) -> Study:

@@ -17,7 +17,7 @@ def test_classes_come_from_norms_mapped_onto_one_to_nine(scale, valence, expecte
     assert Manifest(norms_scale=scale, pictures=[picture]).valence_class(picture) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_manifest_reads_as_editors_save_it(tmp_path, encoding):
     text = json.dumps({"$schema": "x.json", "title": "Größe", "pictures": [{"path": "p\\é.jpg"}]}, ensure_ascii=False)
     (tmp_path / MANIFEST_NAME).write_text(text, encoding=encoding)
@@ -30,6 +30,7 @@ def test_a_manifest_reads_as_editors_save_it(tmp_path, encoding):
     ("text", "cause"),
     [
         ('{\n"title": "a"\n"version": 1}', "line 3"),
+        ("", "is empty"),
         ('{"version": 99, "new": 1}', "version 99"),
         ('{"protocol": {"picture_seconds": 5}}', "protocol.picture_seconds: not a known key"),
         ('{"protocol": {"picture_s": -1}}', "protocol.picture_s"),
