@@ -41,6 +41,7 @@ class Inputs:
     def __init__(self, study: Study, progress: Progress = no_progress, dataset: Dataset | None = None) -> None:
         self.study, self.progress = study, progress
         self.notes: list[str] = []
+        self._settings = dataset.settings if dataset else None
         self._dataset: Dataset | FovealError | None = dataset
         self._sets: dict[str, tuple[pd.Index, Source] | FovealError] = {}
         self._fingerprints: dict[str, str] = {}
@@ -58,7 +59,7 @@ class Inputs:
 
     @cached_property
     def pictures(self) -> pd.DataFrame:
-        return load_pictures(self.study)
+        return load_pictures(self.study, self._settings)
 
     @cached_property
     def viewings(self) -> dict[str, Viewing]:

@@ -9,10 +9,11 @@ from analysis.learning.inference import Score
 from analysis.learning.inputs import Inputs
 from analysis.learning.papers import CURVE_SETS, row_name
 from analysis.learning.runs import Experiment, Run
-from analysis.learning.store import has_runs, remove_stale_tables, stored_runs
-from analysis.learning.tables import percent, reading_frame, scored_tables
+from analysis.learning.store import align_tables, has_runs, stored_runs
+from analysis.learning.tables import reading_frame, scored_tables
 from analysis.learning.wording import findings, method, run_title, skip_reasons
 from analysis.report.content import Chart, Heatmap, Section, Series, Table
+from analysis.report.wording import percent
 from tracker.manifest import VALENCE_CLASSES
 from tracker.study import Study
 
@@ -34,7 +35,7 @@ def report_sections(study: Study, dataset: "Dataset | None" = None) -> list[Sect
     if not has_runs(study):
         return []
     stored = stored_runs(Inputs(study, dataset=dataset))
-    remove_stale_tables(study, stored)
+    align_tables(study, stored)
     sections = [run_section(run) for run in stored.current]
     if stored.stale:
         titles = "; ".join(run_title(run) for run in stored.stale)

@@ -45,11 +45,15 @@ def run_path(study: Study, run: Run, suffix: str = ".json") -> Path:
 
 
 def store_run(study: Study, run: Run) -> None:
+    write_text(run_path(study, run), run.model_dump_json(indent=1) + "\n")
+    _write_tables(study, run)
+
+
+def _write_tables(study: Study, run: Run) -> None:
     write_csv(score_frame(run), run_path(study, run, ".csv"))
     if run.predictions:
         rows = pd.DataFrame([prediction.model_dump() for prediction in run.predictions])
         write_csv(rows.assign(simulated=run.simulated), run_path(study, run, ".pictures.csv"))
-    write_text(run_path(study, run), run.model_dump_json(indent=1) + "\n")
 
 
 def forget_run(study: Study, run: Run, suffixes: tuple[str, ...] = _SUFFIXES) -> None:
@@ -72,8 +76,11 @@ def stored_runs(inputs: Inputs) -> Stored:
     return stored
 
 
-def remove_stale_tables(study: Study, stored: Stored) -> None:
-    """A CSV file cannot say that it is out of date. The run itself stays, in case the change is undone."""
+def align_tables(study: Study, stored: Stored) -> None:
+    """A CSV file cannot say that it is out of date, so it exists only while its run is current."""
     for run in stored.stale:
-        with suppress(OSError):
+        with suppress(OSError):  # It may be open in a spreadsheet.
             forget_run(study, run, _SUFFIXES[1:])
+    for run in stored.current:
+        if not run_path(study, run, ".csv").exists():
+            _write_tables(study, run)

@@ -8,14 +8,7 @@ from analysis.learning.content import content_share
 from analysis.learning.inference import Score
 from analysis.learning.papers import row_name
 from analysis.learning.runs import Experiment, Run
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
-
-
-def p_text(p_value: float) -> str:
-    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+from analysis.report.wording import p_value, percent
 
 
 def interval_text(score: Score) -> str:
@@ -50,15 +43,15 @@ def reading_frame(experiments: Sequence[Experiment]) -> pd.DataFrame:
             "Pictures": str(sum(usual.class_sizes)),
             "Accuracy": percent(usual.mean_accuracy),
             "95% interval": interval_text(usual),
-            "p": p_text(usual.p_value),
-            "Holm p": p_text(usual.p_corrected),
-            "McNemar p": p_text(usual.mcnemar_p),
+            "p": p_value(usual.p_value),
+            "Holm p": p_value(usual.p_corrected),
+            "McNemar p": p_value(usual.mcnemar_p),
         }
         if grouped := experiment.grouped:
             share = content_share(usual, grouped)
             row |= {
                 "Unseen content": percent(grouped.mean_accuracy),
-                "Its Holm p": p_text(grouped.p_corrected),
+                "Its Holm p": p_value(grouped.p_corrected),
                 "From content": "" if share is None else f"{share:.0%}",
             }
         rows.append(row)

@@ -6,7 +6,8 @@ from analysis.learning.papers import row_name
 from analysis.learning.request import PAPERS
 from analysis.learning.runs import Experiment, Run
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.tables import interval_text, p_text, percent
+from analysis.learning.tables import interval_text
+from analysis.report.wording import p_clause, percent
 
 SIMULATED = "SIMULATED DATA: these scores rest on simulated observers, and say nothing about people."
 
@@ -71,11 +72,7 @@ def skip_reasons(run: Run) -> dict[str, str]:
 
 
 def _figures(score: Score) -> str:
-    p_value = p_text(score.p_value)
-    return (
-        f"{percent(score.mean_accuracy)} (95% interval {interval_text(score)}, "
-        f"p {p_value if '<' in p_value else f'= {p_value}'})"
-    )
+    return f"{percent(score.mean_accuracy)} (95% interval {interval_text(score)}, {p_clause(score.p_value)})"
 
 
 def _single_findings(run: Run, lead: Experiment) -> list[str]:
@@ -128,8 +125,8 @@ def _table_findings(run: Run) -> list[str]:
     said = [
         f"{len(scores)} of {len(rows)} experiments could be run. After correcting for that number, {passing} of them "
         f"beat chance ({percent(run.headline.chance)}). The strongest evidence is for {row_name(best)}, on "
-        f"{best.target} of {best.picture_set}: {percent(run.headline.mean_accuracy)}, corrected p "
-        f"{p_text(run.headline.p_corrected)}."
+        f"{best.target} of {best.picture_set}: {percent(run.headline.mean_accuracy)}, corrected "
+        f"{p_clause(run.headline.p_corrected)}."
     ]
     twin = next(row for row in rows if (row.features, row.target) == (best.features, best.target))
     if passing and twin.usual:

@@ -1,0 +1,23 @@
+import shutil
+
+import pytest
+
+from tests.learning.helpers import make_study
+from tests.workspace.fixtures import *  # noqa: F403
+from tracker.study import open_study
+
+
+@pytest.fixture(scope="session")
+def study_template(tmp_path_factory):
+    return make_study(tmp_path_factory.mktemp("learning") / "study")
+
+
+@pytest.fixture
+def study(study_template, tmp_path):
+    return open_study(shutil.copytree(study_template.folder, tmp_path / "study"))
+
+
+@pytest.fixture(autouse=True)
+def no_pretrained_models(monkeypatch):
+    """These tests run alike with and without the `deep` extra, and download nothing."""
+    monkeypatch.setattr("analysis.pictures.deep.deep_available", lambda: False)
