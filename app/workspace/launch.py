@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
+from app.log import explain
 from app.qt import start_qt
-from app.workspace.errors import explain
 from app.workspace.window import Window
 
 # The UI thread gives up the interpreter at each call into Qt, and by default waits 5 ms to get it back from a worker.

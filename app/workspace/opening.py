@@ -1,5 +1,8 @@
 """What a path means to the window: a study, a session in a study, or a session on its own."""
 
+import shutil
+import tempfile
+import weakref
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -13,6 +16,15 @@ class LoneSession(Study):
     """A study of one file. Its folder, for exclusions and areas, lies beside the file and is made when needed."""
 
     path: Path
+
+    def __post_init__(self) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="foveal-"))
+        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+
+    @property
+    def results_dir(self) -> Path:
+        """Merely looking at a file leaves nothing behind."""
+        return self._scratch
 
     def session_paths(self) -> list[Path]:
         return [self.path]

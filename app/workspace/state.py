@@ -17,8 +17,8 @@ class Event:
     def __init__(self) -> None:
         self._subscribers: list[Callable[..., object]] = []
 
-    def connect(self, subscriber: Callable[..., object]) -> None:
-        self._subscribers.append(subscriber)
+    def connect(self, subscriber: Callable[..., object], first: bool = False) -> None:
+        self._subscribers.insert(0 if first else len(self._subscribers), subscriber)
 
     def emit(self, *arguments: object) -> None:
         for subscriber in list(self._subscribers):
@@ -30,6 +30,7 @@ class State:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self._settings: tuple[bytes, AnalysisSettings] | None = None
         self.manifest_changed = Event()
         self.sessions_changed = Event()  # Whoever adds or removes a session emits this.
         self.settings_changed = Event()
@@ -38,10 +39,14 @@ class State:
 
     @property
     def settings(self) -> "AnalysisSettings":
-        """Read afresh, so that an edit made by hand or in another window is never written over."""
-        from analysis.gaze.settings import load_settings
+        """As the file is now, so that an edit made by hand or in another window is never written over."""
+        from analysis.gaze.settings import load_settings, settings_path
 
-        return load_settings(self.study)
+        path = settings_path(self.study)
+        stored = path.read_bytes() if path.exists() else b""
+        if self._settings is None or self._settings[0] != stored:
+            self._settings = stored, load_settings(self.study)
+        return self._settings[1]
 
     def change_settings(self, **fields: Any) -> None:
         """Check and save analysis settings, exclusions or areas."""

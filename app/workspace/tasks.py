@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from app.workspace.errors import explain
+from app.log import explain
 from tracker.progress import Cancelled, Progress
 
 T = TypeVar("T")

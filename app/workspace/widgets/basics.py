@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -76,24 +77,28 @@ class Choice(QComboBox):
     def __init__(self, name: str, options: Mapping[Any, str] | None = None) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.values: list[Any] = []
         self.setMaxVisibleItems(20)
         self.set_options(options or {})
 
     def set_options(self, options: Mapping[Any, str]) -> None:
         """Keeps the chosen value if it is still on offer."""
         chosen = [self.value()] if self.count() else []
-        self._values = list(options)
+        self.values = list(options)
         self.clear()
         self.addItems(list(options.values()))
         for value in chosen:
             self.set_value(value)
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling past a setting must not change it.
+
     def value(self) -> Any:
-        return self._values[self.currentIndex()] if self._values else None
+        return self.values[self.currentIndex()] if self.values else None
 
     def set_value(self, value: object) -> None:
-        if value in self._values:
-            self.setCurrentIndex(self._values.index(value))
+        if value in self.values:
+            self.setCurrentIndex(self.values.index(value))
 
 
 def _filled(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> QBoxLayout:
@@ -123,6 +128,13 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     set_role(frame, role)
     frame.setLayout(layout)
     return frame
+
+
+def stacked(*widgets: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for widget in widgets:
+        stack.addWidget(widget)
+    return stack
 
 
 def scrolling(widget: QWidget) -> QScrollArea:

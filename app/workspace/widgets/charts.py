@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
 from analysis.report.content import Chart, Heatmap, Series
@@ -14,7 +14,10 @@ from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
 from app.workspace.widgets.table import cell_text
 
+HEIGHT_PX = 260
 REACH_PX = 9
+SLANT_DEG = 35
+SLANTED_LETTERS = 26
 MAX_POINTS_WITH_OUTLINE = 600
 
 
@@ -35,13 +38,45 @@ def style_axes(plot: pg.PlotItem, x_label: str, y_label: str) -> None:
         axis.setLabel(html.escape(label), color=colours.muted)
 
 
+def _names(item: Chart | Heatmap) -> list[str]:
+    return [str(name) for name in (item.categories if isinstance(item, Chart) else item.column_names) or ()]
+
+
+def _slants(names: list[str]) -> bool:
+    """Whether these names are too many to stand side by side, even wrapped."""
+    return len(names) > 4 and len(names) * max(len(word) for name in names for word in f"{name} x".split()) > 56
+
+
+def is_wide(item: Chart | Heatmap) -> bool:
+    return len(_names(item)) > 10
+
+
+class _SlantingAxis(pg.AxisItem):
+    slanted = False
+
+    def drawPicture(self, painter: QPainter, axis: tuple, ticks: list, texts: list) -> None:
+        super().drawPicture(painter, axis, ticks, [] if self.slanted else texts)
+        painter.setClipping(False)
+        for rect, _, text in texts if self.slanted else ():
+            painter.save()
+            painter.translate(rect.center().x(), rect.top() + 4)
+            painter.rotate(-SLANT_DEG)
+            painter.drawText(
+                QRectF(-300, -10, 300, 20), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
+            )
+            painter.restore()
+
+    def boundingRect(self) -> QRectF:
+        return super().boundingRect().adjusted(-200 * self.slanted, 0, 200 * self.slanted, 0)
+
+
 class ChartView(pg.PlotWidget):
     """Drag to pan, Ctrl and the wheel to zoom, double-click to see it all. A click on a point opens its picture."""
 
     picture_clicked = Signal(str)
 
     def __init__(self, item: Chart | Heatmap) -> None:
-        super().__init__(enableMenu=False)
+        super().__init__(enableMenu=False, axisItems={"bottom": _SlantingAxis("bottom")})
         self.item = item
         self._bar: pg.ColorBarItem | None = None
         self._pressed_at = QPointF()
@@ -50,6 +85,8 @@ class ChartView(pg.PlotWidget):
         self.setStyleSheet("border: none")
         self.setAntialiasing(True)
         self.plotItem.hideButtons()
+        rows = len(item.row_names or ()) if isinstance(item, Heatmap) else 0
+        self.setFixedHeight(max(HEIGHT_PX, 60 + rows * (self.fontMetrics().height() + 4)) + 70 * _slants(_names(item)))
         self.redraw()
         theme().changed.connect(self.redraw)
 
@@ -103,7 +140,7 @@ class ChartView(pg.PlotWidget):
         return super().viewportEvent(event)
 
     def _draw_chart(self, chart: Chart) -> None:
-        standing = [series for series in chart.series if series.kind in ("bars", "box") and len(series.x)]
+        standing = [series for series in chart.series if series.kind in ("bars", "box")]
         for index, series in enumerate(chart.series):
             colour, x, y = series.colour_at(index), np.asarray(series.x, float), np.asarray(series.y, float)
             if not np.isfinite(y).any():
@@ -115,11 +152,8 @@ class ChartView(pg.PlotWidget):
                 self._error_bars(series, x, y)
             else:
                 x = np.resize(x if len(x) else index, len(y)).astype(float)
-                # Series that share a place stand side by side in it.
-                sharing = [other for other in standing if np.isin(other.x, x).any()] or [series]
-                step = 1.0 if chart.categories or len(np.unique(x)) < 2 else np.diff(np.unique(x)).min()
-                width = 0.8 * step / len(sharing)
-                x += ([other is series for other in sharing].index(True) - (len(sharing) - 1) / 2) * width
+                offset, width = series.slot(standing, bool(chart.categories))
+                x += offset
                 if series.kind == "box":
                     self._boxes(series, x, y, colour, 0.7 * width)
                 else:
@@ -143,13 +177,21 @@ class ChartView(pg.PlotWidget):
             self.setYRange(*chart.y_range, padding=0.02)
 
     def _name_ticks(self, side: str, names: list[str]) -> None:
-        letters = max(6, 64 // len(names)) if side == "bottom" else 28
-        lines = [textwrap.wrap(str(name), letters, max_lines=3, placeholder="…") for name in names]
-        axis = self.getAxis(side)
+        axis, metrics, names = self.getAxis(side), self.fontMetrics(), [str(name) for name in names]
+        if side == "left" or _slants(names):
+            labels = [name if len(name) <= SLANTED_LETTERS else name[: SLANTED_LETTERS - 1] + "…" for name in names]
+            height = max(map(metrics.horizontalAdvance, labels)) * np.sin(np.radians(SLANT_DEG)) + metrics.height() / 2
+        else:
+            letters = max(6, 60 // len(names))
+            labels = [textwrap.fill(name, letters, max_lines=3, placeholder="…") for name in names]
+            height = max(label.count("\n") + 1 for label in labels) * metrics.height()
         axis.setStyle(hideOverlappingLabels=False)
-        axis.setTicks([[(place, "\n".join(wrapped)) for place, wrapped in enumerate(lines)]])
+        axis.setTicks([list(enumerate(labels))])
         if side == "bottom":
-            axis.setHeight((max(map(len, lines)) + bool(self.item.x_label)) * self.fontMetrics().height() + 14)
+            axis.slanted = _slants(names)
+            axis.setHeight(height + bool(self.item.x_label) * metrics.height() + 14)
+        else:
+            axis.setWidth(max(map(metrics.horizontalAdvance, labels)) + bool(self.item.y_label) * metrics.height() + 16)
 
     def _line(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
         if series.low is not None and series.high is not None:

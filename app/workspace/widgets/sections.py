@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from PySide6.QtCore import Qt, QTimer
@@ -15,13 +14,12 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 from analysis.exports.tables import write_csv
 from analysis.report.content import Chart, Heatmap, Section, Table
 from app.workspace.page import Context
-from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
-from app.workspace.widgets.charts import ChartView
-from app.workspace.widgets.table import DataTable
+from app.workspace.widgets.charts import ChartView, is_wide
+from app.workspace.widgets.saving import save_as
+from app.workspace.widgets.table import DataTable, marked
 
 CHART_WIDTH_PX = 420
-CHART_HEIGHT_PX = 270
 SHORT_TABLE_ROWS = 12
 
 
@@ -40,13 +38,13 @@ def figure_values(item: Chart | Heatmap) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True).rename(columns=names) if parts else pd.DataFrame()
 
 
-def _write_figure(item: Chart | Heatmap, path: Path) -> None:
+def _write_figure(item: Chart | Heatmap, kind: str, path: Path) -> None:
     if path.suffix.lower() == ".csv":
-        write_csv(figure_values(item), path)
+        write_csv(marked(figure_values(item), kind), path)
     else:  # Drawn as in the report, on white, whatever the window's size and theme.
         from analysis.report.figures import save_figure
 
-        save_figure(item, path)
+        save_figure(item, path, "" if kind == "real" else kind.upper())
 
 
 def _legend(chart: Chart) -> list[QLabel]:
@@ -73,8 +71,9 @@ class SectionView(QScrollArea):
         self.setWidgetResizable(True)
         self.set_sections([])
 
-    def set_sections(self, sections: Sequence[Section]) -> None:
-        self.sections, self._cards = sections, []
+    def set_sections(self, sections: Sequence[Section], kind: str = "real") -> None:
+        """`kind` is that of the sessions behind them. Anything but real is marked on what is saved."""
+        self.sections, self._cards, self._kind = sections, [], kind
         self._pending = deque(item for section in sections for item in (section, *section.items))
         self._grid = QGridLayout()
         self._grid.setSpacing(10)
@@ -96,7 +95,7 @@ class SectionView(QScrollArea):
     def _build_next(self) -> None:
         while self._pending:
             item = self._pending.popleft()
-            self._cards.append((self._card(item), not isinstance(item, Chart | Heatmap)))
+            self._cards.append((self._card(item), not isinstance(item, Chart | Heatmap) or is_wide(item)))
             if not isinstance(item, Section | str) and not self._context.tasks.synchronous:
                 self._timer.start()
                 break
@@ -126,15 +125,15 @@ class SectionView(QScrollArea):
         body: list[QWidget]
         if isinstance(item, Table):
             table = DataTable(self._context, item.title, tools=len(item.rows) > SHORT_TABLE_ROWS)
+            table.kind = self._kind
             table.set_frame(item.rows)
             table.fit_height(SHORT_TABLE_ROWS)
-            table.opened.connect(self._open_row)
+            table.links = True
             head.addWidget(table.save_button)
             table.save_button.show()
             body = [table]
         else:
             chart = ChartView(item)
-            chart.setFixedHeight(CHART_HEIGHT_PX)
             chart.picture_clicked.connect(self._context.state.open_picture)
             for suffix in ("png", "svg", "csv"):
                 save = button(suffix.upper(), partial(self._save, item, suffix), "quiet", f"Save as {suffix.upper()}")
@@ -144,16 +143,5 @@ class SectionView(QScrollArea):
         caption = [Label(item.caption, "muted", wrap=True)] if item.caption else []
         return framed(column(head, *body, *caption, STRETCH, margin=10, spacing=6), "card")
 
-    def _open_row(self, values: dict[str, Any]) -> None:
-        session, trial, picture = (values.get(name) for name in ("session", "trial", "picture"))
-        if isinstance(session, str) and session:
-            self._context.state.open_trial(session, None if pd.isna(trial) else int(trial or 0))
-        elif isinstance(picture, str) and picture:
-            self._context.state.open_picture(picture)
-
     def _save(self, item: Chart | Heatmap, suffix: str) -> None:
-        if path := dialogs.choose_save_path(self, item.title, suffix):
-            context = self._context
-            context.tasks.run(
-                f"save {path}", lambda _: _write_figure(item, path), lambda _: context.notify(f"Saved {path}"), "Saving"
-            )
+        save_as(self._context, self, item.title, suffix, partial(_write_figure, item, self._kind))

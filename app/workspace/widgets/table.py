@@ -1,6 +1,7 @@
 """A DataFrame as a table that sorts, filters, copies and saves. Only the rows in view are ever formatted."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTableView, QWidget
 from analysis.exports.tables import write_csv
 from app.workspace.page import Context
 from app.workspace.theme import theme
-from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, plain_tip, row
+from app.workspace.widgets.saving import save_as
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 ROWS_MEASURED = 40
 MAX_COLUMN_PX = 420
+_UNITS = {"ms": "ms", "s": "s", "deg": "°", "px": "px", "mm": "mm", "hz": "Hz", "bits": "bits"}
+_CAPITALS = {word.lower(): word for word in ("IOVC", "SD", "RMS", "BCEA")}
 # Qt asks for seven roles of every cell it paints, and looking up an enum each time is a third of the cost.
 _DISPLAY, _ALIGN, _COLOUR, _TIP = (
     int(role) for role in (Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.ToolTipRole)
@@ -36,6 +39,19 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return str(value)
+
+
+def heading_of(name: object) -> str:
+    """A column's name in words: `fixation_duration_ms` is Fixation duration (ms)."""
+    words = [_CAPITALS.get(word, word) for word in str(name).split("_")]
+    unit = f" ({_UNITS[words.pop()]})" if len(words) > 1 and words[-1] in _UNITS else ""
+    text = " ".join(words)
+    return (text if len(words[0]) == 1 else text[:1].upper() + text[1:]) + unit
+
+
+def marked(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """A saved table says so if it is not from real sessions."""
+    return rows if kind == "real" or "kind" in rows else rows.assign(kind=kind)
 
 
 def natural_key(values: pd.Series) -> pd.Series:
@@ -57,7 +73,8 @@ class FrameModel(QAbstractTableModel):
     def set_frame(self, frame: pd.DataFrame, headings: Mapping[str, str]) -> None:
         self.beginResetModel()
         self.frame, self.names, self.headings = frame.reset_index(drop=True), list(headings), list(headings.values())
-        self._columns = [self.frame[name].to_numpy() for name in self.names]
+        self.columns = {name: values.to_numpy() for name, values in self.frame.items()}
+        self._columns = [self.columns[name] for name in self.names]
         self._alignments = [_RIGHT if values.dtype.kind in "iuf" else _LEFT for values in self._columns]
         self.order = self._arranged()
         self.endResetModel()
@@ -97,7 +114,7 @@ class FrameModel(QAbstractTableModel):
         if role == _ALIGN:
             return self._alignments[index.column()]
         if role == _COLOUR and (source := self.tones.get(self.names[index.column()])):
-            tone = self.frame[source].iat[self.order[index.row()]]
+            tone = self.columns[source][self.order[index.row()]]
             return QColor(getattr(theme().colours, tone)) if tone else None
         return plain_tip(self.text(index.row(), index.column())) if role == _TIP else None
 
@@ -130,7 +147,10 @@ class DataTable(QWidget):
 
     def __init__(self, context: Context, name: str, tools: bool = True) -> None:
         super().__init__()
-        self._context, self._name, self._quiet = context, name, False
+        self._context, self.name, self._quiet = context, name, False
+        self.kind = "real"  # Of the sessions behind the rows.
+        self.links = False  # Whether a click on a row opens its trial or picture.
+        self.max_column_px = MAX_COLUMN_PX
         self.model = FrameModel(self)
         self.view = view = _View()
         view.setAccessibleName(name)
@@ -175,12 +195,12 @@ class DataTable(QWidget):
     ) -> None:
         """Show the columns in `headings`, or all. `tones` maps a column to one that holds good, warning, bad or ''."""
         self.model.formats, self.model.tones = formats or {}, tones or {}
-        self.model.set_frame(frame, headings or {name: str(name).replace("_", " ") for name in frame.columns})
+        self.model.set_frame(frame, headings or {name: heading_of(name) for name in frame.columns})
         self._show_count()
         metrics, places = self.fontMetrics(), range(min(ROWS_MEASURED, self.model.rowCount()))
         for field, heading in enumerate(self.model.headings):
             texts = [heading, *(self.model.text(place, field) for place in places)]
-            self.view.setColumnWidth(field, min(MAX_COLUMN_PX, max(map(metrics.horizontalAdvance, texts)) + 22))
+            self.view.setColumnWidth(field, min(self.max_column_px, max(map(metrics.horizontalAdvance, texts)) + 20))
         last_is_text = bool(self.model.names) and frame[self.model.names[-1]].dtype.kind not in "iuf"
         self.view.horizontalHeader().setStretchLastSection(last_is_text)
 
@@ -190,7 +210,11 @@ class DataTable(QWidget):
         self.view.setFixedHeight(rows + self.fontMetrics().height() + 26)
 
     def row_at(self, place: int) -> dict[str, Any]:
-        return self.model.frame.iloc[[self.model.order[place]]].to_dict("records")[0]
+        return {name: self.value_at(place, name) for name in self.model.columns}
+
+    def value_at(self, place: int, name: str) -> Any:
+        value = self.model.columns[name][self.model.order[place]]
+        return value.item() if isinstance(value, np.generic) else value
 
     def current(self) -> dict[str, Any] | None:
         index = self.view.currentIndex()
@@ -210,11 +234,8 @@ class DataTable(QWidget):
         return bool(len(places))
 
     def save(self) -> None:
-        if path := dialogs.choose_save_path(self, self._name, "csv"):
-            rows, context = self.model.frame.loc[self.model.order, self.model.names], self._context
-            context.tasks.run(
-                f"save {path}", lambda _: write_csv(rows, path), lambda _: context.notify(f"Saved {path}"), "Saving"
-            )
+        rows = marked(self.model.frame.loc[self.model.order, self.model.names], self.kind)
+        save_as(self._context, self, self.name, "csv", partial(write_csv, rows))
 
     def _move_quietly(self, place: int, field: int = 0) -> None:
         self._quiet = True
@@ -248,7 +269,13 @@ class DataTable(QWidget):
         self.count.setText(f"{shown:,} of {total:,}" if shown < total else f"{total:,} row{'s' * (total != 1)}")
 
     def _open(self, index: QModelIndex) -> None:
-        self.opened.emit(self.row_at(index.row()))
+        values = self.row_at(index.row())
+        self.opened.emit(values)
+        session, trial, picture = (values.get(name) if self.links else None for name in ("session", "trial", "picture"))
+        if isinstance(session, str) and session:
+            self._context.state.open_trial(session, None if pd.isna(trial) else int(trial or 0))
+        elif isinstance(picture, str) and picture:
+            self._context.state.open_picture(picture)
 
     def _select(self, index: QModelIndex) -> None:
         if index.isValid() and not self._quiet:

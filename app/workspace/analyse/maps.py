@@ -1,0 +1,22 @@
+"""A picture with its heat map, for the galleries. Called off the UI thread."""
+
+from collections.abc import Collection
+
+from PySide6.QtGui import QImage
+
+from analysis.gaze.dataset import Dataset
+from app.workspace.review.trial import load_backdrop
+from app.workspace.widgets.heat import blended, heat_image, map_shape
+
+LOOKS = {"heat": "Heat map", "spotlight": "Spotlight", "plain": "Picture only"}
+
+
+def mapped_picture(
+    dataset: Dataset, look: str, name: str, fit: tuple[int, int], participants: Collection[str] | None = None
+) -> QImage:
+    picture = load_backdrop(dataset.study, name, fit=fit).image
+    geometry = dataset.geometry(name) if name in dataset.pictures.index else None
+    if geometry is None or look == "plain" or name not in dataset.mapped_rows:
+        return picture or QImage()
+    density = dataset.picture_map(name, participants, map_shape(geometry[0], min(fit[0] // 2, 200)))
+    return blended(picture, geometry[0], fit, [heat_image(density, look == "spotlight")])

@@ -1,0 +1,212 @@
+"""The Analyse step. Results are computed again whenever a setting, an exclusion or a session changes."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from analysis.gaze.dataset import load_dataset
+from analysis.gaze.observers import grouping_choices
+from analysis.report.analyze import REPORT_NAME, write_results
+from analysis.report.results import Results, compute_results
+from app.workspace.analyse.groups import GroupsDialog, GroupsView
+from app.workspace.analyse.pictures import PicturesView
+from app.workspace.analyse.settings import SettingsPanel
+from app.workspace.page import Context, Page
+from app.workspace.widgets.basics import (
+    Choice,
+    EmptyState,
+    Label,
+    button,
+    column,
+    framed,
+    row,
+    scrolling,
+    set_role,
+    stacked,
+)
+from app.workspace.widgets.sections import SectionView
+from app.workspace.widgets.table import DataTable, heading_of
+from tracker.progress import Progress
+
+PICTURES, GROUPS, TABLES = "Heat maps", "Groups side by side", "Tables"
+NAV_WIDTH_PX = 196
+
+
+class TablesView(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results: Results | None = None
+        self.choice, self.table = Choice("Table"), DataTable(context, "Table")
+        self.table.tools.insertWidget(0, self.choice)
+        self.table.links = True
+        self.choice.activated.connect(self._show)
+        self.setLayout(column(self.table, margin=12))
+
+    def show_results(self, results: Results) -> None:
+        self._results = results
+        names = dict.fromkeys(["pictures", *(name for name, rows in results.tables.items() if len(rows))])
+        self.choice.set_options({name: heading_of(name) for name in names})
+        self._show()
+
+    def _show(self) -> None:
+        if self._results:
+            rows = self._results.tables[self.choice.value()]
+            self.table.name, self.table.kind = self.choice.value(), self._results.dataset.kind
+            self.table.set_frame(rows, {name: name for name in rows})
+
+
+class AnalysePage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.results: Results | None = None
+        self._drawn: dict[QWidget, object] = {}
+        self.nav = QListWidget()
+        self.nav.setAccessibleName("Results")
+        self.nav.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.nav.setWordWrap(True)
+        set_role(self.nav, "nav")
+        self.nav.currentRowChanged.connect(self._show_view)
+        self.badge, self.stale = Label(role="badge"), Label(role="muted", wrap=True)
+        self.badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.save_button = button(
+            "Save report", self._save, "primary", "Write the report and every table to the study's results folder"
+        )
+        self.open_button = button(
+            "Open report", self._open_report, tip="The report as it was last saved, in your browser"
+        )
+        self.settings_button = button("Settings")
+        self.settings_button.setCheckable(True)
+        self.message = EmptyState()
+        self.sections, self.pictures = SectionView(context), PicturesView(context)
+        self.groups, self.tables = GroupsView(context, self._edit_groups), TablesView(context)
+        self.views = stacked(self.message, self.sections, self.pictures, self.groups, self.tables)
+        self.settings = SettingsPanel(context, self._edit_groups)
+        side = scrolling(self.settings)
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setFixedWidth(self.settings.minimumSizeHint().width() + 16)
+        left = framed(
+            column(
+                self.badge,
+                self.nav,
+                self.stale,
+                self.settings_button,
+                self.save_button,
+                self.open_button,
+                margin=8,
+                spacing=6,
+            )
+        )
+        left.setFixedWidth(NAV_WIDTH_PX)
+        layout = row(left, self.views, side, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.settings_button.setChecked(context.preferences.text("layout/analysis settings") != "hidden")
+        side.setVisible(self.settings_button.isChecked())
+        self.settings_button.toggled.connect(side.setVisible)
+        self.settings_button.toggled.connect(
+            lambda shown: context.preferences.setValue("layout/analysis settings", "shown" if shown else "hidden")
+        )
+        self.badge.hide()
+
+    def refresh(self) -> None:
+        study, settings = self.state.study, self.state.settings
+        self.settings.show_settings()
+        self.open_button.setEnabled(self._report_path.exists())
+        self.save_button.setEnabled(False)
+        if not study.session_paths():
+            self.tasks.cancel("analysis")
+            self._say(
+                "Nothing to analyse yet",
+                "Record a participant, or import recordings made with another program.",
+                ("Go to Record", lambda: self.context.go_to("record")),
+                ("Import…", self.context.import_files),
+            )
+            return
+        if self.results is None:
+            self._say("", "Analysing…")
+        else:
+            self.stale.setText("Updating the results…")
+
+        def analyse(progress: Progress) -> tuple[Results, list[str]]:
+            return compute_results(load_dataset(study, settings, progress), progress), grouping_choices(study, settings)
+
+        again = ("Analyse", self.refresh)
+        self.tasks.run(
+            "analysis",
+            analyse,
+            self._show_results,
+            "Analysing",
+            failed=lambda message: self._say("These data and settings cannot be analysed", message, again),
+            cancelled=lambda: self._say("Stopped", "The analysis was cancelled.", again),
+        )
+
+    def show_view(self, title: str) -> None:
+        for item in self.nav.findItems(title, Qt.MatchFlag.MatchExactly):
+            self.nav.setCurrentItem(item)
+
+    @property
+    def _report_path(self) -> Path:
+        return self.state.study.results_dir / REPORT_NAME
+
+    def _say(self, title: str, text: str, *actions: tuple) -> None:
+        """Results that no longer match the settings are taken away, never left standing."""
+        self.results = None
+        self.nav.setEnabled(False)
+        self.stale.clear()
+        self.message.say(title, text, *actions)
+        self.views.setCurrentWidget(self.message)
+
+    def _show_results(self, computed: tuple[Results, list[str]]) -> None:
+        self.results, groupings = computed
+        self._drawn.clear()
+        self.settings.offer_groupings(groupings)
+        dataset, current = self.results.dataset, self.nav.currentItem()
+        titles = [section.title for section in self.results.sections]
+        titles[1:1] = [PICTURES, GROUPS] if len(dataset.fixations) else []
+        titles.append(TABLES)
+        wanted = current.text() if current else ""
+        self.nav.blockSignals(True)
+        self.nav.clear()
+        self.nav.addItems(titles)
+        self.nav.setCurrentRow(titles.index(wanted) if wanted in titles else 0)
+        self.nav.blockSignals(False)
+        self.nav.setEnabled(True)
+        self.stale.clear()
+        self.save_button.setEnabled(True)
+        self.badge.setText(f"{dataset.kind.capitalize()} data")
+        self.badge.setVisible(dataset.kind != "real")
+        self._show_view()
+
+    def _show_view(self) -> None:
+        results, item = self.results, self.nav.currentItem()
+        if results is None or item is None:
+            return
+        title = item.text()
+        view = {PICTURES: self.pictures, GROUPS: self.groups, TABLES: self.tables}.get(title, self.sections)
+        self.views.setCurrentWidget(view)
+        if self._drawn.get(view) == title:
+            return
+        self._drawn[view] = title
+        if isinstance(view, SectionView):
+            view.set_sections([section for section in results.sections if section.title == title], results.dataset.kind)
+        elif isinstance(view, PicturesView | TablesView | GroupsView):
+            view.show_results(results)
+
+    def _edit_groups(self) -> None:
+        if self.results is None:
+            self.context.notify("Groups can be made once the sessions have been read.")
+        else:
+            GroupsDialog(self.context, self.results.dataset.trials["participant"].unique().tolist(), self).open()
+
+    def _save(self) -> None:
+        def saved(path: Path) -> None:
+            self.open_button.setEnabled(True)
+            self.context.notify(f"Saved the report and the tables in {path.parent}")
+
+        if results := self.results:
+            self.tasks.run("report", lambda progress: write_results(results, progress), saved, "Saving the report")
+
+    def _open_report(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_path.absolute()))

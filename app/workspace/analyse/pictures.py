@@ -1,0 +1,83 @@
+"""Every picture with its heat map, in the order of any measure."""
+
+from functools import partial
+
+import pandas as pd
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from analysis.report.content import CLASS_COLOURS
+from analysis.report.results import Results
+from app.workspace.analyse.maps import LOOKS, mapped_picture
+from app.workspace.page import Context
+from app.workspace.widgets.basics import STRETCH, Choice, Label, column, row
+from app.workspace.widgets.gallery import Gallery, GalleryItem
+from app.workspace.widgets.table import cell_text, heading_of, natural_key
+from tracker.new_study import counted
+
+_FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
+_NOT_MEASURES = {"picture", "width_px", "height_px", "px_per_degree", "sigma_px", "simulated", "file"}
+
+
+class PicturesView(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._results: Results | None = None
+        self.measure, self.look = Choice("Sort by"), Choice("Overlay", LOOKS)
+        self.descending = QCheckBox("Highest first", checked=True)
+        self.filter = QLineEdit(placeholderText="Name, class or tag", clearButtonEnabled=True, maximumWidth=170)
+        self.filter.setAccessibleName("Filter the pictures")
+        self.note = Label(role="muted", wrap=True)
+        self.gallery = Gallery(context, "Pictures with their heat maps", 200)
+        tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.look, self.filter)
+        self.setLayout(column(tools, self.gallery, self.note, margin=12))
+        for signal in (self.measure.activated, self.descending.toggled, self.filter.textChanged):
+            signal.connect(self._arrange)
+        self.look.activated.connect(self._redraw)
+        self.gallery.opened.connect(context.state.open_picture)
+
+    def show_results(self, results: Results) -> None:
+        self._results = results
+        table = results.tables["pictures"]
+        names = [name for name in dict.fromkeys([*_FIRST, *table]) if name in table and name not in _NOT_MEASURES]
+        self.measure.set_options(
+            {name: heading_of(name) for name in names if table[name].notna().any()} | {"picture": "Name"}
+        )
+        self._redraw()
+        self._arrange()
+
+    def _redraw(self) -> None:
+        if self._results:
+            self.gallery.set_loader(partial(mapped_picture, self._results.dataset, self.look.value()))
+
+    def _arrange(self) -> None:
+        if self._results is None:
+            return
+        table, measure = self._results.tables["pictures"], self.measure.value()
+        for word in self.filter.text().split():
+            # From the start of a word, or "pleasant" would find the unpleasant ones too.
+            found = [table[name].astype(str).str.casefold() for name in table if table[name].dtype.kind == "O"]
+            named = table["picture"].str.casefold().str.contains(word.casefold(), regex=False)
+            table = table[
+                pd.concat([named, *(text.str.startswith(word.casefold()) for text in found)], axis=1).any(axis=1)
+            ]
+        table = table.sort_values(measure, ascending=not self.descending.isChecked(), kind="stable", key=natural_key)
+        heading = heading_of(measure)
+        self.gallery.set_items(
+            [
+                GalleryItem(
+                    name,
+                    (group if isinstance(group, str) else "")
+                    if measure == "picture"
+                    else f"{heading}: {cell_text(value)}",
+                    CLASS_COLOURS.get(group),
+                    f"Valence class: {group}" if group in CLASS_COLOURS else "",
+                )
+                for name, value, group in zip(
+                    table["picture"], table[measure], table["valence_class"].fillna(""), strict=True
+                )
+            ]
+        )
+        dots = " Dots: orange unpleasant, grey neutral, blue pleasant." * bool(table["valence_class"].notna().any())
+        self.note.setText(
+            f"{counted(len(table), 'picture')}. Each map is scaled to its own peak. A click opens the picture.{dots}"
+        )

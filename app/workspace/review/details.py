@@ -1,0 +1,66 @@
+"""What a session says about itself: its set-up, its quality over time, its ratings and what went wrong."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.report.content import Chart, Section, Series, Table
+from app.workspace.review.overview import Overview
+from app.workspace.review.trial import Recording
+from tracker.session.tables import EMOTIONS, SCALES
+
+_OVER_TRIALS = {
+    "loss": ("Samples lost in each trial", "Loss (%)", 100),
+    "rms_deg": ("Noise in each trial", "RMS sample-to-sample (°)", 1),
+    "distance_mm": ("Distance from the tracker", "Distance (mm)", 1),
+    "pupil_mm": ("Pupil size in each trial", "Mean diameter (mm)", 1),
+}
+
+
+def _facts(recording: Recording) -> pd.DataFrame:
+    session = recording.session
+    info, screen = session.info, session.info.screen
+    ending = "still being recorded" if session.live else "complete" if info.complete else "incomplete"
+    facts = {
+        "Participant": info.participant,
+        "File": str(session.path),
+        "Kind": f"{info.kind} ({info.source})" if info.kind != info.source else info.kind,
+        "Started (UTC)": info.started_utc,
+        "State": ", ".join(
+            dict.fromkeys(filter(None, [ending, info.end_reason, "rebuilt after a crash" * info.recovered]))
+        ),
+        "Sitting": str(info.sitting),
+        "Samples": f"{session.sample_count:,}",
+        "Eyes": info.eyes,
+        "Device": " ".join(filter(None, [info.device.model, info.device.serial_number, info.device.firmware])),
+        "Screen": screen
+        and "{width_px}×{height_px} px, {width_mm:g}×{height_mm:g} mm, at {distance_mm:g} mm".format(**dict(screen)),
+        "Software": ", ".join(f"{name} {version}" for name, version in info.software.items()),
+    }
+    return pd.DataFrame([(name, value) for name, value in facts.items() if value], columns=["item", "value"])
+
+
+def session_sections(recording: Recording, overview: Overview) -> list[Section]:
+    session, trials = recording.session, recording.trials
+    section = Section(f"Session {recording.name}", [Table("Set-up", _facts(recording))])
+    measured = [dataset.trials for (kind, _), dataset in overview.datasets.items() if kind == session.info.kind]
+    own = measured[0][measured[0]["session"] == recording.name] if measured else pd.DataFrame()
+    for name, (title, label, factor) in _OVER_TRIALS.items():
+        if name in own and own[name].notna().any():
+            series = Series("line", "", own["trial"].to_numpy(), own[name].to_numpy() * factor)
+            section.items.append(Chart(title, "Trial", label, [series]))
+    if len(pages := recording.ratings):
+        felt = [", ".join(np.array(EMOTIONS)[ticks]) for ticks in pages[list(EMOTIONS)].to_numpy(bool)]
+        rows = trials[["trial", "picture"]].merge(pages[["trial", *SCALES]].assign(emotions=felt), on="trial")
+        section.items.append(Table("Ratings", rows.assign(session=recording.name), "A click opens the trial."))
+    first_us = trials["onset_us"].min() if len(trials) else 0
+    if len(notices := session.frame("notices")):
+        rows = notices.assign(time_s=(notices["time_us"] - first_us) / 1e6)[["time_s", "kind", "detail"]]
+        section.items.append(Table("Notices", rows, "Times count from the first picture."))
+    if len(pauses := session.frame("pauses")):
+        rows = pauses.assign(
+            time_s=(pauses["start_us"] - first_us) / 1e6, lasted_s=(pauses["end_us"] - pauses["start_us"]) / 1e6
+        )
+        section.items.append(
+            Table("Pauses", rows[["time_s", "lasted_s", "reason"]], "Times count from the first picture.")
+        )
+    return [section]

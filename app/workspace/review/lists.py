@@ -1,0 +1,127 @@
+"""The participants and the chosen one's trials, with their quality, and the buttons that exclude them."""
+
+from typing import Any
+
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QSplitter
+
+from analysis.gaze.settings import Exclusion
+from app.workspace.page import Context
+from app.workspace.review.edits import Edits, ExcludeDialog
+from app.workspace.review.overview import badge_text
+from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
+from app.workspace.widgets.table import DataTable
+from tracker.new_study import counted
+
+_FORMATS = {
+    "badge": badge_text,
+    "loss": "{:.0%}".format,
+    "kept": "{:.0%}".format,
+    "error": "{:.2f}°".format,
+    "task": lambda task: {"free-viewing": "view", "sam": "rate"}.get(task, task),
+}
+_SESSION_HEADINGS = {
+    "label": "ID",
+    "badge": "Quality",
+    "kept": "Kept",
+    "loss": "Loss",
+    "error": "Error",
+    "kind": "Kind",
+    "note": "Note",
+}
+_TRIAL_HEADINGS = {
+    "trial": "#",
+    "picture": "Picture",
+    "badge": "Quality",
+    "loss": "Loss",
+    "task": "Task",
+    "note": "Note",
+}
+
+
+class Lists(QSplitter):
+    def __init__(self, context: Context, edits: Edits) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._state, self._edits = context.state, edits
+        self.has_ratings = False
+        self.sessions, self.trials = DataTable(context, "Participants"), DataTable(context, "Trials")
+        self.trials.max_column_px = 124
+        self.sessions.view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.exclude_participant = button("", self.toggle_participant, "quiet")
+        self.exclude_trial = button("", self.toggle_trials, "quiet", "Ctrl+E. Shift or Ctrl chooses several trials.")
+        for title, table, exclude in (
+            ("Participants", self.sessions, self.exclude_participant),
+            ("Trials", self.trials, self.exclude_trial),
+        ):
+            self.addWidget(framed(column(row(Label(title, "heading"), STRETCH, exclude), table, spacing=4)))
+            table.view.selectionModel().selectionChanged.connect(self._name_buttons)
+        self.setHandleWidth(10)
+        self.setSizes([240, 400])
+        context.preferences.remember_splitter("review lists", self)
+        self._name_buttons()
+
+    def show_sessions(self, rows: pd.DataFrame, current: str) -> None:
+        self.sessions.set_frame(rows, _filled(rows, _SESSION_HEADINGS), _FORMATS, {"badge": "tone"})
+        self.sessions.select(session=current)
+        self._name_buttons()
+
+    def show_trials(self, rows: pd.DataFrame, current: int | None) -> None:
+        self.trials.set_frame(rows, _filled(rows, _TRIAL_HEADINGS), _FORMATS, {"badge": "tone"})
+        self.trials.select(trial=current)
+        self._name_buttons()
+
+    def toggle_participant(self) -> None:
+        if chosen := self.sessions.current():
+            target = {"participant": chosen["participant"]}
+            self._toggle(self._of_participant(), [target], f"participant {chosen['participant']}")
+
+    def toggle_trials(self) -> None:
+        if chosen := self.trials.selection():
+            what = f"trial {chosen[0]['trial']}" if len(chosen) == 1 else counted(len(chosen), "trial")
+            targets = [{"session": trial["session"], "trial": trial["trial"]} for trial in chosen]
+            self._toggle(self._of_trials(), targets, f"{what} of {chosen[0]['participant']}")
+
+    def _of_participant(self) -> list[Exclusion]:
+        chosen = self.sessions.current() or {}
+        whole = [item for item in self._state.settings.exclusions if item.trial is None and item.picture is None]
+        return [item for item in whole if item.target.items() <= chosen.items()]
+
+    def _of_trials(self) -> list[Exclusion]:
+        """The chosen trials' own exclusions, if every one of them has one."""
+        chosen = {(trial["session"], trial["trial"]) for trial in self.trials.selection()}
+        found = [item for item in self._state.settings.exclusions if (item.session, item.trial) in chosen]
+        return found if len(found) >= len(chosen) else []
+
+    def _toggle(self, standing: list[Exclusion], targets: list[dict[str, Any]], what: str) -> None:
+        if standing:
+            self._edits.include(standing)
+            return
+        earlier = [item.reason for item in reversed(self._state.settings.exclusions)]
+        dialog = ExcludeDialog(self, what, earlier, self.has_ratings)
+
+        def exclude() -> None:
+            reason, keep_ratings = dialog.reason.currentText().strip(), dialog.keep_ratings.isChecked()
+            self._edits.exclude([Exclusion(reason=reason, keep_ratings=keep_ratings, **target) for target in targets])
+
+        dialog.accepted.connect(exclude)
+        dialog.open()
+
+    def _name_buttons(self) -> None:
+        person, trials = self.sessions.current(), self.trials.view.selectionModel().hasSelection()
+        # Until a file has been read, its name only stands in for the participant's ID.
+        self.exclude_participant.setEnabled(bool(person and person["kind"]))
+        self.exclude_trial.setEnabled(trials)
+        self.exclude_participant.setText(
+            "Include participant" if person and self._of_participant() else "Exclude participant…"
+        )
+        self.exclude_trial.setText("Include trial" if trials and self._of_trials() else "Exclude trial…")
+
+
+def _filled(rows: pd.DataFrame, headings: dict[str, str]) -> dict[str, str]:
+    """Leave out columns that say nothing, since the lists are narrow."""
+    empty = {name for name in ("loss", "error") if rows[name].isna().all()}
+    empty |= {name for name in ("kind", "task") if name in rows and rows[name].nunique() < 2}
+    empty |= {"note"} if rows["note"].eq("").all() else set()
+    empty |= {"badge"} if rows["badge"].eq("–").all() else set()
+    return {name: heading for name, heading in headings.items() if name not in empty}

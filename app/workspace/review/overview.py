@@ -1,0 +1,174 @@
+"""The quality of every session and trial, and everybody's fixations on a picture. No Qt.
+
+It is loaded without the hand exclusions, which are laid over it afterwards, so excluding a trial shows at once.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.gaze import exclusions as rules
+from analysis.gaze.dataset import Dataset, load_dataset
+from analysis.gaze.settings import AnalysisSettings, Exclusion
+from analysis.gaze.sittings import KINDS, open_sittings, session_row
+from app.workspace.review.trial import Recording
+from tracker.errors import FovealError
+from tracker.progress import Progress
+from tracker.study import Study
+
+# A trial that passes, but beyond this share of a limit, is fair and not good.
+FAIR_SHARE_OF_LIMIT = 0.5
+# The shares of a session's trials that must pass for it to be good, and fair.
+GOOD_SHARE, FAIR_SHARE = 0.9, 0.75
+# Each badge has a shape as well as a colour.
+BADGES = {"Good": ("●", "good"), "Fair": ("▲", "warning"), "Poor": ("■", "bad"), "Excluded": ("×", "muted")}
+_QUALITY = ["loss", "calibration_error_deg", "excluded"]
+_KEYS = ["participant", "session", "trial", "picture"]
+
+
+def badge_text(word: str) -> str:
+    return f"{BADGES[word][0]} {word}" if word in BADGES else word
+
+
+def viewing_settings(settings: AnalysisSettings) -> AnalysisSettings:
+    """The settings that the overview rests on. It shows every picture and the whole of each trial."""
+    kept = (
+        "detector",
+        "sigma_deg",
+        "sigma_px",
+        "weight",
+        "max_loss",
+        "max_calibration_error_deg",
+        "keep_second_viewings",
+    )
+    return AnalysisSettings(group_by=None, **{name: getattr(settings, name) for name in kept})
+
+
+@dataclass
+class Overview:
+    sessions: pd.DataFrame  # session, participant, kind, left_out
+    trials: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[*_KEYS, *_QUALITY]))
+    datasets: dict[tuple[str, str], Dataset] = field(default_factory=dict)  # By kind and task, which are never pooled.
+
+    @classmethod
+    def of_names(cls, names: list[str]) -> "Overview":
+        """What is known before any file has been opened."""
+        stems = [name.removesuffix(".h5") for name in names]
+        return cls(pd.DataFrame({"session": names, "participant": stems, "kind": "", "left_out": ""}))
+
+    def trial_of(self, picture: str, settings: AnalysisSettings, session: str) -> tuple[str, int] | None:
+        """A trial of this picture: of the kind and task that the analysis uses, and analysed, if there is one."""
+        kinds, tasks = [settings.kind, *KINDS], [settings.task, "free-viewing", "sam"]
+        for dataset in filter(None, (self.datasets.get((k or "", t or "")) for k in kinds for t in tasks)):
+            rows = dataset.trials[dataset.trials["picture"].eq(picture) & dataset.trials["task"].eq(dataset.task)]
+            if len(rows):
+                left_out = rows["excluded"].ne("") | (hand_reasons(rows, settings.exclusions) != "")
+                best = rows.loc[(2 * left_out + rows["session"].ne(session)).idxmin()]
+                return best["session"], int(best["trial"])
+        return None
+
+    def of_picture(self, kind: str, task: str, picture: str, settings: AnalysisSettings) -> Dataset | None:
+        """The analysed trials of one picture, with the hand exclusions and areas as they are now."""
+        dataset = self.datasets.get((kind, task))
+        if dataset is None:
+            return None
+        trials = dataset.trials[dataset.trials["picture"].to_numpy() == picture]
+        trials = trials[trials["excluded"].eq("") & (hand_reasons(trials, settings.exclusions) == "")]
+        fixations = dataset.fixations[dataset.fixations["picture"] == picture]
+        fixations = fixations[fixations["trial_row"].isin(trials.index)]
+        return replace(dataset, settings=settings, trials=trials, fixations=fixations)
+
+
+def load_overview(study: Study, settings: AnalysisSettings, progress: Progress) -> Overview:
+    settings = viewing_settings(settings)
+    rows, parts, datasets = [], [], {}
+    wanted: dict[tuple[str, str], None] = {}
+    for sitting in open_sittings(study, settings, progress)[1]:
+        if session := sitting.session:
+            tasks = np.unique(session.trials["task"])
+            wanted |= {(session.info.kind, task.decode(errors="replace") or "free-viewing"): None for task in tasks}
+        rows.append(session_row(sitting) | ({"left_out": ""} if session else {}))
+    sessions = pd.DataFrame(rows, columns=["session", "participant", "kind", "left_out"]).set_index("session")
+    for kind, task in wanted:
+        with suppress(FovealError):  # The session says why when it is opened.
+            dataset = load_dataset(study, settings.model_copy(update={"kind": kind, "task": task}), progress)
+            datasets[kind, task] = dataset
+            parts.append(dataset.trials.loc[dataset.trials["task"] == task, [*_KEYS, *_QUALITY]])
+            own = dataset.sessions[dataset.sessions["kind"] == kind]
+            sessions.loc[own["session"], "left_out"] = own["left_out"].to_numpy()
+    sessions = sessions.reset_index().fillna({"kind": ""})
+    sessions["participant"] = sessions["participant"].fillna(sessions["session"].str.removesuffix(".h5"))
+    overview = Overview(sessions, datasets=datasets)
+    if parts:
+        overview.trials = pd.concat(parts, ignore_index=True).astype(
+            {name: "category" for name in _KEYS if name != "trial"}
+        )
+    return overview
+
+
+def hand_reasons(rows: pd.DataFrame, exclusions: list[Exclusion]) -> np.ndarray:
+    reasons = np.full(len(rows), "", object)
+    present = {name: set(rows[name].unique()) for name in ("participant", "session", "picture")}
+    for item in reversed(exclusions):
+        if all(value in present[name] for name, value in item.target.items() if name in present):
+            reasons[rules.matches(rows, item).to_numpy()] = item.reason
+    return reasons
+
+
+def _judged(rows: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
+    """Add a badge, and the reason for it."""
+    by_hand, reason = hand_reasons(rows, settings.exclusions), rows["excluded"].fillna("")
+    loss, error = rows["loss"].astype(float), rows["calibration_error_deg"].astype(float)
+    poor = reason.ne("") & ~reason.isin(rules.BY_DESIGN) | (loss > settings.max_loss)
+    fair = (loss > FAIR_SHARE_OF_LIMIT * settings.max_loss) | (
+        error > FAIR_SHARE_OF_LIMIT * (settings.max_calibration_error_deg or np.inf)
+    )
+    badge = np.select([by_hand != "", poor, fair, loss.notna()], ["Excluded", "Poor", "Fair", "Good"], "–")
+    return rows.assign(badge=badge, note=np.where(by_hand != "", by_hand, reason), loss=loss, error=error)
+
+
+def _toned(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(tone=rows["badge"].map({word: tone for word, (_, tone) in BADGES.items()}).fillna(""))
+
+
+def trial_list(recording: Recording, overview: Overview, settings: AnalysisSettings) -> pd.DataFrame:
+    known = overview.trials[overview.trials["session"] == recording.name].set_index("trial")[_QUALITY]
+    rows = recording.trials[["trial", "picture", "task"]].join(known, on="trial")
+    rows = rows.assign(participant=recording.session.info.participant, session=recording.name)
+    rows["excluded"] = rows["excluded"].astype("string")
+    return _toned(_judged(rows, settings))
+
+
+def session_list(overview: Overview, settings: AnalysisSettings) -> pd.DataFrame:
+    trials = _judged(overview.trials[overview.trials["excluded"] != rules.PRACTICE], settings)
+    flags = trials.assign(**{word: trials["badge"].eq(word) for word in BADGES}, count=1)
+    each = flags.groupby("session", observed=True)
+    sums = each[[*BADGES, "count"]].sum().join(each[["loss", "error"]].mean())
+    rows = overview.sessions.join(sums.astype(float), on="session")
+    judged = rows["Good"] + rows["Fair"] + rows["Poor"]
+    passed = (judged - rows["Poor"]) / judged.where(judged > 0)
+    whole = {
+        (item.participant, item.session): item.reason
+        for item in settings.exclusions
+        if item.trial is None and item.picture is None
+    }
+    reasons = [
+        whole.get((who, None)) or whole.get((None, name)) or whole.get((who, name), "")
+        for who, name in zip(rows["participant"], rows["session"], strict=True)
+    ]
+    rows["note"] = np.where(np.array(reasons, object) != "", reasons, rows["left_out"])
+    rows["badge"] = np.select(
+        [
+            rows["note"] != "",
+            passed < FAIR_SHARE,
+            (passed < GOOD_SHARE) | (rows["Fair"] > rows["Good"]),
+            passed.notna(),
+        ],
+        ["Excluded", "Poor", "Fair", "Good"],
+        "–",
+    )
+    rows["kept"] = (rows["count"] - rows["Poor"] - rows["Excluded"]) / rows["count"]
+    rows["label"] = rows["participant"].where(~rows["participant"].duplicated(keep=False), rows["session"])
+    return _toned(rows)

@@ -1,0 +1,218 @@
+"""One trial: the picture, the traces and the playhead between them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QHideEvent, QImage, QPainter, QShowEvent
+from PySide6.QtWidgets import QLabel, QMenu, QSplitter, QWidget
+
+from analysis.exports.tables import write_csv
+from analysis.gaze.areas import area_measures
+from analysis.gaze.dataset import Dataset
+from analysis.gaze.density import density_map
+from app.workspace.page import Context
+from app.workspace.review.edits import Edits
+from app.workspace.review.layers import Fixations, draw_tag
+from app.workspace.review.overview import Overview
+from app.workspace.review.playhead import Playhead, Transport
+from app.workspace.review.sidebar import Sidebar, trial_facts
+from app.workspace.review.stage import Scene, Stage
+from app.workspace.review.traces import EVENTS, Traces
+from app.workspace.review.trial import Trial, with_times
+from app.workspace.theme import theme
+from app.workspace.widgets import dialogs
+from app.workspace.widgets.basics import STRETCH, ElidedLabel, Label, button, column, framed, row, scrolling
+from app.workspace.widgets.heat import blended, heat_image, map_shape
+from app.workspace.widgets.saving import save_as, save_painting
+from tracker.new_study import counted
+
+# For looking only, where nothing says how large a degree is. The analysis makes no map at all then.
+GUESSED_DEGREES_ACROSS = 30
+
+
+class Replay(QWidget):
+    def __init__(self, context: Context, edits: Edits) -> None:
+        super().__init__()
+        self._context = context
+        self.trial: Trial | None = None
+        self.overview: Overview | None = None
+        self.playhead = Playhead(self)
+        self.stage, self.traces, self.transport = Stage(), Traces(self.playhead), Transport(self.playhead)
+        self.sidebar = Sidebar(context, self.stage.editor, edits)
+        self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.problem = ElidedLabel(role="warning")
+        self._problem_row = framed(row(self.problem, button("Locate pictures…", self._locate, "quiet"), STRETCH))
+        self._key = QLabel(textFormat=Qt.TextFormat.RichText)
+        self._key.setMinimumWidth(1)
+        self._traces_panel = framed(column(self._key, self.traces, margin=4, spacing=0), "card")
+        self._no_samples = Label(role="muted", wrap=True)
+        self.save_button = button("Save…", role="quiet")
+        self.save_button.setMenu(self._save_menu())
+        upper = column(self._problem_row, self.stage, self.transport, self._no_samples, spacing=6)
+        upper.setStretch(1, 1)
+        splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=6)
+        splitter.addWidget(framed(upper))
+        splitter.addWidget(self._traces_panel)
+        splitter.setCollapsible(0, False)
+        splitter.setStretchFactor(0, 3)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([420, 190])
+        context.preferences.remember_splitter("review replay", splitter)
+        # The page puts this beside its tabs, which leaves more height for the picture.
+        self.header = framed(row(self.title, self.subtitle, self.save_button))
+        side = scrolling(self.sidebar)
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setFixedWidth(self.sidebar.minimumSizeHint().width() + 16)
+        layout = row(splitter, side, spacing=4)
+        layout.setContentsMargins(0, 6, 0, 0)
+        self.setLayout(layout)
+        self.playhead.moved.connect(self.stage.set_time)
+        self.sidebar.layers_changed.connect(self.redraw)
+        self.sidebar.tool_chosen.connect(self.stage.setFocus)
+        self.stage.editor.edited.connect(lambda areas, text: edits.set_areas(self._picture, areas, text))
+        theme().changed.connect(self._show_key)
+        self._show_key()
+        self._problem_row.hide()
+
+    @property
+    def _picture(self) -> str:
+        return self.trial.backdrop.name if self.trial else ""
+
+    def show_trial(self, trial: Trial) -> None:
+        before, self.trial = self.trial, trial
+        again = before is not None and (before.recording.name, before.number) == (trial.recording.name, trial.number)
+        time_ms, has_samples = trial.samples["time_ms"], bool(len(trial.samples["time_ms"]))
+        self.playhead.set_trial(trial.duration_ms, time_ms, trial.fixations["start_ms"].to_numpy(), again)
+        self.traces.set_trial(trial.samples, trial.events.events, trial.size, again)
+        self._traces_panel.setVisible(has_samples)
+        self._no_samples.setVisible(not has_samples)
+        self._no_samples.setText(
+            "This session holds fixations but no samples. It has no traces, and fixations are replayed end to end."
+            if len(trial.fixations)
+            else "No gaze was recorded in this trial."
+        )
+        self.title.setText(trial.backdrop.name or "No picture")
+        self.problem.setText(trial.backdrop.problem)
+        self._problem_row.setVisible(bool(trial.backdrop.problem))
+        self.sidebar.show_facts(trial_facts(trial))
+        self.sidebar.detector.setEnabled(has_samples)
+        for tool in self.sidebar.tools.values():
+            tool.setEnabled(bool(trial.backdrop.name))
+        if before is None or before.backdrop.name != trial.backdrop.name:
+            self.stage.editor.choose(None)
+        self.redraw()
+
+    def redraw(self) -> None:
+        """After a change of trial, layers, areas or exclusions."""
+        if (trial := self.trial) is None:
+            return
+        settings, shown, info = self._context.state.settings, self.sidebar.shown_layers(), trial.recording.session.info
+        areas = settings.areas.get(self._picture, [])
+        self.stage.editor.set_areas(areas, trial.size)
+        self.sidebar.detector.set_value(settings.detector)
+        others = self._others(trial) if "crowd" in shown or areas else None
+        crowd = others.fixations if others and "crowd" in shown else None
+        if others and areas:
+            self._context.tasks.run(
+                "areas", lambda _: area_measures(others, trial.backdrop.name)[1], self.sidebar.show_measures
+            )
+        who = f"{info.participant}, {'part' if trial.recording.in_pieces else 'trial'} {trial.number}"
+        if "crowd" in shown and self.overview and self.overview.datasets:
+            who += f", among {counted(0 if crowd is None else crowd['participant'].nunique(), 'analysed observer')}"
+        self.subtitle.setText(who)
+        maps = self._maps(trial, trial.fixations if crowd is None else crowd, shown)
+        self.stage.set_scene(
+            Scene(
+                size=trial.size,
+                image=blended(trial.backdrop.image, trial.size, (800, 600), maps),
+                duration_ms=trial.duration_ms,
+                screen_rect=trial.screen_rect,
+                whole_screen="screen" in shown,
+                samples=trial.samples if len(trial.samples["time_ms"]) else None,
+                raw="raw" in shown,
+                scanpath=Fixations.of(trial.fixations) if "scanpath" in shown else None,
+                crowd=None if crowd is None else Fixations.of(with_times(crowd, crowd["trial_row"])),
+                areas="areas" in shown,
+                mark="" if info.kind == "real" else f"{info.kind.capitalize()} data",
+            )
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.header.show()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.header.hide()
+        self.playhead.pause()
+
+    def _others(self, trial: Trial) -> Dataset | None:
+        kind, settings = trial.recording.session.info.kind, self._context.state.settings
+        return self.overview.of_picture(kind, trial.row["task"], self._picture, settings) if self.overview else None
+
+    def _maps(self, trial: Trial, fixations: pd.DataFrame, shown: set[str]) -> list[QImage]:
+        wanted = [layer for layer in ("spotlight", "heat") if layer in shown]
+        if not wanted:
+            return []
+        settings, rows = self._context.state.settings, fixations[~fixations["early"]]
+        px_per_degree = np.nan_to_num(trial.px_per_degree, nan=trial.size[0] / GUESSED_DEGREES_ACROSS)
+        sigma_px = settings.sigma_px or settings.sigma_deg * px_per_degree
+        weights = rows["duration_ms"] if settings.weight == "duration" else None
+        density = density_map(rows["x"], rows["y"], trial.size, sigma_px, weights, map_shape(trial.size))
+        return [heat_image(density, layer == "spotlight") for layer in wanted]
+
+    def _show_key(self) -> None:
+        colours = theme().colours
+        keys = [
+            (colours.accent, "━", "x"),
+            (colours.bad, "━", "y"),
+            *((c, "■", name) for name, c, _ in EVENTS.values()),
+        ]
+        self._key.setText(
+            "&nbsp;&nbsp; ".join(f"<span style='color:{c}'>{mark}</span> {name}" for c, mark, name in keys)
+        )
+        self._key.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+    def _locate(self) -> None:
+        if folder := dialogs.choose_folder(self, "Choose the folder that holds the pictures"):
+            self._context.state.locate_pictures(folder)
+
+    def _save_menu(self) -> QMenu:
+        menu = QMenu(self)
+        actions: dict[str, Callable[[], None]] = {}
+        for what in ("picture", "traces"):
+            actions |= {
+                f"{what.capitalize()} as {s.upper()}…": partial(self._save_view, what, s) for s in ("png", "svg")
+            }
+        actions |= {
+            f"{name.capitalize()} as CSV…": partial(self._save_table, name)
+            for name in ("fixations", "saccades", "samples")
+        }
+        for text, action in actions.items():
+            menu.addAction(text, action)
+        return menu
+
+    def _file_name(self, what: str) -> str:
+        return f"{self.trial.recording.session.path.stem} trial {self.trial.number} {what}" if self.trial else what
+
+    def _save_view(self, what: str, suffix: str) -> None:
+        def paint_traces(painter: QPainter) -> None:
+            self._traces_panel.render(painter, QPointF().toPoint())
+            if self.stage.scene.mark:
+                draw_tag(painter, QPointF(4, 3), self.stage.scene.mark)
+
+        size, paint = (
+            (self.stage.saved_size(), self.stage.paint_for_saving)
+            if what == "picture"
+            else (self._traces_panel.size(), paint_traces)
+        )
+        save_painting(self._context, self, self._file_name(what), suffix, size, paint)
+
+    def _save_table(self, name: str) -> None:
+        if self.trial:
+            info = self.trial.recording.session.info
+            rows = getattr(self.trial.events, name).assign(
+                participant=info.participant, picture=self._picture, kind=info.kind
+            )
+            save_as(self._context, self, self._file_name(name), "csv", partial(write_csv, rows))
