@@ -96,7 +96,7 @@ def main():
         plain_s = plain_seconds(study)
         add_observers(study, OBSERVERS + 1)
         runs["After adding one participant"] = timed_analysis(study)
-        print("| Run | Seconds | Peak MB | Plain IOVC alone takes |\n|---|---|---|---|")
+        print("| Run | Seconds | Peak MB | Plain IOVC alone |\n|---|---|---|---|")
         for label, (seconds, megabytes) in runs.items():
             print(
                 f"| {label} | {seconds:.1f} | {megabytes:.0f} | {plain_s:.0f} s, {plain_s / seconds:.0f} times as long |"
