@@ -51,22 +51,14 @@ def measure(scene: Scene) -> dict[str, float]:
     side, regions = max(scene.image.size), int(scene.regions.max()) + 1
     values = dict.fromkeys(COLUMNS, np.nan)
     values.update(roundness=0, angularity=0, regions=regions, simplicity=1 / (1 + (regions - 1) / HALF_SIMPLE_REGIONS))
-    if best := roundest(scene):
+    if best := max(_round_outlines(scene), key=lambda found: found.score, default=None):
         values.update(roundness=best.score, circle_disparity=best.disparity)
         values.update({f"circle_{name}": value / side for name, value in best.circle._asdict().items()})
-    if ellipse := leanest(scene):
+    if ellipse := max(_slanted_ellipses(scene), key=lambda found: _angularity(found, side), default=None):
         values.update({f"ellipse_{name}": value / side for name, value in ellipse._asdict().items()})
         values.update(angularity=_angularity(ellipse, side), ellipse_ratio=ellipse.major / ellipse.minor)
         values.update(ellipse_slope_deg=ellipse.slope_deg)
     return values
-
-
-def roundest(scene: Scene) -> RoundOutline | None:
-    return max(_round_outlines(scene), key=lambda found: found.score, default=None)
-
-
-def leanest(scene: Scene) -> Ellipse | None:
-    return max(_slanted_ellipses(scene), key=lambda ellipse: _angularity(ellipse, max(scene.image.size)), default=None)
 
 
 def _angularity(ellipse: Ellipse, side: int) -> float:

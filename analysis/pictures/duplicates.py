@@ -1,4 +1,4 @@
-"""Near-duplicates: the same picture resized, recompressed, retouched in tone, mirrored or cropped by up to a quarter."""
+"""Near-duplicates: one picture resized, recompressed, changed in tone, mirrored or cropped by up to a quarter."""
 
 from collections.abc import Iterator
 

@@ -1,9 +1,11 @@
 """Pictures that explain the constructs: the segments, and the winning circle and ellipse."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageDraw
 
-from analysis.pictures.constructs import leanest, roundest
 from analysis.pictures.fits import Ellipse
 from analysis.pictures.scene import Scene
 from analysis.report.content import PALETTE
@@ -24,23 +26,28 @@ def segments_image(scene: Scene) -> Image.Image:
     return image
 
 
-def shapes_image(scene: Scene) -> Image.Image:
-    """The picture with the circle behind its roundness and the ellipse behind its angularity."""
-    image = _zoomed(scene.image)
-    if best := roundest(scene):
-        _draw_ellipse(image, Ellipse(*best.circle, best.circle.radius, 0), CIRCLE_COLOUR)
-    if ellipse := leanest(scene):
-        _draw_ellipse(image, ellipse, ELLIPSE_COLOUR)
+def with_shapes(image: Image.Image, values: Mapping[Any, float], constructs: Collection[str]) -> Image.Image:
+    """A copy with the circle behind roundness, the ellipse behind angularity or both, from a row of `constructs`."""
+    image = _zoomed(image)
+    if "angularity" in constructs:
+        _draw_ellipse(image, Ellipse(*(values[f"ellipse_{name}"] for name in Ellipse._fields)), ELLIPSE_COLOUR)
+    if "roundness" in constructs:
+        radius = values["circle_radius"]
+        _draw_ellipse(image, Ellipse(values["circle_x"], values["circle_y"], radius, radius, 0), CIRCLE_COLOUR)
     return image
 
 
 def _zoomed(image: Image.Image) -> Image.Image:
+    """Pillow draws jagged lines, which showing the result smaller smooths."""
     return image.resize((image.width * ZOOM, image.height * ZOOM), Image.Resampling.BICUBIC)
 
 
 def _draw_ellipse(image: Image.Image, ellipse: Ellipse, colour: str) -> None:
-    angles = np.linspace(0, 2 * np.pi, 181)
+    if np.isnan(ellipse.major):
+        return
+    side, angles = max(image.size), np.linspace(0, 2 * np.pi, 181)
     level = ellipse.major * np.cos(angles) + 1j * ellipse.minor * np.sin(angles)
-    points = ZOOM * (level * np.exp(-1j * np.radians(ellipse.slope_deg)) + complex(ellipse.x, ellipse.y))
-    for pen, width in (("black", 9), (colour, 5)):
-        ImageDraw.Draw(image).line(points.view(float).tolist(), pen, width, joint="curve")
+    points = side * (level * np.exp(-1j * np.radians(ellipse.slope_deg)) + complex(ellipse.x, ellipse.y))
+    width = max(4, side // 200)
+    for pen, extra in (("black", 3), (colour, 0)):
+        ImageDraw.Draw(image).line(points.view(float).tolist(), pen, width + extra, joint="curve")

@@ -74,6 +74,10 @@ class FeatureStore:
                 f"None of the {len(self.paths)} pictures can be read. {next(iter(self.problems.values()))}"
             )
 
+    def count(self, feature_set: FeatureSet) -> int:
+        recipe = self.recipe(feature_set)
+        return sum(self._cache.has(recipe, content) for content in self.contents.values())
+
     def table(self, feature_set: FeatureSet, names: Sequence[str] | None = None) -> pd.DataFrame:
         """The rows that the cache has, indexed by picture."""
         recipe = self.recipe(feature_set)
