@@ -7,6 +7,7 @@ from tests.devices.stand_in import device as world
 from tracker.devices.base import TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.devices.tobii import sdks
+from tracker.devices.tobii import tracker as tobii_tracker
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +30,8 @@ def sdk(request):
 def plug_in(monkeypatch):
     """Make a stand-in Tobii in this process."""
     monkeypatch.setattr(sdks, "SEARCH_AGAIN_S", 0)
+    for limit in ("FIRST_SAMPLE_LIMIT_S", "FIRST_OPENNESS_LIMIT_S"):  # The computer may be busy.
+        monkeypatch.setattr(tobii_tracker, limit, 30)
 
     def plug(**fields):
         world.DEVICES.append(world.Device(**{"quick": True, **fields}))

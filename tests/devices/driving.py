@@ -7,20 +7,10 @@ import numpy as np
 from tracker.calibration.quality import mean_quality, measure_target
 from tracker.devices.base import Scene, Step, TrackerSpec
 from tracker.devices.registry import make_tracker
+from tracker.protocol.headless import VirtualClock
 
 NINE = [(x, y) for x in (192.0, 960.0, 1728.0) for y in (108.0, 540.0, 972.0)]
 OTHERS = [(480.0, 270.0), (1440.0, 270.0), (480.0, 810.0), (1440.0, 810.0)]
-
-
-class VirtualClock:
-    def __init__(self):
-        self.time_us = 5_000_000
-
-    def __call__(self):
-        return self.time_us
-
-    def sleep(self, seconds):
-        self.time_us += round(seconds * 1e6)
 
 
 def simulator(screen, **fields):

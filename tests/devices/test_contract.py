@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.devices.driving import NINE, VirtualClock, calibrate, gather, gather_gaze, simulator, step
+from tests.devices.driving import NINE, calibrate, gather, gather_gaze, simulator, step
 from tracker.devices.base import Head, Scene, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.errors import FovealError
+from tracker.protocol.headless import VirtualClock
 from tracker.session.tables import EYES, TABLES
 
 SDKS = ["tobii-research", "titta-v2", "titta-v1"]

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
-from tests.devices.driving import VirtualClock, calibrate, until
+from tests.devices.driving import calibrate, until
 from tests.devices.stand_in.hook import stand_in_environment
 from tracker.calibration.quality import measure_target
 from tracker.devices.base import Scene, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.devices.simulated.settings import Faults
 from tracker.manifest import Manifest
+from tracker.protocol.headless import VirtualClock
 from tracker.session.info import SessionInfo
 from tracker.session.process import RecorderProcess
 from tracker.session.reader import Session
@@ -98,3 +99,23 @@ def test_a_tobii_records_through_the_recorders_own_process(sdk, screen, tmp_path
     assert set(np.diff(session.gaze()["time_us"])) == {1666, 1667}
     assert len(session.table("time_sync")) and len(session.table("eye_openness"))
     assert session.info.device.sdk.startswith(sdk)
+
+
+def test_an_unplugged_tobii_pauses_the_recorder_and_carries_on(tobii, plug_in, tmp_path):
+    device = plug_in()
+    recorder = Recorder(tobii(rate_hz=120))
+    try:
+        recorder.begin(tmp_path / "p1.h5", SessionInfo(participant="p1", source="tobii"), Manifest())
+        assert calibrate(recorder).ok
+        own = device.calibration
+        device.unplug()
+        until(lambda: bool(recorder.poll().tracker_problem))
+        device.plugged = True
+        until(lambda: not recorder.poll().tracker_problem)
+    finally:
+        recorder.close()
+    session = Session(tmp_path / "p1.h5")
+    assert {"connection_lost", "tracker_silent", "tracker_back"} <= set(session.frame("notices")["kind"])
+    stored, sent = session.gaze()["time_us"].tolist(), [item["system_time_stamp"] for item in device.sent]
+    assert stored == sent[sent.index(stored[0]) :][: len(stored)] and np.diff(stored).max() > 900_000
+    assert device.calibration == own

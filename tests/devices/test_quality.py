@@ -52,8 +52,10 @@ def test_precision_scales_with_the_scatter_and_ignores_place_and_turn(seed, scal
 
 
 @pytest.mark.parametrize("rate_hz", [120, 600])
-def test_measures_match_etdqualitizer_on_real_recordings(data, screen, rate_hz):
+def test_measures_match_etdqualitizer_on_real_recordings(data, screen, rate_hz, monkeypatch):
     etdq = pytest.importorskip("ETDQualitizer", reason="the etdqualitizer package is not installed")
+    # The package takes its covariance's eigenvectors to be real, which the newest NumPy promises only from `eigh`.
+    monkeypatch.setattr(np.linalg, "eig", np.linalg.eigh)
     table = pd.read_csv(data / "validation" / f"spectrum_{rate_hz}hz.tsv", sep="\t")
     their_screen = etdq.ScreenConfiguration(528, 297, 1920, 1080, 650)
     targets = table[table.target_id > 0].groupby("target_id")
@@ -80,7 +82,7 @@ def test_measures_match_etdqualitizer_on_real_recordings(data, screen, rate_hz):
             worst = max(worst, *(abs(ours[f"{eye}_{name}"] - value) for name, value in expected.items()))
             assert ours[f"{eye}_loss"] == pytest.approx(max(0, theirs.data_loss_from_expected(rate_hz)) / 100, abs=0.01)
     print(f"largest difference: {worst:.1e}")
-    assert worst < 0.0001
+    assert worst < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tests.devices.driving import VirtualClock
 from tracker.devices.base import TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.errors import FovealError
+from tracker.protocol.headless import VirtualClock
 from tracker.session.tables import blank_rows
 
 

@@ -157,3 +157,17 @@ def test_steps_on_an_unplugged_device_fail_with_a_message(connected):
     device.unplug()
     result = step(tracker, "collect", NINE[0])
     assert not result.ok and "measuring a target" in result.detail
+
+
+def test_a_success_that_comes_after_the_time_limit_does_not_count(connected, monkeypatch):
+    """The SDK reports its own time-out as a success, with the earlier participant's points."""
+    tracker, device = connected(calibration=b"yesterday's", entering_clears=False)
+    assert step(tracker, "enter").ok and step(tracker, "collect", NINE[0]).ok
+    device.holds["compute"] = hold = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(calibration, "STEP_LIMIT_S", 0.1)
+        assert step(tracker, "compute").status == "failed"
+    hold.set()
+    assert step(tracker, "leave").ok
+    tracker.drain()
+    assert not gather_gaze(tracker, 20)["left_gaze_valid"].any()

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def test_no_tobii_is_an_error_and_never_the_simulator(tobii):
 def test_a_device_that_the_first_search_misses_is_found(tobii, plug_in, monkeypatch):
     device = plug_in()
     device.plugged = False
-    monkeypatch.setattr(sdks.time, "sleep", lambda _: setattr(device, "plugged", True))
+    monkeypatch.setattr(sdks, "time", SimpleNamespace(sleep=lambda _: setattr(device, "plugged", True)))
     assert tobii().connect().serial_number == device.serial_number
     assert len(world.SEARCHES) == 2
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def command(
-    study: Annotated[Path | None, typer.Argument(metavar="[STUDY]", help="Check this study's screen and disk.")] = None,
+    study: Annotated[Path | None, typer.Argument(metavar="STUDY", help="Check this study's screen and disk.")] = None,
     tracker: Annotated[
         str | None, typer.Option(metavar="tobii|simulated", help="Connect to this tracker. Default: look for none.")
     ] = None,
