@@ -40,6 +40,16 @@ def test_a_frozen_window_loses_nothing_and_a_far_clock_lines_up(tmp_path, screen
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_hung_recorder_pauses_the_session_until_it_answers(screen, monkeypatch):
+    monkeypatch.setattr("tracker.session.process.HANG_S", 0.2)
+    with closing(RecorderProcess(TrackerSpec("simulated", rate_hz=60), screen, build_counter)) as rig:
+        psutil.Process(rig.pid).suspend()
+        problem = wait_for(lambda: rig.poll().tracker_problem)
+        psutil.Process(rig.pid).resume()
+        assert "not answering" in problem
+        wait_for(lambda: not rig.poll().tracker_problem)
+
+
 def build_unplugged(spec, screen):
     tracker = build_counter(spec, screen)
     tracker.plugged = False

@@ -21,6 +21,8 @@ from tracker.session.serve import CLOSE_WITHIN_S, serve
 from tracker.session.tables import TABLES
 
 RECORDER_DIED = "The recorder stopped unexpectedly. What was recorded until then is safe, and can be resumed."
+RECORDER_HANGS = "The recorder is not answering. Wait a moment, or stop the session and resume it."
+HANG_S = 5.0
 _ANSWER_WITHIN_S = 60.0
 _CLOCK_STEP_US = 50  # Smaller changes in the measured offset are noise.
 
@@ -47,7 +49,7 @@ class RecorderProcess:
         self._last_now_us = self._step = 0
         self._step_result: StepResult | None = None
         self._answers: set[str] = set()
-        self._failure = ""
+        self._failure, self._quiet_since_s = "", 0.0
         self._path: Path | None = None
         self._closed = False
         self._process, self._channel = start_process(serve, partial(build, spec, screen))
@@ -66,6 +68,10 @@ class RecorderProcess:
         self._take_in()
         if self._failure or not self._channel.open:
             return replace(self._status, steady=False, recorder_problem=self._failure or RECORDER_DIED)
+        # Counted from the first poll with no news, so that a frozen window is not blamed on the recorder.
+        self._quiet_since_s = self._quiet_since_s or time.perf_counter()
+        if time.perf_counter() - self._quiet_since_s > HANG_S:
+            return replace(self._status, steady=False, tracker_problem=RECORDER_HANGS)
         return self._status
 
     def recent_gaze(self, start_us: int, end_us: int) -> np.ndarray:
@@ -122,6 +128,7 @@ class RecorderProcess:
     def _take_in(self, wait_s: float = 0.0) -> None:
         for name, *values in self._channel.receive(wait_s):
             self._answers.add(name)
+            self._quiet_since_s = 0.0
             if name == "live":
                 self._status = values[0]
                 self._recent.add(np.frombuffer(values[1], TABLES["gaze"].dtype))

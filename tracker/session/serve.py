@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -32,6 +33,7 @@ def serve(connection: Connection, build_tracker: Callable[[], Tracker]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "HIGH_PRIORITY_CLASS", -5))
+    sys.setswitchinterval(0.001)  # A device's callback would otherwise wait up to 5 ms for its turn.
     channel = Channel(connection)
     try:
         recorder = Recorder(build_tracker())
