@@ -19,6 +19,7 @@ SHORT_SIDE_PX = 600
 MAX_ASPECT = 8
 WEIGHT_SUFFIXES = (".safetensors", ".bin", ".pth", ".pt")
 IMAGENET_CLASSES = 1000
+HOW_TO_INSTALL = 'Install Foveal with its `deep` extra: in its folder, run `python -m pip install ".[deep]"`.'
 
 
 class Network(NamedTuple):
@@ -33,9 +34,7 @@ def deep_available() -> bool:
 
 def require_deep(name: str) -> None:
     if not deep_available():
-        raise FovealError(
-            f'The set {name!r} needs PyTorch, timm and open_clip. Install them with: pip install "foveal[deep]"'
-        )
+        raise FovealError(f"The set {name!r} needs PyTorch, timm and open_clip. {HOW_TO_INSTALL}")
 
 
 def weights_file(weights: str) -> Path | None:

@@ -60,7 +60,9 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise FovealError('--cluster needs Dask. Install it with: pip install "foveal[cluster]"') from error
+        raise FovealError(
+            'A cluster needs Dask, from the `cluster` extra: in Foveal’s folder, run `python -m pip install ".[cluster]"`.'
+        ) from error
     try:
         client = Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,0 +1,1 @@
+"""The Features step: what is measured in the pictures, and screening."""
