@@ -18,9 +18,15 @@ COLLECT_INTERVAL_MS = 500
 def keep_responsive(owner: QObject) -> None:
     """Share the interpreter finely, and collect garbage on the UI thread only: a worker must never free a widget."""
 
+    modules = 0
+
     def collect() -> None:
+        nonlocal modules
         young, middle, old = gc.get_count()
-        if young > 2000:
+        if len(sys.modules) > modules + 100:  # Walking through SciPy's objects again would take a tenth of a second.
+            modules = len(sys.modules)
+            gc.freeze()
+        elif young > 2000:
             gc.collect(2 if old > 20 else 1 if middle > 5 else 0)
 
     sys.setswitchinterval(SWITCH_INTERVAL_S)

@@ -20,7 +20,8 @@ from app.workspace.theme import theme
 from app.workspace.widgets.basics import STRETCH, Choice, EmptyState, Label, button, column, framed, row, stacked
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.saving import save_painting
-from app.workspace.widgets.table import DataTable, natural_key
+from app.workspace.widgets.table import DataTable
+from app.workspace.widgets.table_model import natural_order
 from tracker.new_study import counted
 from tracker.progress import Progress
 
@@ -149,7 +150,7 @@ class GroupsDialog(QDialog):
         self.resize(420, 520)
         self._state = context.state
         self._groups = dict(context.state.settings.groups)
-        self._participants = pd.Series(participants, dtype=object).sort_values(key=natural_key).tolist()
+        self._participants = sorted(participants, key=natural_order)
         self.table = DataTable(context, "Participants and their groups")
         self.name = QLineEdit(placeholderText="Group name, or empty for none")
         self.name.setAccessibleName("Group name")

@@ -27,11 +27,12 @@ from app.workspace.widgets.basics import (
     stacked,
 )
 from app.workspace.widgets.sections import SectionView
-from app.workspace.widgets.table import DataTable, heading_of
+from app.workspace.widgets.table import DataTable
+from app.workspace.widgets.table_model import heading_of
 from tracker.progress import Progress
 
 PICTURES, GROUPS, TABLES = "Heat maps", "Groups side by side", "Tables"
-NAV_WIDTH_PX = 196
+LONGEST_TITLE = "Agreement between observers"
 
 
 class TablesView(QWidget):
@@ -65,7 +66,6 @@ class AnalysePage(Page):
         self.nav = QListWidget()
         self.nav.setAccessibleName("Results")
         self.nav.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.nav.setWordWrap(True)
         set_role(self.nav, "nav")
         self.nav.currentRowChanged.connect(self._show_view)
         self.badge, self.stale = Label(role="badge"), Label(role="muted", wrap=True)
@@ -84,6 +84,7 @@ class AnalysePage(Page):
         self.views = stacked(self.message, self.sections, self.pictures, self.groups, self.tables)
         self.settings = SettingsPanel(context, self._edit_groups)
         side = scrolling(self.settings)
+        set_role(side, "right")
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFixedWidth(self.settings.minimumSizeHint().width() + 16)
         left = framed(
@@ -96,9 +97,10 @@ class AnalysePage(Page):
                 self.open_button,
                 margin=8,
                 spacing=6,
-            )
+            ),
+            "left",
         )
-        left.setFixedWidth(NAV_WIDTH_PX)
+        left.setFixedWidth(self.fontMetrics().horizontalAdvance(LONGEST_TITLE) + 44)
         layout = row(left, self.views, side, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -141,6 +143,9 @@ class AnalysePage(Page):
             failed=lambda message: self._say("These data and settings cannot be analysed", message, again),
             cancelled=lambda: self._say("Stopped", "The analysis was cancelled.", again),
         )
+
+    def shut_down(self) -> None:
+        self.results = None
 
     def show_view(self, title: str) -> None:
         for item in self.nav.findItems(title, Qt.MatchFlag.MatchExactly):

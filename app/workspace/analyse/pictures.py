@@ -11,7 +11,7 @@ from app.workspace.analyse.maps import LOOKS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Choice, Label, column, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
-from app.workspace.widgets.table import cell_text, heading_of, natural_key
+from app.workspace.widgets.table_model import cell_text, heading_of, natural_key
 from tracker.new_study import counted
 
 _FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
@@ -24,7 +24,9 @@ class PicturesView(QWidget):
         self._results: Results | None = None
         self.measure, self.look = Choice("Sort by"), Choice("Overlay", LOOKS)
         self.descending = QCheckBox("Highest first", checked=True)
-        self.filter = QLineEdit(placeholderText="Name, class or tag", clearButtonEnabled=True, maximumWidth=170)
+        self.filter = QLineEdit(
+            placeholderText="Name, class or tag", clearButtonEnabled=True, minimumWidth=160, maximumWidth=200
+        )
         self.filter.setAccessibleName("Filter the pictures")
         self.note = Label(role="muted", wrap=True)
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)

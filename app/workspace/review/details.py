@@ -48,7 +48,7 @@ def session_sections(recording: Recording, overview: Overview) -> list[Section]:
         if name in own and own[name].notna().any():
             series = Series("line", "", own["trial"].to_numpy(), own[name].to_numpy() * factor)
             section.items.append(Chart(title, "Trial", label, [series]))
-    if len(pages := recording.ratings):
+    if len(pages := pd.DataFrame(recording.ratings)):
         felt = [", ".join(np.array(EMOTIONS)[ticks]) for ticks in pages[list(EMOTIONS)].to_numpy(bool)]
         rows = trials[["trial", "picture"]].merge(pages[["trial", *SCALES]].assign(emotions=felt), on="trial")
         section.items.append(Table("Ratings", rows.assign(session=recording.name), "A click opens the trial."))

@@ -1,4 +1,4 @@
-"""The quality of every session and trial, and everybody's fixations on a picture. No Qt.
+"""The quality of every session and trial, and everybody's fixations on a picture.
 
 It is loaded without the hand exclusions, which are laid over it afterwards, so excluding a trial shows at once.
 """
@@ -14,6 +14,7 @@ from analysis.gaze.dataset import Dataset, load_dataset
 from analysis.gaze.settings import AnalysisSettings, Exclusion
 from analysis.gaze.sittings import KINDS, open_sittings, session_row
 from app.workspace.review.trial import Recording
+from app.workspace.widgets.table_model import natural_key
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.study import Study
@@ -24,6 +25,7 @@ FAIR_SHARE_OF_LIMIT = 0.5
 GOOD_SHARE, FAIR_SHARE = 0.9, 0.75
 # Each badge has a shape as well as a colour.
 BADGES = {"Good": ("●", "good"), "Fair": ("▲", "warning"), "Poor": ("■", "bad"), "Excluded": ("×", "muted")}
+_ORDER = pd.Index(["Excluded", "Poor", "Fair", "Good", "–"])  # Sorting by quality puts the worst first.
 _QUALITY = ["loss", "calibration_error_deg", "excluded"]
 _KEYS = ["participant", "session", "trial", "picture"]
 
@@ -110,7 +112,7 @@ def load_overview(study: Study, settings: AnalysisSettings, progress: Progress) 
 
 def hand_reasons(rows: pd.DataFrame, exclusions: list[Exclusion]) -> np.ndarray:
     reasons = np.full(len(rows), "", object)
-    present = {name: set(rows[name].unique()) for name in ("participant", "session", "picture")}
+    present = {name: set(rows[name].unique()) for name in ("participant", "session", "picture") if exclusions}
     for item in reversed(exclusions):
         if all(value in present[name] for name, value in item.target.items() if name in present):
             reasons[rules.matches(rows, item).to_numpy()] = item.reason
@@ -119,25 +121,24 @@ def hand_reasons(rows: pd.DataFrame, exclusions: list[Exclusion]) -> np.ndarray:
 
 def _judged(rows: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
     """Add a badge, and the reason for it."""
-    by_hand, reason = hand_reasons(rows, settings.exclusions), rows["excluded"].fillna("")
-    loss, error = rows["loss"].astype(float), rows["calibration_error_deg"].astype(float)
-    poor = reason.ne("") & ~reason.isin(rules.BY_DESIGN) | (loss > settings.max_loss)
-    fair = (loss > FAIR_SHARE_OF_LIMIT * settings.max_loss) | (
-        error > FAIR_SHARE_OF_LIMIT * (settings.max_calibration_error_deg or np.inf)
-    )
-    badge = np.select([by_hand != "", poor, fair, loss.notna()], ["Excluded", "Poor", "Fair", "Good"], "–")
+    by_hand, reason = hand_reasons(rows, settings.exclusions), rows["excluded"].to_numpy(object, na_value="")
+    loss, error = (rows[name].to_numpy(float) for name in ("loss", "calibration_error_deg"))
+    poor = ~pd.Index(reason, dtype=object).isin(["", *rules.BY_DESIGN]) | (loss > settings.max_loss)
+    max_error = settings.max_calibration_error_deg or np.inf
+    fair = (loss > FAIR_SHARE_OF_LIMIT * settings.max_loss) | (error > FAIR_SHARE_OF_LIMIT * max_error)
+    place = np.select([by_hand != "", poor, fair, np.isfinite(loss)], [0, 1, 2, 3], 4)
+    badge = pd.Categorical.from_codes(place, _ORDER, ordered=True)
     return rows.assign(badge=badge, note=np.where(by_hand != "", by_hand, reason), loss=loss, error=error)
 
 
 def _toned(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(tone=rows["badge"].map({word: tone for word, (_, tone) in BADGES.items()}).fillna(""))
+    return rows.assign(tone=[BADGES[word][1] if word in BADGES else "" for word in rows["badge"]])
 
 
 def trial_list(recording: Recording, overview: Overview, settings: AnalysisSettings) -> pd.DataFrame:
     known = overview.trials[overview.trials["session"] == recording.name].set_index("trial")[_QUALITY]
     rows = recording.trials[["trial", "picture", "task"]].join(known, on="trial")
     rows = rows.assign(participant=recording.session.info.participant, session=recording.name)
-    rows["excluded"] = rows["excluded"].astype("string")
     return _toned(_judged(rows, settings))
 
 
@@ -169,6 +170,7 @@ def session_list(overview: Overview, settings: AnalysisSettings) -> pd.DataFrame
         ["Excluded", "Poor", "Fair", "Good"],
         "–",
     )
+    rows["badge"] = pd.Categorical(rows["badge"], _ORDER, ordered=True)
     rows["kept"] = (rows["count"] - rows["Poor"] - rows["Excluded"]) / rows["count"]
     rows["label"] = rows["participant"].where(~rows["participant"].duplicated(keep=False), rows["session"])
-    return _toned(rows)
+    return _toned(rows).sort_values("label", key=natural_key)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar
 
@@ -20,7 +20,7 @@ from app.workspace.review.replay import Replay
 from app.workspace.review.trial import Recording, Trial, load_trial, open_recording
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, column, framed, row, stacked
 from app.workspace.widgets.sections import SectionView
-from app.workspace.widgets.table import natural_key
+from app.workspace.widgets.table_model import natural_order
 from tracker.progress import Progress
 
 CACHED_TRIALS = 8
@@ -34,12 +34,15 @@ class ReviewPage(Page):
         self._paths: dict[str, Path] = {}
         self._session, self._number = "", -1  # What is wanted, which may still be loading.
         self._wanted_picture = ""
-        self._trials: OrderedDict[tuple[str, int], Trial] = OrderedDict()
+        self.cache: OrderedDict[tuple[str, int], Trial] = OrderedDict()
         self._loaded_with: object = None
         self._overview_due = False
         for event in (self.state.sessions_changed, self.state.manifest_changed):
             event.connect(self._forget, first=True)
 
+        # A moment later, so that it does not hold up the painting of the trial before it.
+        self._prefetch_timer = QTimer(self, singleShot=True, interval=40)
+        self._prefetch_timer.timeout.connect(self._prefetch)
         self.edits = Edits(self.state, self)
         self.lists, self.replay = Lists(context, self.edits), Replay(context, self.edits)
         self.calibration: CalibrationView | None = None
@@ -92,9 +95,9 @@ class ReviewPage(Page):
             self.replay.redraw()
             return
         self._loaded_with, self._overview_due = wanted, True
-        self._trials.clear()
+        self.cache.clear()
         paths = {path.name: path for path in study.session_paths()}
-        names = pd.Series(list(paths), dtype=object).sort_values(key=natural_key).tolist()
+        names = sorted(paths, key=natural_order)
         if paths != self._paths:
             self._paths, self.overview = paths, Overview.of_names(names)
         self._body.setCurrentIndex(0 if paths else 1)
@@ -129,6 +132,9 @@ class ReviewPage(Page):
 
     def shut_down(self) -> None:
         self.replay.playhead.pause()
+        self._prefetch_timer.stop()
+        self.cache.clear()
+        self.overview.datasets = {}
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.replay.isVisible():
@@ -157,8 +163,9 @@ class ReviewPage(Page):
 
     def _load(self, session: str, number: int, picture: str = "") -> None:
         self._session, self._number = session, number
+        self._prefetch_timer.stop()
         self.tasks.cancel("prefetch")
-        if self.recording and self.recording.name == session and (trial := self._trials.get((session, number))):
+        if self.recording and self.recording.name == session and (trial := self.cache.get((session, number))):
             self.tasks.cancel("trial")
             self._show((self.recording, trial))
         else:
@@ -196,16 +203,19 @@ class ReviewPage(Page):
                 self.lists.trials.select(trial=trial.number)
             self._viewer.setCurrentWidget(self.replay)
             self.replay.show_trial(trial)
-            following = self._neighbour(1)
-            if following is not None and (recording.name, following) not in self._trials and not self.tasks.synchronous:
-                self.tasks.run("prefetch", self._loader(recording.name, following), self._keep, failed=lambda _: None)
+            self._prefetch_timer.start()
         self._load_overview()
+
+    def _prefetch(self) -> None:
+        number = self._neighbour(1)
+        if number is not None and self._session in self._paths and (self._session, number) not in self.cache:
+            self.tasks.run("prefetch", self._loader(self._session, number), self._keep, failed=lambda _: None)
 
     def _keep(self, loaded: tuple[Recording, Trial | None]) -> None:
         if trial := loaded[1]:
-            self._trials[trial.recording.name, trial.number] = trial
-            while len(self._trials) > CACHED_TRIALS:
-                self._trials.popitem(last=False)
+            self.cache[trial.recording.name, trial.number] = trial
+            while len(self.cache) > CACHED_TRIALS:
+                self.cache.popitem(last=False)
 
     def _show_recording(self, recording: Recording) -> None:
         session = recording.session

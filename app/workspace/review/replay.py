@@ -149,7 +149,7 @@ class Replay(QWidget):
 
     def _others(self, trial: Trial) -> Dataset | None:
         kind, settings = trial.recording.session.info.kind, self._context.state.settings
-        return self.overview.of_picture(kind, trial.row["task"], self._picture, settings) if self.overview else None
+        return self.overview.of_picture(kind, trial.task, self._picture, settings) if self.overview else None
 
     def _maps(self, trial: Trial, fixations: pd.DataFrame, shown: set[str]) -> list[QImage]:
         wanted = [layer for layer in ("spotlight", "heat") if layer in shown]

@@ -54,11 +54,12 @@ def trial_facts(trial: Trial) -> dict[str, str]:
     measured = _MEASURES if len(trial.samples["time_ms"]) else ["fixation_count"] if len(trial.fixations) else []
     facts = {_MEASURES[key][0]: _MEASURES[key][1].format(quality[key]) for key in measured if pd.notna(quality[key])}
     ratings = trial.recording.ratings
-    for page in ratings[ratings["trial"] == trial.number].to_dict("records"):
+    for page in ratings[ratings["trial"] == trial.number]:
         for scale in SCALES:
             top = 7 if scale == "liking" else 9
             facts[scale.capitalize()] = "not given" if pd.isna(page[scale]) else f"{page[scale]:.3g} of {top}"
-        facts |= {"Felt" + " " * place: name for place, name in enumerate(name for name in EMOTIONS if page[name])}
+        if felt := [name for name in EMOTIONS if page[name]]:
+            facts["Felt"] = "\n".join(felt)
     return facts
 
 
@@ -100,6 +101,7 @@ class Sidebar(QWidget):
             signal.connect(made.setEnabled)
         self._fact_names, self.facts = Label(role="muted"), Label()
         self.facts.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+        self._fact_names.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._facts_heading = Label("This trial", "heading")
         self.setLayout(
             column(
@@ -126,7 +128,7 @@ class Sidebar(QWidget):
         return {key for key, box in self.layers.items() if box.isChecked()}
 
     def show_facts(self, facts: dict[str, str]) -> None:
-        self._fact_names.setText("\n".join(name if name == name.strip() else "" for name in facts))
+        self._fact_names.setText("\n".join(facts))
         self.facts.setText("\n".join(facts.values()))
         self._facts_heading.setVisible(bool(facts))
 

@@ -74,7 +74,7 @@ class Traces(pg.GraphicsLayoutWidget):
         self, samples: dict[str, np.ndarray], events: pd.DataFrame, size: tuple[int, int], keep_span: bool
     ) -> None:
         self._samples = samples
-        spans, kinds = events[["start_ms", "end_ms"]].to_numpy(), events["type"].to_numpy()
+        spans, kinds = np.column_stack([events["start_ms"], events["end_ms"]]), events["type"].to_numpy()
         self._events = {kind: spans[kinds == kind] for kind in EVENTS}
         time_ms = samples["time_ms"]
         self._limits = time_ms.min(initial=0.0), time_ms.max(initial=max(self._playhead.duration_ms, MIN_SPAN_MS))

@@ -1,7 +1,6 @@
 """All that the replay shows of one trial. Loaded off the UI thread, reading only that trial's samples."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from tracker.session.tables import blank_rows
 from tracker.study import Study
 
 PICTURE_FIT = (2048, 1536)
+TRACED = ("time_ms", "x", "y", "speed_deg_s", "pupil_mm")
 PIECE_US = 20_000_000
 UNTIMED_FIXATION_MS = 250.0
 FALLBACK_SIZE = (1024, 768)
@@ -32,7 +32,7 @@ class Recording:
 
     session: Session
     trials: pd.DataFrame
-    ratings: pd.DataFrame
+    ratings: np.ndarray
     in_pieces: bool  # It has gaze but no trials, so it is shown piece by piece on the bare screen.
 
     @property
@@ -61,14 +61,8 @@ class Trial:
     duration_ms: float
     px_per_degree: float
     screen_rect: QRectF | None
-
-    @cached_property
-    def row(self) -> pd.Series:
-        return self.recording.trials.set_index("trial").loc[self.number]
-
-    @cached_property
-    def samples(self) -> dict[str, np.ndarray]:
-        return {str(name): values.to_numpy() for name, values in self.events.samples.items()}
+    task: str
+    samples: dict[str, np.ndarray]
 
 
 def open_recording(path: Path) -> Recording:
@@ -80,7 +74,7 @@ def open_recording(path: Path) -> Recording:
     texts = {name: np.strings.decode(rows[name], "utf-8", "replace") for name in ("picture", "sha256", "task")}
     trials = pd.DataFrame({name: texts.get(name, rows[name]) for name in rows.dtype.names or ()})
     trials["task"] = trials["task"].replace("", "free-viewing")
-    return Recording(session, trials, pd.DataFrame(session.table("ratings")), in_pieces)
+    return Recording(session, trials, session.table("ratings"), in_pieces)
 
 
 def _pieces(session: Session) -> np.ndarray:
@@ -150,7 +144,21 @@ def load_trial(study: Study, recording: Recording, number: int, detector: str) -
             -placed.left_px * across, -placed.top_px * down, screen.width_px * across, screen.height_px * down
         )
     duration_ms = max(shown_ms, fixations["end_ms"].to_numpy().max(initial=1.0))
-    return Trial(recording, number, backdrop, size, events, fixations, float(duration_ms), px_per_degree, screen_rect)
+    task = row["task"].decode(errors="replace") or "free-viewing"
+    samples = {name: events.samples[name].to_numpy() for name in TRACED}
+    return Trial(
+        recording,
+        number,
+        backdrop,
+        size,
+        events,
+        fixations,
+        float(duration_ms),
+        px_per_degree,
+        screen_rect,
+        task,
+        samples,
+    )
 
 
 def _size_around(fixations: pd.DataFrame) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QToolTip
 from analysis.report.content import Chart, Heatmap, Series
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
-from app.workspace.widgets.table import cell_text
+from app.workspace.widgets.table_model import cell_text
 
 HEIGHT_PX = 260
 REACH_PX = 9
@@ -85,6 +85,7 @@ class ChartView(pg.PlotWidget):
         self.setStyleSheet("border: none")
         self.setAntialiasing(True)
         self.plotItem.hideButtons()
+        self.plotItem.layout.setContentsMargins(1, 8, 10, 1)
         rows = len(item.row_names or ()) if isinstance(item, Heatmap) else 0
         self.setFixedHeight(max(HEIGHT_PX, 60 + rows * (self.fontMetrics().height() + 4)) + 70 * _slants(_names(item)))
         self.redraw()

@@ -13,7 +13,7 @@ from app.workspace.page import Context
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
 from app.workspace.widgets.images import load_image
-from app.workspace.widgets.table import ROOT, Index, Role
+from app.workspace.widgets.table_model import ROOT, Index, Role
 from tracker.errors import FovealError
 from tracker.progress import Progress
 

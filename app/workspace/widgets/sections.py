@@ -17,7 +17,8 @@ from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.charts import ChartView, is_wide
 from app.workspace.widgets.saving import save_as
-from app.workspace.widgets.table import DataTable, marked
+from app.workspace.widgets.table import DataTable
+from app.workspace.widgets.table_model import marked
 
 CHART_WIDTH_PX = 420
 SHORT_TABLE_ROWS = 12

@@ -1,127 +1,26 @@
-"""A DataFrame as a table that sorts, filters, copies and saves. Only the rows in view are ever formatted."""
+"""A DataFrame as a table that sorts, filters, copies and saves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTableView, QWidget
+from shiboken6 import isValid
 
 from analysis.exports.tables import write_csv
 from app.workspace.page import Context
-from app.workspace.theme import theme
-from app.workspace.widgets.basics import STRETCH, Label, button, column, plain_tip, row
+from app.workspace.widgets.basics import STRETCH, Label, button, column, row
 from app.workspace.widgets.saving import save_as
+from app.workspace.widgets.table_model import Formats, FrameModel, arranged, heading_of, marked
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ROOT = QModelIndex()
 ROWS_MEASURED = 40
-MAX_COLUMN_PX = 420
-_UNITS = {"ms": "ms", "s": "s", "deg": "°", "px": "px", "mm": "mm", "hz": "Hz", "bits": "bits"}
-_CAPITALS = {word.lower(): word for word in ("IOVC", "SD", "RMS", "BCEA")}
-# Qt asks for seven roles of every cell it paints, and looking up an enum each time is a third of the cost.
-_DISPLAY, _ALIGN, _COLOUR, _TIP = (
-    int(role) for role in (Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.ToolTipRole)
-)
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-def cell_text(value: Any) -> str:
-    if pd.isna(value) is True:
-        return "–"
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return str(value)
-
-
-def heading_of(name: object) -> str:
-    """A column's name in words: `fixation_duration_ms` is Fixation duration (ms)."""
-    words = [_CAPITALS.get(word, word) for word in str(name).split("_")]
-    unit = f" ({_UNITS[words.pop()]})" if len(words) > 1 and words[-1] in _UNITS else ""
-    text = " ".join(words)
-    return (text if len(words[0]) == 1 else text[:1].upper() + text[1:]) + unit
-
-
-def marked(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """A saved table says so if it is not from real sessions."""
-    return rows if kind == "real" or "kind" in rows else rows.assign(kind=kind)
-
-
-def natural_key(values: pd.Series) -> pd.Series:
-    """Sorts P2 before P10, whatever the letter case."""
-    if pd.api.types.is_numeric_dtype(values):
-        return values
-    return values.astype("string").str.casefold().str.replace(r"\d+", lambda digits: digits[0].zfill(12), regex=True)
-
-
-class FrameModel(QAbstractTableModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.formats: Mapping[str, Callable[[Any], str]] = {}
-        self.tones: Mapping[str, str] = {}
-        self.needle = ""
-        self.sorting: tuple[str, bool] | None = None
-        self.set_frame(pd.DataFrame(), {})
-
-    def set_frame(self, frame: pd.DataFrame, headings: Mapping[str, str]) -> None:
-        self.beginResetModel()
-        self.frame, self.names, self.headings = frame.reset_index(drop=True), list(headings), list(headings.values())
-        self.columns = {name: values.to_numpy() for name, values in self.frame.items()}
-        self._columns = [self.columns[name] for name in self.names]
-        self._alignments = [_RIGHT if values.dtype.kind in "iuf" else _LEFT for values in self._columns]
-        self.order = self._arranged()
-        self.endResetModel()
-
-    def rearrange(self) -> None:
-        self.beginResetModel()
-        self.order = self._arranged()
-        self.endResetModel()
-
-    def _arranged(self) -> np.ndarray:
-        rows = self.frame
-        for word in self.needle.split():
-            found = np.zeros(len(rows), bool)
-            for name in self.names:
-                if rows[name].dtype.kind != "f":
-                    codes, values = pd.factorize(rows[name])
-                    found |= np.array([*(word in cell_text(value).casefold() for value in values), False])[codes]
-            rows = rows[found]
-        if self.sorting and self.sorting[0] in rows:
-            name, ascending = self.sorting
-            return rows[name].sort_values(ascending=ascending, kind="stable", key=natural_key).index.to_numpy()
-        return rows.index.to_numpy()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.order)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(self.names)
-
-    def text(self, place: int, field: int) -> str:
-        value = self._columns[field][self.order[place]]
-        return "–" if pd.isna(value) is True else self.formats.get(self.names[field], cell_text)(value)
-
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role == _DISPLAY:
-            return self.text(index.row(), index.column())
-        if role == _ALIGN:
-            return self._alignments[index.column()]
-        if role == _COLOUR and (source := self.tones.get(self.names[index.column()])):
-            tone = self.columns[source][self.order[index.row()]]
-            return QColor(getattr(theme().colours, tone)) if tone else None
-        return plain_tip(self.text(index.row(), index.column())) if role == _TIP else None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role in (_DISPLAY, _ALIGN) and orientation == Qt.Orientation.Horizontal and section < len(self.names):
-            return (self.headings if role == _DISPLAY else self._alignments)[section]
-        return None
+MAX_COLUMN_PX = 520
+# A longer table is sorted and filtered off the UI thread.
+QUICK_ROWS = 10_000
 
 
 class _View(QTableView):
@@ -147,8 +46,9 @@ class DataTable(QWidget):
 
     def __init__(self, context: Context, name: str, tools: bool = True) -> None:
         super().__init__()
-        self._context, self.name, self._quiet = context, name, False
+        self._context, self.name, self._quiet, self._key = context, name, False, f"arrange {id(self)}"
         self.kind = "real"  # Of the sessions behind the rows.
+        self._sorting: tuple[str, bool] | None = None
         self.links = False  # Whether a click on a row opens its trial or picture.
         self.max_column_px = MAX_COLUMN_PX
         self.model = FrameModel(self)
@@ -177,7 +77,7 @@ class DataTable(QWidget):
 
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True, maximumWidth=240)
         self.filter.setAccessibleName(f"Filter {name}")
-        self.filter.textChanged.connect(self._filter)
+        self.filter.textChanged.connect(self._rearrange)
         self.count = Label(role="muted")
         self.save_button = button("Save CSV", self.save, "quiet", "Save the rows that pass the filter")
         self.save_button.setAccessibleName(f"Save {name} as CSV")
@@ -190,19 +90,30 @@ class DataTable(QWidget):
         self,
         frame: pd.DataFrame,
         headings: Mapping[str, str] | None = None,
-        formats: Mapping[str, Callable[[Any], str]] | None = None,
+        formats: Formats | None = None,
         tones: Mapping[str, str] | None = None,
     ) -> None:
         """Show the columns in `headings`, or all. `tones` maps a column to one that holds good, warning, bad or ''."""
-        self.model.formats, self.model.tones = formats or {}, tones or {}
-        self.model.set_frame(frame, headings or {name: heading_of(name) for name in frame.columns})
+        headings = headings or {name: heading_of(name) for name in frame.columns}
+        self._context.tasks.cancel(self._key)
+        self.model.set_frame(frame, headings, formats or {}, tones or {}, np.arange(len(frame)))
+        header, sorted_by = self.view.horizontalHeader(), self._sorting[0] if self._sorting else None
+        header.blockSignals(True)
+        header.setSortIndicator(
+            self.model.names.index(sorted_by) if sorted_by in headings else -1, header.sortIndicatorOrder()
+        )
+        header.blockSignals(False)
+        if sorted_by or self.filter.text():
+            self._rearrange()
         self._show_count()
         metrics, places = self.fontMetrics(), range(min(ROWS_MEASURED, self.model.rowCount()))
         for field, heading in enumerate(self.model.headings):
             texts = [heading, *(self.model.text(place, field) for place in places)]
-            self.view.setColumnWidth(field, min(self.max_column_px, max(map(metrics.horizontalAdvance, texts)) + 20))
+            self.view.setColumnWidth(field, min(self.max_column_px, max(map(metrics.horizontalAdvance, texts)) + 22))
         last_is_text = bool(self.model.names) and frame[self.model.names[-1]].dtype.kind not in "iuf"
-        self.view.horizontalHeader().setStretchLastSection(last_is_text)
+        self.view.horizontalHeader().setStretchLastSection(
+            last_is_text and self.view.horizontalHeader().length() < self.view.width()
+        )
 
     def fit_height(self, max_rows: int = 12) -> None:
         """For a table in a scrolling page: as tall as its rows, up to a limit."""
@@ -227,15 +138,17 @@ class DataTable(QWidget):
         """Move to the first row in view with these values, emitting nothing."""
         matches = np.ones(len(self.model.frame), bool)
         for name, value in values.items():
-            matches &= (self.model.frame[name] == value).to_numpy(bool, na_value=False)
+            matches &= np.asarray(self.model.columns.get(name)) == value
         places = np.flatnonzero(matches[self.model.order])
         if len(places):
             self._move_quietly(int(places[0]))
         return bool(len(places))
 
     def save(self) -> None:
-        rows = marked(self.model.frame.loc[self.model.order, self.model.names], self.kind)
-        save_as(self._context, self, self.name, "csv", partial(write_csv, rows))
+        frame, order, names, kind = self.model.frame, self.model.order, self.model.names, self.kind
+        save_as(
+            self._context, self, self.name, "csv", lambda path: write_csv(marked(frame.iloc[order][names], kind), path)
+        )
 
     def _move_quietly(self, place: int, field: int = 0) -> None:
         self._quiet = True
@@ -243,26 +156,31 @@ class DataTable(QWidget):
         self._quiet = False
 
     def _rearrange(self) -> None:
+        arrange = partial(arranged, self.model.frame, self.model.names, self.filter.text(), self._sorting)
+        if len(self.model.frame) <= QUICK_ROWS:
+            self._set_order(arrange())
+        else:
+            self._context.tasks.run(
+                self._key, lambda _: arrange(), lambda order: isValid(self) and self._set_order(order)
+            )
+
+    def _set_order(self, order: np.ndarray) -> None:
         index = self.view.currentIndex()
         kept, field = self.model.order[index.row()] if index.isValid() else -1, index.column()
-        self.model.rearrange()
+        self.model.set_order(order)
         for place in np.flatnonzero(self.model.order == kept):
             self._move_quietly(int(place), field)
         self._show_count()
 
     def _sort(self, field: int, order: Qt.SortOrder) -> None:
-        self.model.sorting = (self.model.names[field], order == Qt.SortOrder.AscendingOrder) if field >= 0 else None
+        self._sorting = (self.model.names[field], order == Qt.SortOrder.AscendingOrder) if field >= 0 else None
         self._rearrange()
 
     def _sort_by_current(self) -> None:
         field = max(0, self.view.currentIndex().column())
         if self.model.names:
-            again = self.model.sorting == (self.model.names[field], True)
+            again = self._sorting == (self.model.names[field], True)
             self.view.horizontalHeader().setSortIndicator(field, Qt.SortOrder(int(again)))
-
-    def _filter(self, text: str) -> None:
-        self.model.needle = text.casefold()
-        self._rearrange()
 
     def _show_count(self) -> None:
         shown, total = len(self.model.order), len(self.model.frame)
