@@ -97,10 +97,8 @@ def main():
         add_observers(study, OBSERVERS + 1)
         runs["After adding one participant"] = timed_analysis(study)
         print("| Run | Seconds | Peak MB | Plain IOVC alone |\n|---|---|---|---|")
-        for label, (seconds, megabytes) in runs.items():
-            print(
-                f"| {label} | {seconds:.1f} | {megabytes:.0f} | {plain_s:.0f} s, {plain_s / seconds:.0f} times as long |"
-            )
+        for label, (seconds, peak) in runs.items():
+            print(f"| {label} | {seconds:.1f} | {peak:.0f} | {plain_s:.0f} s, {plain_s / seconds:.0f} times as long |")
         if "--ten-times" in sys.argv:
             add_observers(study, 10 * OBSERVERS)
             shutil.rmtree(study.results_dir)

@@ -53,9 +53,35 @@ def _remembered_hash(path: Path, _stamp: tuple[int, ...]) -> str:
     return sha256_of(path)
 
 
-def session_hash(session: Session) -> str:
-    journal = journal_path(session.path)
-    return content_hash(journal if journal.exists() else session.path)
+class _ClosedSession(Session):
+    """A closed file never changes, so its small tables are read once."""
+
+    def __init__(self, path: Path) -> None:
+        self._tables: dict[str, np.ndarray] = {}
+        super().__init__(path)
+
+    def table(self, name: str) -> np.ndarray:
+        if name in ("gaze", "eye_openness"):
+            return super().table(name)
+        if name not in self._tables:
+            self._tables[name] = super().table(name)
+            self._tables[name].flags.writeable = False
+        return self._tables[name]
+
+
+@lru_cache(maxsize=256)
+def _closed_session(path: Path, _sha256: str) -> Session:
+    return _ClosedSession(path)
+
+
+def open_session(path: Path) -> tuple[Session, str]:
+    """A session and the hash of its contents, which is empty while it is being recorded."""
+    journal = journal_path(path)
+    if journal.exists() or not path.is_file():
+        session = Session(path)  # This rebuilds it, if it can.
+        return session, "" if session.live else content_hash(journal if journal.exists() else path)
+    sha256 = content_hash(path)
+    return _closed_session(path, sha256), sha256
 
 
 @cache
@@ -104,7 +130,8 @@ def _detect(session: Session, detector: str) -> dict[str, Any]:
     times_ms, column = np.unique(curves["time_ms"].to_numpy(float), return_inverse=True)
     pupil = np.full((len(found.trials), len(times_ms)), np.nan, np.float32)
     pupil[pd.Index(found.trials["trial"]).get_indexer(curves["trial"]), column] = curves["change_mm"]
-    manifest = None if session.info.source == "imported" else session.manifest
+    # Opened anew, or every remembered session would hold its own copy of the manifest.
+    manifest = None if session.info.source == "imported" else Session(session.path).manifest
     facts = {
         "quality": {name: float("nan" if value is None else value) for name, value in found.quality.items()},
         "protocol": manifest and manifest.protocol.model_dump(mode="json"),

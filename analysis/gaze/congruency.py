@@ -1,5 +1,6 @@
 """IOVC and entropy over a whole study: for each picture, by the number of observers, and within groups."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,13 +10,15 @@ import pandas as pd
 from analysis.gaze.blur import Size
 from analysis.gaze.dataset import Dataset
 from analysis.gaze.density import map_entropy_bits
-from analysis.gaze.iovc import centre_baseline, iovc
+from analysis.gaze.iovc import TOLERANCE, centre_baseline, iovc
 from tracker.progress import Progress
 
 _CURVE_PICTURES = 40
 _CURVE_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 # Enough where scores are only averaged over many pictures, in which the errors cancel.
 _POOLED_TOLERANCE = 0.01
+_MAX_REMEMBERED = 20_000
+_remembered: dict[object, np.ndarray] = {}
 
 
 class Looks(NamedTuple):
@@ -29,9 +32,21 @@ class Looks(NamedTuple):
     size: Size
     sigma_px: float
 
-    def scores_among(self, observers: np.ndarray) -> np.ndarray:
-        own = np.isin(self.who, observers)
-        return iovc(self.x[own], self.y[own], self.who[own], self.size, self.sigma_px, _POOLED_TOLERANCE)
+    def scores(self, among: np.ndarray | None = None) -> np.ndarray:
+        """Each observer's ROC area. The answer is remembered, as most changes of settings leave it the same."""
+        own = slice(None) if among is None else np.isin(self.who, among)
+        arrays = self.x[own], self.y[own], self.who[own].astype(np.int64)
+        scalars = self.size, self.sigma_px, TOLERANCE if among is None else _POOLED_TOLERANCE
+        key = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest(), scalars
+        if (areas := _remembered.get(key)) is None:
+            if len(_remembered) > _MAX_REMEMBERED:
+                _remembered.clear()
+            areas = _remembered[key] = iovc(*arrays, *scalars)
+        return areas
+
+    def random(self) -> np.random.Generator:
+        """The picture's own draws, which do not change with the other pictures in the set."""
+        return np.random.default_rng(list(self.picture.encode()))
 
 
 def each_picture(dataset: Dataset) -> Iterator[Looks]:
@@ -52,7 +67,7 @@ def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFra
         row = rows[looks.picture] = {
             "entropy_bits": map_entropy_bits(looks.x, looks.y, looks.size, looks.sigma_px, weights)
         }
-        areas = iovc(looks.x, looks.y, looks.who, looks.size, looks.sigma_px)
+        areas = looks.scores()
         if len(areas):
             _, observer, counts = np.unique(looks.who, return_inverse=True, return_counts=True)
             central = np.bincount(observer, centre_baseline(looks.x, looks.y, *looks.size)) / counts
@@ -75,8 +90,8 @@ def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:
     for done, index in enumerate(random.permutation(len(seen))[:_CURVE_PICTURES]):
         progress("Varying the number of observers", done, min(len(seen), _CURVE_PICTURES))
         looks, observers = seen[index]
-        drawn = random.permutation(observers)
-        rows.append([looks.scores_among(drawn[:count]).mean() for count in counts])
+        drawn = looks.random().permutation(observers)
+        rows.append([looks.scores(drawn[:count]).mean() for count in counts])
     return pd.DataFrame(rows, columns=counts, dtype=float)
 
 
@@ -86,7 +101,6 @@ def by_group(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd
     `own` is against the rest of their group. Those scores rise and fall together within a group, so an ANOVA on
     them finds differences that are not there. `all` is against every group alike, and can be tested.
     """
-    random = np.random.default_rng(0)
     participants = dataset.fixations["participant"].cat.categories
     group_of = np.array([groups.get(participant, "") for participant in participants], object)
     own, everyone, counts, sizes = np.zeros((4, len(participants)))
@@ -97,11 +111,12 @@ def by_group(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd
         size = min(map(len, members))
         if size < 2:
             continue
+        random = looks.random()
         drawn = [np.sort(random.choice(group, size, replace=False)) for group in members]
         for group in drawn:
-            own[group] += looks.scores_among(group)
+            own[group] += looks.scores(group)
         pool = np.sort(np.concatenate(drawn))
-        everyone[pool] += looks.scores_among(pool)
+        everyone[pool] += looks.scores(pool)
         counts[pool] += 1
         sizes[pool] += size
     totals = pd.DataFrame({"own": own, "all": everyone, "observers": sizes}, participants)

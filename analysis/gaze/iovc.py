@@ -13,9 +13,11 @@ from scipy.sparse import csr_array
 
 from analysis.gaze.blur import FEW_FIXATIONS, Size, blur_at, even_pixels, picture_pixels, radius_px
 
+TOLERANCE = 0.001
+
 
 def iovc(
-    x: ArrayLike, y: ArrayLike, observers: ArrayLike, size: Size, sigma_px: float, tolerance: float = 0.001
+    x: ArrayLike, y: ArrayLike, observers: ArrayLike, size: Size, sigma_px: float, tolerance: float = TOLERANCE
 ) -> np.ndarray:
     """One ROC area for each observer with a fixation on the picture, in sorted order. Empty with fewer than two.
 
@@ -37,13 +39,16 @@ def iovc(
     everyone = down.T @ across
     # Taking one map from another leaves rounding dust where the answer is zero, so near values count as tied.
     tie = 1e-13 * max(everyone.max(), hits.max())
-    bounds = np.column_stack([hits - tie, hits + tie])
-    others = np.empty_like(everyone)
+    # Single precision sorts twice as fast, and is enough unless the blur is so wide that the map is nearly flat.
+    precision = np.float64 if _is_wide(sigma_px, (width, height)) else np.float32
+    bounds = np.column_stack([hits - tie, hits + tie]).astype(precision)
+    one, others = np.empty_like(everyone), np.empty_like(everyone, precision)
     ranked, areas = others.reshape(-1), np.empty(len(spans))
     for observer, own in enumerate(spans):
-        np.subtract(everyone, np.dot(down[own].T, across[own], out=others), out=others)
+        np.subtract(everyone, np.dot(down[own].T, across[own], out=one), out=one)
+        np.copyto(others, one, "same_kind")
         ranked.sort()
-        areas[observer] = ranked.searchsorted(bounds[own]).sum()
+        areas[observer] = ranked.searchsorted(bounds[own, 0]).sum() + ranked.searchsorted(bounds[own, 1], "right").sum()
     return areas / (2 * counts * ranked.size)
 
 
@@ -63,23 +68,30 @@ def _others_at_fixations(
     """The map of the other observers, at each fixation."""
     width, height = size
 
-    def pairs(span: slice) -> np.ndarray:
-        given = blur_at(column[span], column[span], width, sigma_px)
-        given *= blur_at(row[span], row[span], height, sigma_px)
+    def pairs(sources: slice, targets: slice) -> np.ndarray:
+        given = blur_at(column[sources], column[targets], width, sigma_px)
+        given *= blur_at(row[sources], row[targets], height, sigma_px)
         return given
 
     if len(column) <= FEW_FIXATIONS:
-        given = pairs(slice(None))
-        for own in spans:
-            given[own, own] = 0
-        return given.sum(axis=0)
+        hits = np.zeros(len(column))
+        for own in spans[:-1]:
+            # Two fixations give each other the same, so each pair is taken once.
+            given = pairs(own, slice(own.stop, None))
+            hits[own] += given.sum(axis=1)
+            hits[own.stop :] += given.sum(axis=0)
+        return hits
     columns, column_index = np.unique(column, return_inverse=True)
     rows, row_index = np.unique(row, return_inverse=True)
     across = csr_array((np.ones(len(row)), (row_index, column_index))) @ blur_at(columns, columns, width, sigma_px)
     across, down = across.T.copy(), blur_at(rows, rows, height, sigma_px)
     return np.concatenate(
-        [np.vecdot(down[row_index[own]], across[column_index[own]]) - pairs(own).sum(axis=0) for own in spans]
+        [np.vecdot(down[row_index[own]], across[column_index[own]]) - pairs(own, own).sum(axis=0) for own in spans]
     )
+
+
+def _is_wide(sigma_px: float, size: Size) -> bool:
+    return sigma_px > min(size) / 4
 
 
 def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float, tolerance: float) -> float:
@@ -100,5 +112,5 @@ def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float, 
     contour_px = 4 * np.pi * min(sigma_px, max(size) / 8) * min(fixations, max(1.0, area_px / (8 * sigma_px) ** 2))
     at_contours = (allowed_px / (0.4 * np.sqrt(contour_px * (share**2).sum()))) ** (2 / 3)
     # Under a blur wider than the picture, contours run straight along the grid, and their errors add up.
-    at_straights = 4 * tolerance * min(size) if sigma_px > min(size) / 4 else np.inf
+    at_straights = 4 * tolerance * min(size) if _is_wide(sigma_px, size) else np.inf
     return float(min(at_straights, at_rims, at_contours, sigma_px / 2, np.sqrt(allowed_px) * 1.15))

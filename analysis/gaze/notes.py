@@ -53,6 +53,8 @@ def _session_notes(dataset: "Dataset") -> Iterable[str]:
             f"{_files(rows)} ran under a different protocol than the study has now: {changes}. "
             "Exclude by hand any that should not be pooled."
         )
+    if len(rows := sessions[sessions["screen_assumed"].eq(True) & sessions["left_out"].eq("")]):
+        yield f"The screen's size or distance was assumed, not measured, in {_files(rows)}. Degrees are rough there."
 
 
 def _trial_notes(dataset: "Dataset") -> Iterable[str]:
@@ -76,6 +78,9 @@ def _picture_notes(dataset: "Dataset") -> Iterable[str]:
         yield f"The picture file has changed since it was shown, by its hash: {some_of(list(changed))}."
     if len(mixed := trials.loc[trials["other_version"], "picture"].unique()):
         yield f"Different files were shown under one name, and only one is analysed: {some_of(list(mixed))}."
+    known = {*trials["picture"], *(picture.name for picture in dataset.study.manifest.pictures)}
+    if strays := [name for name, areas in dataset.settings.areas.items() if areas and name not in known]:
+        yield f"{SETTINGS_NAME} has areas on pictures that the study lacks: {some_of(strays)}."
     if dataset.analysed.empty:
         return
     seen = pictures.loc[dataset.analysed["picture"].unique()]

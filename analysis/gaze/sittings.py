@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.gaze.cache import session_hash
+from analysis.gaze.cache import open_session
 from analysis.gaze.settings import AnalysisSettings
 from tracker.errors import FovealError
 from tracker.progress import Progress
@@ -35,13 +35,15 @@ def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) 
     for done, path in enumerate(paths):
         progress("Opening sessions", done, len(paths))
         try:
-            session = Session(path)
+            session, sha256 = open_session(path)
             if session.live:
                 unread.append(Sitting(path.name, left_out="still being recorded"))
             else:
-                sittings.append((session, Sitting(path.name, session, session_hash(session))))
+                sittings.append((session, Sitting(path.name, session, sha256)))
         except FovealError as error:
             unread.append(Sitting(path.name, left_out=without_folder(error, study)))
+        except OSError as error:
+            unread.append(Sitting(path.name, left_out=f"it cannot be read: {error.strerror}"))
     sittings.sort(key=lambda pair: (pair[0].info.started_utc, pair[0].info.sitting, len(pair[1].name), pair[1].name))
     present = {session.info.kind for session, _ in sittings if len(session.trials)}
     kind = settings.kind or next((kind for kind in KINDS if kind in present), None)
@@ -85,9 +87,12 @@ def validations(session: Session, *kinds: bytes) -> pd.DataFrame:
     """The measured checks of these kinds in time order, with the mean accuracy of the eyes."""
     rows = session.table("validations")
     rows = np.sort(rows[np.isin(rows["kind"], kinds)], order="end_us")
-    accuracy = pd.DataFrame({eye: rows[f"{eye}_accuracy_deg"] for eye in EYES}, dtype=float).mean(axis=1)
-    checks = pd.DataFrame({"end_us": rows["end_us"], "overridden": rows["overridden"], "accuracy_deg": accuracy})
-    return checks[accuracy.notna() | checks["overridden"]]
+    # A one-eyed participant's other eye was never calibrated.
+    eyes = [session.info.eyes] if session.info.eyes in EYES else list(EYES)
+    errors = np.array([rows[f"{eye}_accuracy_deg"] for eye in eyes], float)
+    accuracy = np.ma.masked_invalid(errors).mean(axis=0).filled(np.nan)
+    columns = {"end_us": rows["end_us"], "overridden": rows["overridden"], "accuracy_deg": accuracy}
+    return pd.DataFrame({name: values[np.isfinite(accuracy) | rows["overridden"]] for name, values in columns.items()})
 
 
 def assumed_px_per_degree(study: Study, screen: Screen | None, width_px: float, height_px: float) -> float:
@@ -129,6 +134,7 @@ def session_row(sitting: Sitting) -> dict[str, Any]:
         "sdk": info.device.sdk,
         "recorded_with": info.software.get("foveal", ""),
         **{f"screen_{name}": value for name, value in info.screen or ()},
+        "screen_assumed": bool(info.details.get("screen_assumed")),
         "calibration_targets": _targets(sitting.session, "calibration_points"),
         "validation_targets": _targets(sitting.session, "validation_points"),
         "validations": len(checks),

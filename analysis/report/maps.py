@@ -16,19 +16,24 @@ from tracker.progress import Progress
 STORED_SHAPE = (48, 64)
 
 
-def map_image(density: np.ndarray, picture: Image.Image | None = None) -> Image.Image:
-    """A map in colour, scaled to its own peak. Over a picture it is sheer where few looked."""
+def map_layer(density: np.ndarray) -> np.ndarray:
+    """A map as RGBA bytes, scaled to its own peak and sheer where few looked."""
     from matplotlib import colormaps
 
-    density = np.nan_to_num(density).astype(np.float32)
-    if picture is not None:
-        density = np.asarray(Image.fromarray(density).resize(picture.size, Image.Resampling.BILINEAR))
+    density = np.nan_to_num(density)
     level = (density / (density.max() or 1)) ** 0.6  # Or one strong peak would hide all else.
-    colours = Image.fromarray(colormaps["viridis"](level, bytes=True)[..., :3].copy())
+    layer = colormaps["viridis"](level, bytes=True)
+    layer[..., 3] = 200 * np.minimum(1, 2.2 * level)
+    return layer
+
+
+def map_image(density: np.ndarray, picture: Image.Image | None = None) -> Image.Image:
+    """A map in colour, alone or over its picture."""
+    layer = Image.fromarray(map_layer(density))
     if picture is None:
-        return colours
-    opacity = Image.fromarray((200 * np.minimum(1, 2.2 * level)).astype(np.uint8))
-    return Image.composite(colours, picture.convert("RGB"), opacity)
+        return layer.convert("RGB")
+    layer = layer.resize(picture.size, Image.Resampling.BILINEAR)
+    return Image.alpha_composite(picture.convert("RGBA"), layer).convert("RGB")
 
 
 def write_maps(dataset: Dataset, path: Path, progress: Progress) -> None:

@@ -78,7 +78,7 @@ def add_recording(study, participant, shown, screen=SCREEN, width_deg=None, erro
                 make_row("ratings", trial=number, **{"viewing_ms": 6000, "submitted": True} | rating)
             )
     if error_deg is not None:
-        errors = {f"{eye}_accuracy_deg": error_deg for eye in EYES}
+        errors = {f"{eye}_accuracy_deg": error for eye, error in zip(EYES, np.resize(error_deg, 2), strict=True)}
         tables["validations"].append(make_row("validations", kind="validation", end_us=1, **errors))
     return _write(study, info, tables)
 

@@ -231,3 +231,8 @@ def test_settings_survive_saving_and_forget_a_participant(study):
     assert load_settings(study) == AnalysisSettings(sigma_px=9, groups={"B": "y"})
     with pytest.raises(FovealError, match="window"):
         save_settings(study, AnalysisSettings().model_copy(update={"window_ms": (5, 1)}))
+
+
+def test_an_uncalibrated_eye_does_not_count_against_a_one_eyed_participant(study):
+    add_recording(study, "A", [{"picture": "p0.png"}], error_deg=(0.5, 6), eyes="left")
+    assert list(load(study).analysed["calibration_error_deg"]) == [0.5]
