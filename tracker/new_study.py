@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from tracker.pictures import PICTURE_SUFFIXES, find_pictures, picture_size
 from tracker.progress import Progress, no_progress
 from tracker.screen import Screen
 from tracker.study import MANIFEST_NAME, Study
+from tracker.wording import counted, some_of  # noqa: F401
 
 
 @dataclass
@@ -80,14 +80,6 @@ def add_norms(study: Study, norms: NormsTable) -> list[str]:
     study.manifest, notes = _with_norms(study.manifest, norms)
     study.save()
     return notes
-
-
-def some_of(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _remember(study: Study, folder: Path) -> None:

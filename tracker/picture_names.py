@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
-from tracker.pictures import PICTURE_SUFFIXES
-
 
 def file_name(text: str) -> str:
     """The last part of a path from any system."""
@@ -16,6 +14,8 @@ def file_name(text: str) -> str:
 
 def _spellings(name: str) -> list[str]:
     """A name, then ever looser forms of it: any case, no extension, any spacing, a number without padding."""
+    from tracker.pictures import PICTURE_SUFFIXES  # It loads Pillow, which `foveal check` has no use for.
+
     exact = unicodedata.normalize("NFC", file_name(name))
     folded = exact.casefold()
     stem, _, suffix = folded.rpartition(".")

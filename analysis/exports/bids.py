@@ -12,11 +12,11 @@ from analysis.exports.bids_files import write_json, write_tsv
 from analysis.exports.bids_run import Run, write_run
 from tracker import VERSION
 from tracker.errors import FovealError
-from tracker.new_study import counted
 from tracker.progress import Progress, no_progress
 from tracker.protocol.private import private_path, read_demographics, read_private
 from tracker.session.reader import Session
 from tracker.study import Study
+from tracker.wording import counted
 
 BIDS_VERSION = "1.11.0"
 ON_REQUEST = ("demographics", "free-text", "dates", "paths", "serial-numbers")

@@ -77,7 +77,7 @@ def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
         sources = {column.name: f"{eye}_{column.gaze}"}
         if eye == "cyclopean":  # One gaze point, but each eye may have a pupil and a position of its own.
             sources = {f"{side}_{column.name}": f"{side}_{column.gaze}" for side in EYES}
-            if np.array_equal(*(gaze[source] for source in sources.values()), equal_nan=True):  # type: ignore[call-arg]
+            if np.array_equal(gaze[f"left_{column.gaze}"], gaze[f"right_{column.gaze}"], equal_nan=True):
                 sources = {column.name: f"left_{column.gaze}"}
         for name, source in sources.items():
             if column.unit == "pixel" or np.isfinite(gaze[source]).any():

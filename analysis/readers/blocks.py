@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from pyarrow import csv as arrow_csv
 from analysis.readers.cells import MISSING, clean_text, is_missing, name_key, number_or_nan, parse_number, shown_mark
 from tracker.errors import FovealError
 
+Row = tuple[int, list[str]]  # A line number and its cells.
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
@@ -39,9 +41,13 @@ class Batch:
     size: int
     numbers: dict[str, np.ndarray]
     texts: dict[str, Labels]
-    line_of: Callable[[int], int]
+    row_at: Callable[[int], Row]
+    """A row as it was written. Quicker than a column for what is needed only now and then."""
     cut_off_line: int | None = None
     """The file ends in the middle of this line. The row holds its whole cells only."""
+
+    def line_of(self, row: int) -> int:
+        return self.row_at(row)[0]
 
     def select(self, rows: np.ndarray) -> "Batch":
         """The rows for which a mask is true."""
@@ -52,7 +58,7 @@ class Batch:
             len(index),
             {role: values[index] for role, values in self.numbers.items()},
             {role: Labels(labels.codes[index], labels.names) for role, labels in self.texts.items()},
-            lambda row: self.line_of(int(index[row])),
+            lambda row: self.row_at(int(index[row])),
         )
 
 
@@ -63,7 +69,7 @@ class Block(NamedTuple):
     share_read: float
 
 
-def split_rows(text: str, separator: str, first_line: int = 1) -> list[tuple[int, list[str]]]:
+def split_rows(text: str, separator: str, first_line: int = 1) -> list[Row]:
     """Each row that is not an empty line, with its line number."""
     lines = io.StringIO(re.sub(r"\r*\n|\r", "\n", text).replace("\0", "").rstrip("\x1a")).readlines()
     rows, at = [], 0
@@ -137,9 +143,21 @@ class BlockParser:
         if any(_SUMMARY_ROW.fullmatch(name) for labels in texts.values() for name in labels.names):
             return None
         numbers = {role: _floats(table[str(i)].chunk(0)) for role, i in self.numbers.items()}
-        return Batch(table.num_rows, numbers, texts, lambda row: self._rows(block)[row][0])
+        return Batch(table.num_rows, numbers, texts, self._row_finder(block, table.num_rows))
 
-    def _rows(self, block: Block) -> list[tuple[int, list[str]]]:
+    def _row_finder(self, block: Block, row_count: int) -> Callable[[int], Row]:
+        rows = cache(lambda: self._rows(block))
+        ends = cache(lambda: np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")))
+
+        def row_at(row: int) -> Row:
+            if row_count != block.line_count or row >= len(ends()):
+                return rows()[row]
+            line = block.data[ends()[row - 1] + 1 if row else 0 : ends()[row]]
+            return self._rows(block._replace(data=line, first_line=block.first_line + row))[0]
+
+        return row_at
+
+    def _rows(self, block: Block) -> list[Row]:
         try:
             return split_rows(block.data.decode(), self.separator, block.first_line)
         except UnicodeDecodeError as error:
@@ -155,7 +173,7 @@ class BlockParser:
         cut_off_line = None
         if found and not block.data.endswith((b"\n", b"\r")):
             line, last = found[-1]
-            is_note = len(last) == 1 and not re.fullmatch(r"\S+", last[0].strip())
+            is_note = len(last) == 1 and not re.fullmatch(r"\S*\w\S*", last[0].strip())
             if len(last) < min(self.row_width, width) and not is_note and not last[0].startswith("#"):
                 cut_off_line, found[-1] = line, (line, last[:-1])
         header = [name_key(name) for name in self.columns]
@@ -171,7 +189,7 @@ class BlockParser:
         cells = {i: [row[i] for _, row in found] for i in {*self.numbers.values(), *self.texts.values()}}
         numbers = {role: self._to_numbers(cells[i], self.columns[i], lines) for role, i in self.numbers.items()}
         texts = {role: _encode(cells[i]) for role, i in self.texts.items()}
-        return Batch(len(lines), numbers, texts, lines.__getitem__, cut_off_line)
+        return Batch(len(lines), numbers, texts, found.__getitem__, cut_off_line)
 
     def _is_aside(self, row: list[str], header: list[str]) -> bool:
         """Whether a row is no data: empty, a rule, a note, a total, or the header again where files were joined."""

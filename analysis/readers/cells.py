@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
 
 MISSING = ("", ".", "-", "--", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL", "—", "–")
 _MISSING = {word.casefold() for word in MISSING}
@@ -14,6 +16,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(\1\d{3})*(?!\d)(?!\1)"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column's name without case, spaces or punctuation, so `Time [μs]` is `time_us`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold().replace("μ", "u"))
@@ -25,6 +28,10 @@ def clean_text(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in _MISSING
+
+
+def validity_code(cell: str) -> str:
+    return re.sub(r"[.,]0*$", "", _plain(cell).casefold())
 
 
 def _plain(cell: str) -> str:
@@ -42,13 +49,14 @@ def _mark_shown(cell: str) -> str | None:
 
 
 def shown_mark(cells: Iterable[str]) -> str | None:
-    votes = Counter(filter(None, (_mark_shown(_plain(cell)) for cell in set(cells))))
+    marked = (cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell)
+    votes = Counter(islice(filter(None, map(_mark_shown, map(_plain, marked))), 500))
     return max(sorted(votes), key=votes.__getitem__) if votes else None
 
 
 def decimal_mark(columns: Sequence[Sequence[str]], separator: str) -> str | None:
     """The decimal mark of a table, or None where `1,234` could be either number."""
-    if mark := shown_mark(cell for column in columns for cell in column):
+    if mark := shown_mark(cell for row in zip(*columns, strict=True) for cell in row):
         return mark
     distinct = [{_plain(cell) for cell in column} for column in columns]
     open_columns = [column for column in distinct if any(map(_EITHER_MARK.fullmatch, column))]

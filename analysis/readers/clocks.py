@@ -41,6 +41,11 @@ class Stamps:
         time = batch.numbers["time"]
         steps = np.diff(time, prepend=time[0] if self._last_time == -np.inf else self._last_time)
         self._refuse_backwards(batch, steps)
+        if batch.size > 20 and np.count_nonzero(steps) < 0.05 * batch.size:
+            raise FovealError(
+                f"{self._layout.table.path}: time stands still from line {batch.line_of(0)}. The stamps have lost "
+                "their last digits, as happens in a spreadsheet. Use the file as it was first written."
+            )
         self._last_time = time[-1]
         if max(-time[0], time[-1]) * self.unit_us > _MAX_US:
             raise FovealError(f"{self._layout.table.path} has times too large to be real. Check their column and unit.")

@@ -53,7 +53,9 @@ def _is_tiny(x: np.ndarray, y: np.ndarray) -> bool:
 
 def _read_columns(layout: Layout, progress: Progress) -> tuple[dict[str, np.ndarray], dict[str, list[str]]]:
     """Numbers as they are, and text as codes into each column's list of names."""
-    texts = {role: layout.roles[role].number for role in ("participant", "picture", "trial") if role in layout.roles}
+    texts: dict[str, int] = {
+        role: layout.roles[role].number for role in ("participant", "picture", "trial") if role in layout.roles
+    }
     parts: dict[str, list[np.ndarray]] = {role: [np.zeros(0, int)] for role in (*_NUMBERS, *texts)}
     codes: dict[str, dict[str, int]] = {role: {} for role in texts}
     spellings: dict[str, str] = {}

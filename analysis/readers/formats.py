@@ -49,8 +49,10 @@ class Format:
     """Stamps are not rounded, and no number stands for a lost sample."""
 
 
-def _timed(name: str, *units: str) -> tuple[Clock, ...]:
-    return (*(Clock(f"{name} {unit}", unit) for unit in units or ("us", "ms", "s")), Clock(name, None))
+def _timed(name: str) -> tuple[Clock, ...]:
+    # A last `s` may be seconds, a plural, or what a spreadsheet has left of `μs`.
+    unsure = ("", "s", "sec", "seconds", "Î¼s", "Âµs")
+    return Clock(f"{name} us", "us"), Clock(f"{name} ms", "ms"), *(Clock(f"{name} {end}", None) for end in unsure)
 
 
 def _in(name: str, *units: str) -> Names:
@@ -159,7 +161,21 @@ STUDIO_OLD = Format(
     (Clock("Timestamp", "ms"),),
     (Points("GazePoint{axis}{eye}", "px"), Points("GazePoint{axis}", "px")),
     # PsychoPy scripts borrow Studio's names for the gaze columns, with other units and validity codes.
-    needs=("Number", "DateTimeStamp", "CamXLeft", "DistanceLeft", "StimuliName", "EventKey", "MicroSecondTimestamp"),
+    needs=(
+        "Number",
+        "DateTimeStamp",
+        "CamXLeft",
+        "DistanceLeft",
+        "StimuliName",
+        "EventKey",
+        "MicroSecondTimestamp",
+        "AbsoluteMicroSecondTimestamp",
+        "DistanceRight",
+        "FixationIndex",
+        "MediaWidth",
+        "MappedGazeDataPointX",
+        "AoiIds",
+    ),
     columns=_STUDIO_COLUMNS
     | {
         "fine_time": ("MicroSecondTimestamp",),
@@ -245,6 +261,7 @@ SAMPLES = Format(
 BIDS = Format("BIDS eye tracking", (), exact=True)  # Its sidecars name the columns.
 
 FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, MESSAGES, FIXATIONS, SAMPLES)
+PLACEMENT = ("left_px", "top_px", "width_px", "height_px", "picture_width_px", "picture_height_px")
 NOT_A_PICTURE = {"", "nomedia", "eyetrackercalibration", "calibration", "instructionelement", "na", "nan", "none"}
 
 _REEXPORT = "In Pro Lab choose Analyze > Data export, and tick Recording timestamp and the Gaze point columns."

@@ -1,11 +1,9 @@
 """From a table's columns to a session's gaze rows. Whatever was not measured becomes NaN."""
 
-import re
-
 import numpy as np
 
 from analysis.readers.blocks import Batch
-from analysis.readers.cells import number_or_nan
+from analysis.readers.cells import number_or_nan, validity_code
 from analysis.readers.layout import Layout
 from tracker.session.tables import EYES, blank_rows
 
@@ -52,7 +50,7 @@ def _both(plausible: np.ndarray, *flags: np.ndarray | None) -> np.ndarray:
 def _flag(batch: Batch, role: str, layout: Layout) -> np.ndarray | None:
     if role not in batch.texts:
         return None
-    return batch.texts[role].map(lambda code: re.sub(r"[.,]0*$", "", code.casefold()) in layout.format.valid_codes)
+    return batch.texts[role].map(lambda code: validity_code(code) in layout.valid_codes)
 
 
 def _point(

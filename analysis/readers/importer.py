@@ -18,9 +18,8 @@ from analysis.readers.recording import Recording
 from analysis.readers.recordings import is_bids, is_session, read_as_written
 from analysis.readers.sessions import session_fingerprint
 from tracker.errors import FovealError
-from tracker.files import sync_folder
+from tracker.files import safe_stem, sync_folder
 from tracker.models import validated
-from tracker.new_study import counted, some_of
 from tracker.progress import Progress, no_progress
 from tracker.session.info import DeviceInfo, SessionInfo
 from tracker.session.paths import unused_session_path
@@ -28,6 +27,7 @@ from tracker.session.reader import Session
 from tracker.session.recovery import release, try_lock
 from tracker.session.writer import whole_session
 from tracker.study import Study
+from tracker.wording import counted, some_of
 
 _STAGING = ".importing-"
 
@@ -79,7 +79,7 @@ def prepare(study: Study, recording: Recording, screen_fields: Mapping[str, floa
         ready.require_screen()
     ready.trials = place_trials(ready, study.manifest, options)
     if ready.samples and not len(ready.trials):
-        ready.notes.append(f"{ready.path} names no pictures, so its session has gaze but no trials.")
+        ready.notes.append(f"{ready.name} names no pictures, so its session has gaze but no trials.")
     return ready
 
 
@@ -129,10 +129,16 @@ def _alone_in(study: Study) -> Iterator[None]:
 
 def _move_in(study: Study, staged: list[tuple[Path, str]], save_manifest: bool) -> list[Path]:
     moved: list[Path] = []
+    taken = {path.name.casefold() for path in study.session_paths()}
     try:
         for path, participant in staged:
             study.sessions_dir.mkdir(exist_ok=True)
-            moved.append(path.rename(unused_session_path(study.sessions_dir, participant)))
+            # Listing the folder anew for each of thousands of participants would take longer than writing them.
+            target = study.sessions_dir / f"{safe_stem(participant)}.h5"
+            if target.name.casefold() in taken or target.exists():
+                target = unused_session_path(study.sessions_dir, participant)
+            moved.append(path.rename(target))
+            taken.add(target.name.casefold())
         if save_manifest:
             study.save()
     except BaseException:

@@ -1,17 +1,20 @@
 """Which of a table's columns plays which role, by its format and the user's answers."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.readers.cells import is_missing, name_key
+from analysis.readers.blocks import Batch
+from analysis.readers.cells import clean_text, is_missing, name_key, validity_code
 from analysis.readers.formats import FIXATIONS, FORMATS, SAMPLES, WRONG_KINDS, Format, Names, Points
 from analysis.readers.options import NeedsAnswer, ReadOptions
 from analysis.readers.table import Table, open_table
 from tracker.errors import FovealError
-from tracker.new_study import some_of
 from tracker.session.tables import EYES
+from tracker.wording import some_of
 
 Finder = Callable[..., int | None]
 _POINT_ROLES = [f"{eye}{axis}" for eye in ("", "left_", "right_") for axis in "xy"]
@@ -36,6 +39,25 @@ class Layout:
     def eyes(self) -> list[str]:
         """The eyes that have gaze columns of their own."""
         return [eye for eye in EYES if {f"{eye}_x", f"{eye}_y"} <= set(self.roles)]
+
+    @cached_property
+    def valid_codes(self) -> Names:
+        """Some tools write 1 for a found eye and others 0. Where the gaze moves under only one of them, that is it."""
+        codes = self.format.valid_codes
+        for eye in EYES:
+            flag, x = self.roles.get(f"{eye}_valid"), self.roles.get(f"{eye}_x", self.roles.get("x"))
+            if flag is not None and x is not None:
+                pairs = zip(self.table.head_cells(flag.number), self.table.head_cells(x.number), strict=True)
+                spread = Counter(code for code, _ in {(validity_code(code), cell) for code, cell in pairs})
+                moving = {code for code, positions in spread.items() if positions >= 10}
+                if moving & {"0", "1"} and not moving & set(codes):
+                    return (*(moving & {"0", "1"}), *(code for code in codes if not code.isdigit()))
+        return codes
+
+    def cells(self, batch: Batch, row: int) -> dict[str, str]:
+        """One row's text, by role."""
+        _, cells = batch.row_at(row)
+        return {role: clean_text(cells[at]) for role, (at, _) in self.roles.items() if at < len(cells)}
 
     @property
     def missing(self) -> list[str]:
@@ -85,15 +107,14 @@ def draft_layout(path: Path, options: ReadOptions) -> Layout:
 
 
 def _plain_format(table: Table, options: ReadOptions) -> Format:
-    """A duration makes it a table of fixations, unless it is a sample table that has one too."""
+    """Fixations have durations and pictures, and samples have times. Two signs out of the three decide."""
     if options.columns.get("duration"):
         return FIXATIONS
     if options.columns.get("time") or options.columns.get("duration") == "":
         return SAMPLES
     has_duration, has_time = (table.find(*(clock.name for clock in kind.clocks)) for kind in (FIXATIONS, SAMPLES))
-    if has_duration is not None:
-        return FIXATIONS
-    return FIXATIONS if has_time is None and table.find(*FIXATIONS.needs) is not None else SAMPLES
+    has_picture = table.find(*FIXATIONS.needs) is not None
+    return FIXATIONS if [has_duration is not None, has_picture, has_time is None].count(True) >= 2 else SAMPLES
 
 
 def _finder(header: list[str]) -> Finder:
@@ -124,7 +145,7 @@ def _axes(find: Finder, names: Names, axes: str, eye: str = "") -> dict[str, Col
 
 
 def _point_columns(find: Finder, points: Points) -> dict[str, Column]:
-    roles = {}
+    roles: dict[str, Column] = {}
     for eye in EYES if "{eye}" in points.name else ("",):
         if len(axes := _axes(find, (points.name,), "xy", eye)) == 2:
             roles |= {f"{eye}_{axis}".lstrip("_"): column for axis, column in axes.items()}
@@ -140,10 +161,13 @@ def _detect(table: Table, kind: Format) -> Layout:
                 roles |= {role.format(eye=eye, axis=axis): column for axis, column in axes.items()}
             elif (number := table.find(*(name.format(eye=eye) for name in names))) is not None:
                 roles[role.format(eye=eye)] = Column(number)
-    clock = next((clock for clock in kind.clocks if table.find(clock.name) is not None), None)
-    if clock is not None:
-        roles["duration" if kind.kind == "fixations" else "time"] = Column(table.find(clock.name) or 0)
-    layout = Layout(table, kind, roles, clock.unit if clock else None)
+    clocks = [(clock, number) for clock in kind.clocks if (number := table.find(clock.name)) is not None]
+    # A spreadsheet rounds long stamps until they stand still. Another clock in the file may have survived.
+    running = [each for each in clocks if len(set(table.head_cells(each[1]))) > 0.1 * len(table.head)]
+    layout = Layout(table, kind, roles)
+    for clock, number in (running or clocks)[:1]:
+        roles["duration" if kind.kind == "fixations" else "time"] = Column(number)
+        layout = replace(layout, time_unit=clock.unit)
     present = [(points, found) for points in kind.points if (found := _point_columns(table.find, points))]
     if not present:
         roles |= _axes(table.find, ("{axis}",), "xy") if kind in (SAMPLES, FIXATIONS) else {}

@@ -10,7 +10,8 @@ from statistics import fmean
 from analysis.readers.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark
 from analysis.readers.table import Table, open_table
 from tracker.errors import FovealError
-from tracker.new_study import NormsRow, NormsTable, some_of
+from tracker.new_study import NormsRow, NormsTable
+from tracker.wording import some_of
 
 MAX_NORMS_BYTES = 200_000_000
 

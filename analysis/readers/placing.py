@@ -7,9 +7,9 @@ from analysis.readers.recording import Recording
 from analysis.readers.stimuli import stored_name
 from tracker.errors import FovealError
 from tracker.manifest import Manifest, Picture
-from tracker.new_study import some_of
 from tracker.picture_names import NameMatcher
 from tracker.screen import Placement, Screen, place_picture
+from tracker.wording import some_of
 
 _RECTANGLE = Placement._fields[:4]
 

@@ -11,9 +11,9 @@ from analysis.readers.recording import Recording
 from analysis.readers.recordings import is_bids, is_session
 from analysis.readers.summary import describe_gaze, summarise
 from tracker.errors import FovealError
-from tracker.new_study import counted
 from tracker.progress import Progress
 from tracker.study import Study
+from tracker.wording import counted
 
 
 @dataclass

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analysis.events.timing import missing_rows, sampling_rate_hz
 from analysis.readers.options import NeedsAnswer
-from tracker.models import validated
-from tracker.screen import Screen
 from tracker.session.tables import EYES, TABLES, blank_rows
+
+if TYPE_CHECKING:  # Pydantic takes longer to load than most files take to check.
+    from tracker.screen import Screen
 
 Piece = Callable[[], np.ndarray]
 PIXELS, MILLIMETRES, DISTANCE = ("width_px", "height_px"), ("width_mm", "height_mm"), ("distance_mm",)
@@ -25,19 +26,21 @@ _ORIGINS = {"top-left": (0, 0, 1), "centre": (0.5, 0.5, 1), "centre-up": (0.5, 0
 
 
 class Spool:
-    """Holds gaze rows until they are needed, on disk once there are many, so a file of any size fits in memory."""
+    """Holds gaze rows on disk until they are needed, so that a file of any size fits in memory."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(1 << 25)  # noqa: SIM115 (it lives as long as its pieces)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its pieces)
         weakref.finalize(self, self._file.close)
 
     def keep(self, gaze: np.ndarray) -> Piece:
-        start, size = self._file.seek(0, 2), gaze.nbytes
+        start, count = self._file.seek(0, 2), len(gaze)
         self._file.write(gaze.view(np.uint8).data)
 
         def piece() -> np.ndarray:
             self._file.seek(start)
-            return np.frombuffer(bytearray(self._file.read(size)), TABLES["gaze"].dtype)
+            rows = np.empty(count, TABLES["gaze"].dtype)
+            self._file.readinto(rows.view(np.uint8).data)
+            return rows
 
         return piece
 
@@ -71,19 +74,22 @@ class Recording:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def screen(self) -> Screen | None:
-        return self.require_screen() if len(self.geometry) == len(Screen.model_fields) else None
+    def screen(self) -> "Screen | None":
+        return self.require_screen() if set(self.geometry) >= {*PIXELS, *MILLIMETRES, *DISTANCE} else None
 
-    def require_screen(self) -> Screen:
+    def require_screen(self) -> "Screen":
+        from tracker.models import validated
+        from tracker.screen import Screen
+
         self._require(PIXELS, MILLIMETRES, DISTANCE)
         return validated(Screen, self.geometry, f"The screen of {self.path}")
 
-    def with_geometry(self, given: Mapping[str, float], usual: Screen | None = None) -> "Recording":
+    def with_geometry(self, given: Mapping[str, float], usual: "Screen | None" = None) -> "Recording":
         settled = replace(self, notes=list(self.notes))
         settled.settle_geometry(given, usual)
         return settled
 
-    def settle_geometry(self, given: Mapping[str, float], usual: Screen | None = None) -> None:
+    def settle_geometry(self, given: Mapping[str, float], usual: "Screen | None" = None) -> None:
         """What the user gave comes first, then the file, then the study's screen if it may be the same monitor."""
         own = dict(self.geometry)
         self.geometry = own | dict(given)
@@ -136,7 +142,7 @@ class Recording:
         if self.eye_origin is not None:  # The tracker is taken to sit at the middle of the screen's lower edge.
             changes["eye_x_mm"] = 1, -known.get("width_mm", np.nan) / 2
             changes["eye_y_mm"] = (-1, known.get("height_mm", np.nan)) if self.eye_origin == "top-left" else (1, 0)
-        return changes
+        return {column: change for column, change in changes.items() if change != (1, 0)}
 
     def require_units(self) -> None:
         if self.unit is not None and self.unit.startswith("picture"):

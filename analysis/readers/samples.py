@@ -10,7 +10,7 @@ import numpy as np
 from analysis.readers.blocks import Batch, vector_parts
 from analysis.readers.cells import is_missing, name_key, number_or_nan
 from analysis.readers.clocks import Stamps, sample_unit
-from analysis.readers.formats import SAMPLES, STUDIO_OLD
+from analysis.readers.formats import PLACEMENT, SAMPLES, STUDIO_OLD
 from analysis.readers.gaze_rows import gaze_rows, screen_scale
 from analysis.readers.layout import Layout
 from analysis.readers.options import ReadOptions
@@ -21,6 +21,7 @@ from tracker.progress import Progress
 from tracker.session.tables import EYES
 
 _NUMERIC_ROLE = re.compile(r"(.*_)?(time|[xyz]|pupil|distance)")
+_RESOLUTION = ("resolution", "screen_width", "screen_height")
 MAX_RECORDINGS = 20_000
 
 
@@ -46,7 +47,8 @@ def read_samples(layout: Layout, options: ReadOptions, progress: Progress) -> li
 
 
 def _batches(layout: Layout, progress: Progress) -> Iterator[Batch]:
-    roles = dict(layout.roles)
+    seldom = {"event_value", *_RESOLUTION, *(() if _is_on_picture(layout) else PLACEMENT)}
+    roles = {role: column for role, column in layout.roles.items() if role not in seldom}
     for eye in EYES:
         if f"{eye}_eye_z" in roles:
             roles.pop(f"{eye}_distance", None)
@@ -66,6 +68,11 @@ def _batches(layout: Layout, progress: Progress) -> Iterator[Batch]:
                 split[number] = vector_parts(batch.texts.pop(str(number)), part[1])
             batch.numbers[role] = split[number][part[0]]
         yield batch
+
+
+def _is_on_picture(layout: Layout) -> bool:
+    """Gaze is given relative to the picture, and each row says where the picture is."""
+    return (layout.unit or "").startswith("picture") and set(PLACEMENT[:4]) <= set(layout.roles)
 
 
 def _rows_in_use(batch: Batch, layout: Layout) -> np.ndarray:
@@ -108,6 +115,18 @@ def _is_sample(batch: Batch) -> np.ndarray:
     return np.any([*signs, *(marks or [~np.any([np.zeros(batch.size, bool), *others], axis=0)])], axis=0)
 
 
+def _resolution(batch: Batch, layout: Layout) -> str:
+    """As `WxH`. Old Studio gives it only as the size of what it calls No media."""
+    if set(_RESOLUTION) & set(layout.roles):
+        cells = layout.cells(batch, 0)
+        return "x".join(cells[role] for role in _RESOLUTION if role in cells)
+    if layout.format is STUDIO_OLD and "picture" in batch.texts:
+        for row in np.flatnonzero(batch.texts["picture"].map(lambda name: name_key(name) == "nomedia"))[:1]:
+            cells = layout.cells(batch, int(row))
+            return f"{cells.get('width_px')}x{cells.get('height_px')}"
+    return ""
+
+
 def _is_filled(cell: str) -> bool:
     return not is_missing(cell)
 
@@ -136,7 +155,7 @@ class _Builder:
         self.recording.unit, self.recording.origin = layout.unit, layout.origin
         if "left_eye_x" in layout.roles or "right_eye_x" in layout.roles:
             self.recording.eye_origin = layout.format.eye_origin
-        self.on_picture = (layout.unit or "").startswith("picture") and {"left_px", "width_px"} <= set(layout.roles)
+        self.on_picture = _is_on_picture(layout)
         if self.on_picture:
             self.recording.unit = "px"
         self._note_resolution(above.get("recordingresolution", ""))
@@ -164,21 +183,14 @@ class _Builder:
         self._learn_geometry(batch, gaze)
 
     def _learn_geometry(self, batch: Batch, gaze: np.ndarray) -> None:
-        texts = batch.texts
-        if "resolution" in texts:
-            self._note_resolution(texts["resolution"].at(0))
-        elif "screen_width" in texts and "screen_height" in texts:
-            self._note_resolution(f"{texts['screen_width'].at(0)}x{texts['screen_height'].at(0)}")
-        elif self.layout.format is STUDIO_OLD and {"picture", "width_px", "height_px"} <= set(texts):
-            for row in np.flatnonzero(texts["picture"].map(lambda name: name_key(name) == "nomedia"))[:1]:
-                self._note_resolution(f"{texts['width_px'].at(row)}x{texts['height_px'].at(row)}")
+        if "width_px" not in self.recording.geometry:
+            self._note_resolution(_resolution(batch, self.layout))
         if self.mm_per_unit is None and "ruler_x" in batch.numbers:
             self.mm_per_unit = screen_scale(batch, gaze)
         if self.layout.format.eye_origin is not None:  # Only these formats measure from the screen itself.
             for eye in EYES:
-                if f"{eye}_eye_z" in batch.numbers and len(
-                    z := gaze[f"{eye}_eye_z_mm"][::8][gaze[f"{eye}_eye_valid"][::8]]
-                ):
+                some = gaze[::16]
+                if f"{eye}_eye_z" in batch.numbers and len(z := some[f"{eye}_eye_z_mm"][some[f"{eye}_eye_valid"]]):
                     self.distances_mm.append(float(np.median(z)))
 
     def _note_resolution(self, text: str) -> None:

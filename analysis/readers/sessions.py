@@ -22,7 +22,7 @@ def read_session(path: Path) -> Recording:
         trials=session.trials,
         tables={name: session.table(name) for name in ("fixations", "ratings", "validations")},
         geometry=info.screen.model_dump() if info.screen else {},
-        info=dict(info) | {"kind": info.kind, "live": session.live},
+        info=dict(info) | {"live": session.live},
     )
 
 

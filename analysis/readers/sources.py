@@ -10,18 +10,19 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from charset_normalizer import from_bytes
-
 from tracker.errors import FovealError
-from tracker.files import decode_text
+from tracker.files import decode_text, text_encoding
 
 BLOCK_BYTES = 1 << 22
 # Workbooks and dumps are read whole. A full Excel sheet of Pro Lab rows unpacks to about 3 GB.
 MAX_WORKBOOK_BYTES = 4_000_000_000
 MAX_DUMP_BYTES = 2_000_000_000
+_PYTHON_TO_JSON = str.maketrans("'()", '"[]')
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
 _ZIP, _OLD_EXCEL, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 
@@ -44,7 +45,7 @@ def first_bytes(path: Path, count: int = 8) -> bytes:
 def sources_of(path: Path) -> Iterator[Source]:
     """One source for each table that the file may hold, which is each sheet of a workbook."""
     if first_bytes(path).startswith((_ZIP, _OLD_EXCEL)):
-        yield from map(_source_of_rows, _sheets(path))
+        yield from _sheets(path)
         return
     head = next(_file_chunks(path), Chunk(b"", 1)).data
     encoding = _encoding(head, path)
@@ -52,7 +53,8 @@ def sources_of(path: Path) -> Iterator[Source]:
     if not start:
         raise FovealError(f"{path} is empty. Export or copy it again.")
     if re.match(r"(\[\s*)?\{\s*[\"']", start):
-        yield _source_of_rows(_dictionary_rows(path))
+        rows = _dictionary_rows(path)
+        yield partial(_row_chunks, rows.__iter__, len(rows))
     else:
         yield lambda: _as_utf8(_file_chunks(path), encoding, path)
 
@@ -70,10 +72,7 @@ def _file_chunks(path: Path) -> Iterator[Chunk]:
 def _encoding(head: bytes, path: Path) -> str:
     if len(head) == BLOCK_BYTES and (end := head.rfind(b"\n")) > 0:
         head = head[: end + end % 2]  # Between characters, whether they take one byte or two.
-    match = from_bytes(
-        head, cp_isolation=["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1
-    ).best()
-    encoding = match and match.encoding
+    encoding = text_encoding(head)
     start = head[:4096].decode(encoding or "ascii", "ignore")
     if encoding is None or len(_CONTROLS.findall(start)) > 0.02 * len(start) + 2:
         raise FovealError(f"{path} is a binary file, not a table in UTF-8. Export the data as TSV, CSV or XLSX.")
@@ -92,15 +91,17 @@ def _as_utf8(chunks: Iterator[Chunk], encoding: str, path: Path) -> Iterator[Chu
         raise FovealError(f"{path} mixes text encodings or is damaged. Save it again as UTF-8.") from error
 
 
-def _source_of_rows(rows: Iterable[Iterable[Any]]) -> Source:
+def _row_chunks(rows: Callable[[], Iterable[Iterable[Any]]], count: int) -> Iterator[Chunk]:
     text = io.StringIO()
-    # A spreadsheet holds every number as a float, also participant 7.
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
-    )
-    data = text.getvalue().encode(errors="replace")
-    starts = range(0, len(data), BLOCK_BYTES)
-    return lambda: (Chunk(data[at : at + BLOCK_BYTES], min(1, (at + BLOCK_BYTES) / len(data))) for at in starts)
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for done, row in enumerate(rows(), 1):
+        # A spreadsheet holds every number as a float, also participant 7.
+        writer.writerow([int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row])
+        if text.tell() >= BLOCK_BYTES:
+            yield Chunk(text.getvalue().encode(errors="replace"), min(1, done / count))
+            text.seek(0)
+            text.truncate()
+    yield Chunk(text.getvalue().encode(errors="replace"), 1)
 
 
 def _refuse_over(size: int, limit: int, path: Path) -> None:
@@ -108,7 +109,7 @@ def _refuse_over(size: int, limit: int, path: Path) -> None:
         raise FovealError(f"{path} holds more than the limit of {limit // 10**9} GB for its kind. Save it as TSV.")
 
 
-def _sheets(path: Path) -> Iterator[Iterable[Iterable[Any]]]:
+def _sheets(path: Path) -> Iterator[Source]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -117,10 +118,13 @@ def _sheets(path: Path) -> Iterator[Iterable[Iterable[Any]]]:
                 _refuse_over(sum(member.file_size for member in archive.infolist()), MAX_WORKBOOK_BYTES, path)
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
+        # Newer releases warn unless they are told, and those for Python 3.10 do not take the argument.
+        takes_it = "load_merged_cells" in signature(workbook.get_sheet_by_name).parameters
+        settings: dict[str, Any] = {"load_merged_cells": False} if takes_it else {}
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, **settings)
             if sheet.height:
-                yield sheet.iter_rows()
+                yield partial(_row_chunks, sheet.iter_rows, sheet.height)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise FovealError(
             f"{path} is not a readable workbook: it is cut off, locked with a password or another kind of archive. "
@@ -145,7 +149,9 @@ def _dictionary_rows(path: Path) -> list[list[Any]]:
 
 
 def _dictionary(text: str) -> dict[str, Any]:
+    # Python's way of printing numbers and tuples is nearly JSON, which parses far faster.
+    as_json = text if '"' in text else text.translate(_PYTHON_TO_JSON).replace("nan,", "NaN,").replace("nan]", "NaN]")
     try:
-        return dict(json.loads(text))
+        return dict(json.loads(as_json))
     except json.JSONDecodeError:
         return dict(ast.literal_eval(re.sub(r"\bnan\b", "None", text)))

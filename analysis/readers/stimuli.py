@@ -10,10 +10,9 @@ import numpy as np
 
 from analysis.readers.blocks import Batch
 from analysis.readers.cells import name_key, number_or_nan
-from analysis.readers.formats import NOT_A_PICTURE
+from analysis.readers.formats import NOT_A_PICTURE, PLACEMENT
 from analysis.readers.layout import Layout
 from tracker.picture_names import file_name
-from tracker.screen import Placement
 from tracker.session.tables import blank_rows
 
 # An event's time, its kind (start, end or other) and the name it gives.
@@ -70,19 +69,20 @@ def showings_of(events: Iterable[Event], end_us: int) -> list[Showing]:
 
 class Timeline:
     def __init__(self, layout: Layout) -> None:
-        self._decimal = layout.table.decimal
+        self._layout = layout
         starts, ends = layout.format.picture_events
         kinds = {"start": starts, "end": ends, "other": layout.format.other_events}
         self._kinds = {name_key(name): kind for kind, names in kinds.items() for name in names}
         self._events: list[Event] = []
         self._runs: list[Showing] = []
         self._key: tuple[str, ...] | None = None
-        self._end_us, self._recent_us = 0, np.zeros(0, np.int64)
+        self._end_us = 0
+        self._recent_us: np.ndarray = np.zeros(0, np.int64)
 
     def add_events(self, batch: Batch) -> None:
         if (labels := batch.texts.get("event")) is not None:
             for row in np.flatnonzero(labels.map(lambda name: name_key(name) in self._kinds)):
-                name = batch.texts["event_value"].at(row) if "event_value" in batch.texts else ""
+                name = self._layout.cells(batch, int(row))["event_value"] if "event_value" in self._layout.roles else ""
                 self._events.append((float(batch.numbers["time"][row]), self._kinds[name_key(labels.at(row))], name))
 
     def add_samples(self, batch: Batch, time_us: np.ndarray) -> None:
@@ -102,12 +102,12 @@ class Timeline:
                 self._key, name = key, next(filter(None, key[: len(names)]), "")
                 if not any(name_key(text) in NOT_A_PICTURE for text in filter(None, key[: len(names)])) and name:
                     self._runs.append(
-                        Showing(file_name(name), int(time_us[row]), 2**62, True, self._placement(batch, row))
+                        Showing(file_name(name), int(time_us[row]), 2**62, True, self._placement(batch, int(row)))
                     )
 
     def _placement(self, batch: Batch, row: int) -> dict[str, float]:
-        cells = {name: batch.texts[name].at(row) for name in Placement._fields if name in batch.texts}
-        values = {name: number_or_nan(cell, self._decimal) for name, cell in cells.items()}
+        cells = self._layout.cells(batch, row) if set(PLACEMENT) & set(self._layout.roles) else {}
+        values = {name: number_or_nan(cells.get(name, ""), self._layout.table.decimal) for name in PLACEMENT}
         return {
             name: value
             for name, value in values.items()

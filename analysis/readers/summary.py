@@ -7,7 +7,6 @@ from analysis.readers.recording import Recording
 
 _SESSION_FACTS = (
     "source",
-    "kind",
     "simulated",
     "pilot",
     "complete",
@@ -60,6 +59,12 @@ def _facts(recording: Recording) -> dict[str, Any]:
         "screen": recording.geometry or None,
         "warnings": recording.notes,
     }
+    if recording.info:
+        from tracker.models import validated
+        from tracker.session.info import SessionInfo
+
+        stated = {key: value for key, value in recording.info.items() if key != "live"}
+        facts["kind"] = validated(SessionInfo, {"participant": recording.participant} | stated, recording.path).kind
     return facts | {key: recording.info[key] for key in _SESSION_FACTS if key in recording.info}
 
 

@@ -55,8 +55,8 @@ def _lines(facts: dict[str, Any], gaze: str) -> list[tuple[str, str]]:
     lines = [
         ("Participant", facts["participant"]) if "participant" in facts else ("Participants", facts["participants"])
     ]
-    if facts.get("kind", "real") != "real":
-        lines.append(("Kind", f"{facts['kind']}, never pooled with real sessions"))
+    if kinds := sorted({one.get("kind", "real") for one in facts["recordings"]} - {"real"}):
+        lines.append(("Kind", f"{', '.join(kinds)}, never pooled with real sessions"))
     practice = f", and {facts['practice_trials']} for practice" if facts.get("practice_trials") else ""
     lines += [
         ("Gaze", gaze),

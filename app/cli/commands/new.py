@@ -32,8 +32,9 @@ def command(
 ) -> None:
     """Make a study from a folder of pictures and a table of norms."""
     from tracker.manifest import VALENCE_CLASSES
-    from tracker.new_study import counted, create_study
+    from tracker.new_study import create_study
     from tracker.study import MANIFEST_NAME
+    from tracker.wording import counted
 
     table = None
     if norms is not None:

@@ -1,6 +1,7 @@
 """The questions of an import: which column is which, in what units, on what screen."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
@@ -74,7 +75,7 @@ class Answers(QWidget):
         edit.textEdited.connect(self.changed)
         return edit
 
-    def _choice(self, text: str, options: Mapping[str | None, str]) -> Choice:
+    def _choice(self, text: str, options: Mapping[Any, str]) -> Choice:
         choice = Choice(text, options)
         choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         choice.setMinimumContentsLength(12)

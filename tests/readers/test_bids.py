@@ -1,0 +1,219 @@
+"""BIDS, out and back in."""
+
+import csv
+import gzip
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from analysis.exports.bids import ON_REQUEST, export_bids, subject_labels
+from analysis.readers.importer import import_files
+from analysis.readers.recordings import read_recordings
+from tests.readers.tables import FIXATIONS, SAMPLES, as_text, contents, pro_lab_rows
+from tracker.errors import FovealError
+from tracker.new_study import create_study
+from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.session.info import DeviceInfo, SessionInfo
+from tracker.session.reader import Session
+from tracker.session.tables import TABLES, blank_rows, make_row
+from tracker.session.writer import whole_session
+
+START_US = 95_802_892_153
+SECRETS = ("TPSP1-0123", "2031-05-06", "Nonbinary", "=1+1 wistful", "secret_study")
+
+
+def add_session(study, participant, samples=50, start_us=START_US, **info):
+    rng, gaze = np.random.default_rng(1), blank_rows("gaze", samples)
+    gaze["time_us"] = start_us + 8333 * np.arange(samples)
+    gaze["device_time_us"] = 5 + 8331 * np.arange(samples)
+    for eye in ("left", "right"):
+        for what, columns in (
+            ("gaze", ["x_px", "y_px"]),
+            ("pupil", ["pupil_mm"]),
+            ("eye", ["eye_x_mm", "eye_y_mm", "eye_z_mm"]),
+        ):
+            valid = gaze[f"{eye}_{what}_valid"] = rng.random(samples) > 0.1
+            for column in columns:
+                gaze[f"{eye}_{column}"] = np.where(
+                    valid, rng.uniform(2, 8 if what == "pupil" else 900, samples), np.nan
+                )
+    times = dict.fromkeys(("onset_us", "planned_onset_us", "baseline_onset_us"), start_us + 100_001)
+    place = {
+        "left_px": 10,
+        "top_px": 20,
+        "width_px": 800,
+        "height_px": 600,
+        "picture_width_px": 400,
+        "picture_height_px": 300,
+    }
+    span = {"start_us": start_us, "end_us": start_us + 50_000}
+    device = DeviceInfo(model="Spectrum", serial_number=SECRETS[0])
+    fields = {"source": "tobii", "screen": study.manifest.screen, "started_utc": f"{SECRETS[1]}T10:00:00+00:00"} | info
+    path = study.sessions_dir / f"{len(study.session_paths())}.h5"
+    with whole_session(path, SessionInfo(participant=participant, device=device, **fields)) as store:
+        store.append("gaze", gaze)
+        trial = {"picture": "=a.jpg", "task": "sam", "viewing": 1, "completed": True, "offset_us": start_us + 300_002}
+        store.append("trials", make_row("trials", **trial, **times, **place))
+        store.append(
+            "ratings",
+            make_row("ratings", onset_us=start_us + 300_002, offset_us=start_us + 400_000, valence=7.1, awe=True),
+        )
+        store.append("validations", make_row("validations", kind="validation", left_accuracy_deg=0.5, **span))
+    write_private(
+        study,
+        path,
+        PrivateAnswers(
+            participant=participant, demographics={"gender": SECRETS[2], "age": "93"}, other_emotions={0: SECRETS[3]}
+        ),
+    )
+    return path
+
+
+@pytest.fixture
+def full(tmp_path, screen, write):
+    study = create_study(tmp_path / SECRETS[4], screen=screen, title="Pictures")[0]
+    add_session(study, "p01")
+    add_session(study, "../x", simulated=True)
+    add_session(study, "=1+1", samples=0, source="none")
+    add_session(study, "p01", sitting=2, eyes="left")
+    import_files(study, [write(SAMPLES, "plain.csv"), write(FIXATIONS), write(as_text(pro_lab_rows()), "lab.tsv")])
+    return study
+
+
+def all_text(folder):
+    return "".join(
+        (gzip.decompress(data) if path.suffix == ".gz" else data).decode() for path, data in contents(folder).items()
+    )
+
+
+def test_what_the_validator_misses(full, tmp_path, foveal):
+    assert foveal("export", full.folder, "--bids", tmp_path / "bids").status == 0
+    prefix = str(tmp_path / "bids/sub-p01/beh/sub-p01_task-sam_run-1_")
+
+    def text(ending):
+        with (gzip.open if ending.endswith(".gz") else open)(prefix + ending, "rt", encoding="utf-8") as file:
+            return file.read()
+
+    left, right = (json.loads(text(f"recording-eye{number}_physio.json")) for number in (1, 2))
+    assert (left["PhysioType"], left["RecordedEye"], right["RecordedEye"]) == ("eyetrack", "left", "right")
+    assert [left[name]["Units"] for name in left["Columns"][:4]] == ["us", "pixel", "pixel", "mm"]
+    assert (left["AverageCalibrationError"], left["SamplingFrequency"]) == pytest.approx((0.5, 120), rel=1e-3)
+    shown = json.loads(text("events.json"))["StimulusPresentation"]
+    assert [shown[f"Screen{key}"] for key in ("Size", "Distance", "Resolution", "Origin")] == [
+        [0.528, 0.297],
+        0.65,
+        [1920, 1080],
+        ["top", "left"],
+    ]
+    lines = text("recording-eye1_physio.tsv.gz").splitlines()
+    assert len(lines) == 50 and lines[0].startswith(f"{START_US}\t") and any("\tn/a\tn/a\t" in line for line in lines)
+    (event,) = csv.DictReader(text("events.tsv").splitlines(), delimiter="\t")
+    assert [event[key] for key in ("onset", "duration", "picture", "valence", "arousal")] == [
+        "0.100001",
+        "0.200001",
+        "'=a.jpg",
+        "7.1",
+        "n/a",
+    ]
+
+
+def test_it_comes_back_the_same(full, tmp_path):
+    export_bids(full, tmp_path / "bids")
+    copy, _ = create_study(tmp_path / "copy")
+    import_files(copy, [tmp_path / "bids"])
+
+    def by_sitting(study):
+        return {(each.info.participant, each.info.sitting): each for each in map(Session, study.session_paths())}
+
+    before, after = by_sitting(full), by_sitting(copy)
+    assert before.keys() == after.keys() and len(before) == 8
+    for key, session in before.items():
+        facts = [(each.info.kind, each.info.eyes, each.info.screen) for each in (session, after[key])]
+        assert facts[0] == facts[1]
+        for table in TABLES:
+            for column in TABLES[table].dtype.names:
+                np.testing.assert_array_equal(after[key].table(table)[column], session.table(table)[column])
+    assert import_files(copy, [tmp_path / "bids"]).sessions == import_files(full, [tmp_path / "bids"]).sessions == []
+
+
+def test_personal_details_go_out_only_on_request(full, tmp_path):
+    export_bids(full, tmp_path / "plain")
+    assert [secret for secret in SECRETS if secret in all_text(tmp_path / "plain")] == []
+    assert all(data[4:8] == bytes(4) for path, data in contents(tmp_path / "plain").items() if path.suffix == ".gz")
+    export_bids(full, tmp_path / "all", ON_REQUEST)
+    text = all_text(tmp_path / "all")
+    assert [secret for secret in SECRETS if secret not in text] == []
+    assert "\t'=1+1 wistful" in text and "Nonbinary\t89" in text
+
+
+def test_a_calendar_clock_does_not_give_the_date_away(study, tmp_path):
+    add_session(study, "p", start_us=1_564_666_170_330_000)
+    export_bids(study, tmp_path / "bids")
+    assert "15646661" not in all_text(tmp_path / "bids")
+    (recording,) = read_recordings(tmp_path / "bids")
+    assert (recording.gaze["time_us"][1], recording.trials["onset_us"][0]) == (8333, 100_001)
+
+
+def test_labels_are_legal_and_distinct():
+    assert subject_labels(["p-1", "p1", "P_1", "../", "Zoë"]) == {
+        "p1": "p1",
+        "P_1": "P1x2",
+        "p-1": "p1x3",
+        "../": "x",
+        "Zoë": "Zoe",
+    }
+
+
+def test_nothing_is_overwritten_and_a_failure_leaves_nothing(full, tmp_path):
+    with pytest.raises(FovealError, match="not an empty folder"):
+        export_bids(full, tmp_path)
+
+    def progress(stage, done, total):
+        if done == 3:
+            raise OSError("disk full")
+
+    with pytest.raises(OSError, match="disk full"):
+        export_bids(full, tmp_path / "out/bids", progress=progress)
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_another_tools_data_set_with_inherited_sidecars(tmp_path, write):
+    (tmp_path / "sub-1/beh").mkdir(parents=True)
+    write("{}", "dataset_description.json")
+    shown = {
+        "ScreenOrigin": ["bottom", "left"],
+        "ScreenResolution": [800, 600],
+        "ScreenSize": [0.4, 0.3],
+        "ScreenDistance": 0.6,
+    }
+    write(json.dumps({"StimulusPresentation": shown}), "task-a_events.json")
+    sidecar = {
+        "Columns": ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"],
+        "RecordedEye": "right",
+        "StartTime": -1,
+    }
+    sidecar |= {"timestamp": {"Units": "ms"}, "x_coordinate": {"Units": "pixel"}, "pupil_size": {"Units": "a.u."}}
+    write(json.dumps(sidecar), "task-a_physio.json")
+    write("onset\tduration\tstim_file\n0.5\t2\timages/cat.jpg\n", "sub-1/beh/sub-1_task-a_events.tsv")
+    path = write(
+        gzip.compress(b"7000\t10\t100\t4\n7002\tn/a\tn/a\tn/a\n"), "sub-1/beh/sub-1_task-a_recording-eye1_physio.tsv.gz"
+    )
+    (recording,) = read_recordings(path)
+    assert recording.gaze[["time_us", "right_x_px", "right_y_px", "right_pupil_valid"]][0].tolist() == (
+        7_000_000,
+        10,
+        500,
+        False,
+    )
+    assert recording.trials[["picture", "onset_us", "offset_us"]].tolist() == [(b"cat.jpg", 8_500_000, 10_500_000)]
+    assert recording.screen.width_mm == 400
+
+
+@pytest.mark.skipif(shutil.which("bids-validator-deno") is None, reason="bids-validator-deno is not installed")
+def test_the_validator_finds_no_error(full, tmp_path):
+    export_bids(full, tmp_path / "bids", ON_REQUEST)
+    result = subprocess.run(["bids-validator-deno", tmp_path / "bids", "--json"], capture_output=True, check=False)
+    assert [issue for issue in json.loads(result.stdout)["issues"]["issues"] if issue["severity"] == "error"] == []
