@@ -12,7 +12,7 @@ from PySide6.QtOpenGL import QOpenGLPaintDevice
 Renderer = Literal["auto", "opengl", "raster"]
 Paint = Callable[[QPainter], None]
 _GL_COLOR_BUFFER_BIT = 0x4000
-_PROBE_FRAMES, _PROBE_WARM_UP, _PROBE_LIMIT_S = 36, 6, 1.5
+_PROBE_FRAMES, _PROBE_WARM_UP, _PROBE_LIMIT_S = 36, 6, 1.0
 
 
 class Canvas(QWindow):

@@ -23,7 +23,7 @@ def draw_manikin(painter: QPainter, scale: str, rating: float) -> None:
         painter.setClipRect(QRectF(-50, -50, 100, 50 + _FEET_Y + 2))
         painter.translate(0, 36)
         painter.scale(1.9, 1.9)
-        _figure(painter, mood=2 * share - 1)
+        _figure(painter, mood=2 * share - 1, stance=0.0)
     elif scale == "arousal":
         _figure(painter, alertness=share)
         _energy(painter, share)

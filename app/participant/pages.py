@@ -1,5 +1,6 @@
 """Pages of text and buttons. A page only reports what the participant does; the protocol decides what follows."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +12,13 @@ from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyledItemDelegate,
     QVBoxLayout,
     QWidget,
 )
@@ -29,6 +32,7 @@ from tracker.screen import Screen
 P = TypeVar("P", bound=Page)
 ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
 LEFT_ALIGNED = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_TEXT_WIDTH = 1240
 _LONG_TEXT = 260  # Characters. Longer text is read, not glanced at, so it is set flush left.
 
 
@@ -67,20 +71,26 @@ class PageWidget(QWidget, Generic[P]):
         self.show_page(page)
 
     def lay_out(self) -> None:
-        px, text, column = self.setting.px, self.setting.text, self.column
+        px, column = self.setting.px, self.column
         column.setContentsMargins(px(60), px(10), px(60), px(40))
         column.setSpacing(px(30))
         column.addStretch(1)
         column.addWidget(label(self.page.title, "title"))
         self.fill()
         if self.page.warning:
-            self.add_centred(label(self.page.warning, "warning"), 1240)
+            warning = label(self.page.warning, "warning")
+            self.add_centred(warning, _TEXT_WIDTH)
+            warning.setFixedWidth(self.even_width(warning))
         column.addSpacing(px(6))
         column.addLayout(self.button_row)
         column.addStretch(1)
-        if self.page.options:
-            obvious = self.page.default is not None and len(self.page.options) == 1
-            column.addWidget(label(text.key_hint if obvious else text.choice_hint, "small"))
+        column.addWidget(label(self.hint(), "small"))
+
+    def hint(self) -> str:
+        if not self.page.options or self.page.name == "debrief":
+            return ""
+        obvious = self.page.default is not None and len(self.page.options) == 1
+        return self.setting.text.key_hint if obvious else self.setting.text.choice_hint
 
     def fill(self) -> None:
         raise NotImplementedError
@@ -91,8 +101,21 @@ class PageWidget(QWidget, Generic[P]):
         row.addWidget(widget)
         self.column.addLayout(row)
 
+    def even_width(self, text: QLabel) -> int:
+        """The least width that takes no more lines, so that centred text ends in no lone word."""
+        text.setStyleSheet(style.style_sheet(self.setting.unit))  # It is measured before it is in the window.
+        text.ensurePolished()
+        text.setMinimumWidth(0)
+        widest = self.setting.px(_TEXT_WIDTH)
+        height = text.heightForWidth(widest)
+        narrowest = bisect_left(
+            range(widest), True, widest // 2, key=lambda width: text.heightForWidth(width) <= height
+        )
+        return min(widest, narrowest + self.setting.px(20))
+
     def start_focus(self) -> QWidget:
-        return self.buttons.get(self.page.default or "", self)
+        """The page itself, where Space and Enter choose the default."""
+        return self
 
     def show_page(self, page: P) -> None:
         """Bring the widgets into line with the page."""
@@ -105,6 +128,8 @@ class PageWidget(QWidget, Generic[P]):
     def _make_buttons(self) -> None:
         while item := self.button_row.takeAt(0):
             if old := item.widget():
+                if old.hasFocus():
+                    self.setFocus()
                 old.hide()
                 old.deleteLater()
         self.buttons = {}
@@ -124,16 +149,22 @@ class PageWidget(QWidget, Generic[P]):
             if name := next(focused, self.page.default):
                 self.setting.send(Input("choose", name))
         elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.buttons:
-            list(self.buttons.values())[0 if event.key() == Qt.Key.Key_Left else -1].setFocus()
+            self._focus_beside_default(-1 if event.key() == Qt.Key.Key_Left else 1)
+
+    def _focus_beside_default(self, step: int) -> None:
+        names = list(self.buttons)
+        start = names.index(self.page.default) if self.page.default in names else 0 if step < 0 else len(names)
+        self.buttons[names[min(len(names) - 1, max(0, start + step))]].setFocus()
 
 
 class TextPage(PageWidget[Page]):
     def fill(self) -> None:
         long = len(self.page.body) > _LONG_TEXT
         body = label(self.page.body, "", LEFT_ALIGNED) if long else label(self.page.body, "body")
-        body.setContentsMargins(self.setting.px(30), 0, self.setting.px(30), 0)
+        margin = self.setting.px(30) if long else (self.setting.px(_TEXT_WIDTH) - self.even_width(body)) // 2
+        body.setContentsMargins(margin, 0, margin, 0)
         self.scroller = _Scroller(body)
-        self.add_centred(self.scroller, 1240)
+        self.add_centred(self.scroller, _TEXT_WIDTH)
         if self.page.progress is not None:
             bar = QProgressBar(textVisible=False, maximum=1000, value=round(1000 * self.page.progress))
             self.add_centred(bar, 800)
@@ -189,6 +220,7 @@ class DemographicsPage(PageWidget[Demographics]):
     def _field(self, question: Asked) -> QLineEdit | QComboBox:
         if question.choices:
             choices = _Choices()
+            choices.setItemDelegate(QStyledItemDelegate(choices))  # The usual one ignores the style sheet.
             choices.addItems([self.setting.text.no_answer, *question.choices])
             choices.activated.connect(lambda index: self.answer(question.name, ("", *question.choices)[index]))
             return choices
@@ -197,6 +229,9 @@ class DemographicsPage(PageWidget[Demographics]):
             line.setValidator(QRegularExpressionValidator(QRegularExpression(r"[0-9]{0,3}"), line))
         line.textEdited.connect(partial(self.answer, question.name))
         return line
+
+    def hint(self) -> str:
+        return ""
 
     def start_focus(self) -> QWidget:
         return next(iter(self.fields.values()))

@@ -105,12 +105,12 @@ class ManikinSlider(QWidget):
 class RatingPageWidget(PageWidget[Rating]):
     def lay_out(self) -> None:
         px, text, column = self.setting.px, self.setting.text, self.column
-        column.setContentsMargins(px(90), 0, px(90), px(30))
+        column.setContentsMargins(px(90), px(18), px(90), px(30))
         column.setSpacing(px(14))
         column.addStretch(1)
         column.addWidget(label(self.page.title, "heading", LEFT_ALIGNED))
         self.sliders: dict[str, ManikinSlider] = {}
-        self._row([self._card(scale) for scale in ("valence", "arousal", "dominance")], spacing=24)
+        self._row([self._card(scale) for scale in ("valence", "arousal", "dominance")], spacing=24, stretch=100)
         self._section(text.rating_emotions)
         self.emotions = dict(zip(EMOTIONS, map(self._chip, text.emotion_names), strict=True))
         for name, chip in self.emotions.items():
@@ -139,12 +139,12 @@ class RatingPageWidget(PageWidget[Rating]):
         self.column.addSpacing(self.setting.px(12))
         self.column.addWidget(label(heading, "heading", LEFT_ALIGNED))
 
-    def _row(self, widgets: list[QWidget], spacing: int = 10) -> None:
+    def _row(self, widgets: list[QWidget], spacing: int = 10, stretch: int = 0) -> None:
         row = QHBoxLayout()
         row.setSpacing(self.setting.px(spacing))
         for widget in widgets:
             row.addWidget(widget, stretch=1)
-        self.column.addLayout(row)
+        self.column.addLayout(row, stretch)
 
     def _chip(self, text: str) -> QPushButton:
         chip = button(text, "chip")
@@ -156,15 +156,16 @@ class RatingPageWidget(PageWidget[Rating]):
         low, high = getattr(self.setting.text, f"{scale}_ends")
         self.sliders[scale] = slider = ManikinSlider(scale)
         slider.setAccessibleName(f"{low}, 1, to {high}, 9")
-        slider.setFixedHeight(px(390))
+        slider.setMinimumHeight(px(260))
         slider.moved.connect(partial(self.answer, scale))
+        card.setMaximumHeight(px(490))
         column, ends = QVBoxLayout(card), QHBoxLayout()
         column.setContentsMargins(px(14), px(14), px(14), px(14))
         column.setSpacing(0)
         ends.setContentsMargins(px(24), 0, px(24), 0)
         ends.addWidget(label(low, "end", LEFT_ALIGNED))
-        ends.addWidget(label(high, "end", Qt.AlignmentFlag.AlignRight))
-        column.addWidget(slider)
+        ends.addWidget(label(high, "end", Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter))
+        column.addWidget(slider, stretch=1)
         column.addLayout(ends)
         return card
 

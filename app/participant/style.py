@@ -43,6 +43,8 @@ QComboBox QAbstractItemView {{
     background: {RAISED}; border: none; outline: none;
     selection-background-color: {ACCENT}; selection-color: {BACKGROUND};
 }}
+QComboBox QAbstractItemView::item {{ padding: 10px 16px; }}
+QComboBox QAbstractItemView::item:selected {{ background: {ACCENT}; color: {BACKGROUND}; }}
 QProgressBar {{ background: {RAISED}; border: none; border-radius: 6px; max-height: 14px; }}
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 6px; }}
 QScrollBar:vertical {{ background: {CARD}; width: 18px; border-radius: 8px; }}

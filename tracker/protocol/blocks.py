@@ -41,7 +41,9 @@ class Blocks:
         earlier_row = timeline.row
         while timeline.row is earlier_row:
             try:
-                sitting.check(between_trials=True)
+                if sitting.pause_due:
+                    timeline.run_out()
+                sitting.check()
                 self._mend_calibration()
                 task = "Ratings" if planned.task == "sam" else "Free viewing"
                 sitting.standing.activity = f"{task}, practice" if planned.practice else task

@@ -5,7 +5,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from tracker.errors import FovealError
@@ -15,6 +15,7 @@ from tracker.protocol.settings import ProtocolSettings, Task
 # Rough allowances for the self-paced parts.
 _READING_S, _CALIBRATION_S, _RATING_S, _BREAK_S = 90, 90, 12, 30
 _SHUFFLES = 50
+_SWAPS_PER_PICTURE = 5
 
 
 class Planned(NamedTuple):
@@ -82,7 +83,8 @@ def _subset(
     for group in groups.values():
         group.sort(key=lambda name: (shown.get(name, 0), rng.random()))
     quotas = {key: size * len(group) // len(classes) for key, group in groups.items()}
-    spare = sorted(groups, key=lambda key: (shown.get(groups[key][quotas[key]], 0), rng.random()))
+    rounded_down = [key for key, group in groups.items() if size * len(group) % len(classes)]
+    spare = sorted(rounded_down, key=lambda key: (shown.get(groups[key][quotas[key]], 0), rng.random()))
     for key in spare[: size - sum(quotas.values())]:
         quotas[key] += 1
     return [name for key, group in groups.items() for name in group[: quotas[key]]]
@@ -124,15 +126,27 @@ def _class_sequence(left: dict[Hashable, int], cap: int, rng: random.Random) -> 
         last = sequence[-1] if sequence else None
         urgent = [key for key, count in left.items() if key is not None and count > cap * (total - count)]
         allowed = [key for key in urgent or left if left[key] and (key is None or key != last or run < cap)]
-        # A class that outnumbers the rest is drawn more often, so that its long runs do not all fall at the end.
-        weights = [
-            left[key] / (1 if key is None else 1 - left[key] / (cap * (total - left[key] + 1) + 1)) for key in allowed
-        ]
-        key = rng.choices(allowed, weights)[0]
+        key = rng.choices(allowed, [left[key] for key in allowed])[0]
         run = run + 1 if key == last else 1
         left[key] -= 1
         sequence.append(key)
-    return sequence
+    return _stirred(sequence, cap, rng)
+
+
+def _stirred(sequence: list[Hashable], cap: int, rng: random.Random) -> list[Hashable]:
+    """Drawing under a cap leaves a large class for last, which would confound it with fatigue. Swaps undo that."""
+
+    def too_long(at: int) -> bool:
+        near = groupby(sequence[max(0, at - cap) : at + cap + 1])
+        return any(key is not None and len(list(run)) > cap for key, run in near)
+
+    for _ in range(_SWAPS_PER_PICTURE * len(sequence)):
+        a, b = rng.randrange(len(sequence)), rng.randrange(len(sequence))
+        if sequence[a] != sequence[b]:
+            sequence[a], sequence[b] = sequence[b], sequence[a]
+            if cap < len(sequence) and (too_long(a) or too_long(b)):
+                sequence[a], sequence[b] = sequence[b], sequence[a]
+    return sequence if rng.random() < 0.5 else sequence[::-1]
 
 
 def expected_seconds(protocol: ProtocolSettings, plan: Sequence[Planned], calibrates: bool = True) -> float:

@@ -131,8 +131,8 @@ class Sitting:
         while at_us is not None and self.wait(at_us - self.stage.lead_us):
             pass
         onset_us = self.stage.present(view, at_us)
-        if not (isinstance(view, Blank) and isinstance(self.view, Blank) and view.colour == self.view.colour):
-            self.steady_since_us = onset_us if isinstance(view, Blank) else self.steady_since_us
+        if isinstance(view, Blank) and not (isinstance(self.view, Blank) and view.colour == self.view.colour):
+            self.steady_since_us = onset_us
         self.view, self._shown_us = view, onset_us
         self.rig.show(_scene(view, onset_us, self.screen))
         if self.on_next_view is not None:
@@ -206,13 +206,20 @@ class Sitting:
         self.troubles |= troubles
         self._troubles_now = troubles
         for command in self.report():
-            self.wanted.add(command)
-            self.wanted.discard("continue" if command == "pause" else "pause")
+            if command == "pause":
+                self.wanted = self.wanted - {"continue"} | {"pause"}
+            else:  # Every other command also ends a pause.
+                self.wanted = self.wanted - {"pause"} | {command, "continue"}
 
     def report(self) -> list:
         return self._watch(self) if self._watch else []
 
-    def check(self, between_trials: bool = False) -> None:
+    @property
+    def pause_due(self) -> PauseReason | None:
+        """A pause that can wait for the picture to end."""
+        return "disk" if self.status.disk_problem else "experimenter" if "pause" in self.wanted else None
+
+    def check(self) -> None:
         """Raise if the session cannot go on. A picture that is up is cut short only if it has to be."""
         if self.status.recorder_problem:
             raise Stopped("recorder", self.status.recorder_problem)
@@ -224,11 +231,8 @@ class Sitting:
             return
         if self.status.tracker_problem:
             raise Interrupted("tracker")
-        if self.on_next_view is None or between_trials:
-            if self.status.disk_problem:
-                raise Interrupted("disk")
-            if "pause" in self.wanted:
-                raise Interrupted("experimenter")
+        if self.on_next_view is None and self.pause_due:
+            raise Interrupted(self.pause_due)
 
     @contextmanager
     def logged_pause(self, reason: str) -> Iterator[None]:
@@ -253,7 +257,8 @@ class Sitting:
             return
         finally:
             self.standing.paused = None
-        self.wanted.discard("pause")
+        if reason == "escape":  # The way on, should the console have been closed during its pause.
+            self.wanted.discard("pause")
         if choice == "stop":
             raise Stopped("stopped")
         if choice == "recalibrate":
@@ -269,8 +274,8 @@ class Sitting:
         else:
             self.show(Page("problem", text.problem_title, text.problem, (stop,), warning=self._problem(reason)))
         while (choice := self.choice(self.rig.now_us() + LOOK_EVERY_US)) is None:
-            released = self.wanted & {"continue", "recalibrate"}
-            if not self._problem(reason) if reason in ("tracker", "disk") else released:
+            over = not self._problem(reason) if reason in ("tracker", "disk") else "continue" in self.wanted
+            if over:
                 break
         return choice
 

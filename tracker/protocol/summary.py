@@ -4,6 +4,7 @@ import numpy as np
 
 from tracker.calibration.validation import describe, eyes_in_use
 from tracker.session.reader import Session
+from tracker.wording import counted
 
 HIGH_LOSS = 0.25
 _ENDINGS = {
@@ -25,8 +26,8 @@ def trial_loss(session: Session) -> np.ndarray:
 
 
 def quality_summary(session: Session) -> str:
-    info, counted = session.info, ~session.trials["practice"]
-    trials = session.trials[counted]
+    info, real = session.info, ~session.trials["practice"]
+    trials = session.trials[real]
     whole, skipped = trials["completed"], trials["skipped"]
     kind = "" if info.kind == "real" else f" ({info.kind})"
     lines = [
@@ -37,10 +38,10 @@ def quality_summary(session: Session) -> str:
     if len(ratings := session.table("ratings")):
         lines.append(f"Ratings: {np.isfinite(ratings['valence']).sum()} of {len(ratings)} pages have a valence.")
     if whole.any() and info.source != "none":
-        loss = trial_loss(session)[counted][whole]
+        loss = trial_loss(session)[real][whole]
         lines.append(
             f"Gaze: {session.sample_count:,} samples. {loss.mean():.1%} lost during pictures; "
-            f"{(loss > HIGH_LOSS).sum()} trials lost over {HIGH_LOSS:.0%}."
+            f"{counted((loss > HIGH_LOSS).sum(), 'trial')} lost over {HIGH_LOSS:.0%}."
         )
     validations = session.table("validations")
     for stored, label in (b"validation", "Validation"), (b"drift", "Drift check"), (b"closing", "Closing validation"):
@@ -49,10 +50,11 @@ def quality_summary(session: Session) -> str:
     if whole.any():
         errors_ms = np.abs(trials["offset_us"] - trials["onset_us"] - trials["planned_duration_us"])[whole] / 1000
         lines.append(
-            f"Timing: durations within {errors_ms.max():.1f} ms of plan, {trials['late_frames'].sum()} late frames, "
+            f"Timing: durations within {errors_ms.max():.1f} ms of plan, "
+            f"{counted(trials['late_frames'].sum(), 'late frame')}, "
             f"{'snapped to vertical sync' if trials['vsync'].all() else 'by deadline, without vertical sync'}."
         )
     for flag, what in ("lost_focus", "lost the keyboard"), ("hidden", "was hidden"):
         if trials[flag].any():
-            lines.append(f"The window {what} in {trials[flag].sum()} trials.")
+            lines.append(f"The window {what} in {counted(trials[flag].sum(), 'trial')}.")
     return "\n".join(lines)

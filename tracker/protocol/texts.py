@@ -213,7 +213,7 @@ class Texts(Model):
         max_length=7,
     )
     """From 1 to 7."""
-    rating_hint: str = "Use the mouse, or Tab, the number keys and Enter."
+    rating_hint: str = "Click or drag along each line, or use the number keys, Tab and Enter."
     """At the foot of the rating page."""
     reshow: str = "Reshow image"
     """The button that brings the picture back."""

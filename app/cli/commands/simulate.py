@@ -26,9 +26,10 @@ def command(
     from tracker.devices.simulated.settings import EFFECTS
     from tracker.protocol.simulate import simulate_study
     from tracker.study import open_study
+    from tracker.wording import counted
 
     opened = open_study(study)
     names: list = list(EFFECTS) if effects is None else [name.strip() for name in effects.split(",")]
     with terminal_progress() as progress:
         paths = simulate_study(opened, observers, rate, seed, progress, profile, [] if names == ["none"] else names)
-    typer.echo(f"Simulated {len(paths)} {'observer' if len(paths) == 1 else 'observers'} into {opened.sessions_dir}")
+    typer.echo(f"Simulated {counted(len(paths), 'observer')} into {opened.sessions_dir}")

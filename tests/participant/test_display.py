@@ -1,0 +1,74 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from app.participant.canvas import vsync_is_real
+from app.participant.stage import swap_time_us
+from tests.participant.desk import ROOT, x_server
+
+
+def probe(tmp_path, renderer="raster", **variables):
+    command = [sys.executable, "-m", "tests.participant.probe", tmp_path / "noise.png", renderer]
+    result = subprocess.run(command, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True, check=False)
+    if "has no OpenGL" in result.stderr or "Qt needs the system library" in result.stderr:
+        pytest.skip(result.stderr.splitlines()[-1])
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("scale", "renderer"), [(1, "auto"), (1.25, "raster"), (1.5, "raster"), (2, "raster"), (1.5, "opengl")]
+)
+def test_pictures_and_targets_land_on_their_device_pixels_at_any_display_scale(tmp_path, scale, renderer):
+    with x_server("1366x768") as display:
+        seen = probe(tmp_path, renderer, DISPLAY=display, QT_QPA_PLATFORM="xcb", QT_SCALE_FACTOR=str(scale))
+    assert (seen["scale"], seen["monitor_px"], seen["wrong_pixels"]) == (scale, [1366, 768], 0)
+    assert seen["target"] == pytest.approx([1229, 77], abs=0.5)
+    assert not seen["vsync"]  # Xvfb claims 60 Hz, but its swaps wait for nothing.
+
+
+def test_every_screen_appears_on_a_second_monitor_at_a_negative_origin(tmp_path):
+    monitors = [
+        {"name": "experimenter", "x": 0, "y": 0, "width": 1920, "height": 1080},
+        {"name": "participant", "x": -1366, "y": -200, "width": 1366, "height": 768},
+    ]
+    config = tmp_path / "monitors.json"
+    config.write_text(json.dumps({"screens": monitors}), encoding="utf-8")
+    # Relative, since Qt splits this variable at a drive letter's colon.
+    seen = probe(tmp_path, QT_QPA_PLATFORM=f"offscreen:configfile={os.path.relpath(config, ROOT)}")
+    assert (seen["monitor"], seen["corners"]) == ("participant", [[-1366, -200]] * 3)
+
+
+@pytest.mark.parametrize(
+    ("intervals_ms", "real"),
+    [
+        ([16.6, 16.8] * 14 + [33.3], True),
+        ([6.0] * 30, False),
+        ([15.0] * 30, False),
+        ([9, 24.3] * 15, False),
+        ([], False),
+    ],
+    ids=["locked", "free-running", "nearly", "right-on-average", "no-frames"],
+)
+def test_vertical_sync_counts_only_if_swaps_keep_its_beat(intervals_ms, real):
+    assert vsync_is_real([interval / 1000 for interval in intervals_ms], 60) is real
+
+
+@pytest.mark.parametrize("refresh_hz", [59.94, 60, 75, 144])
+def test_with_vertical_sync_a_change_falls_on_the_nearest_frame(refresh_hz):
+    frame_us = 1e6 / refresh_hz
+    deadlines_us = np.random.default_rng(0).integers(1e6, 3e9, 1000)
+    swaps_us = np.array([swap_time_us(deadline, round(frame_us), vsync=True) for deadline in deadlines_us])
+    assert np.abs(np.ceil(swaps_us / frame_us) * frame_us - deadlines_us).max() <= frame_us / 2 + 1
+
+
+def test_the_display_test_reports_what_it_measured(qapp, foveal):
+    result = foveal("display-test", "--json")
+    report = json.loads(result.out)
+    assert (report["renderer"], report["vsync"], report["changes"]) == ("raster", False, 30)
+    assert result.status == (report["worst_error_ms"] > 10)
+    assert "There is no monitor 9. Choose from 1:" in foveal("display-test", "--monitor", 9).err

@@ -1,0 +1,193 @@
+import numpy as np
+import pytest
+
+from tests.protocol.bench import Cue, make_study, sit
+from tracker.devices.simulated.settings import Faults
+from tracker.protocol.private import read_private
+from tracker.protocol.summary import quality_summary, trial_loss
+from tracker.protocol.views import Blank, Input
+from tracker.session.tables import make_row
+
+SKIP = Input("skip")
+
+
+def durations_s(trials):
+    return ((trials["offset_us"] - trials["onset_us"]) / 1e6).tolist()
+
+
+def test_free_viewing_is_five_seconds_on_black_and_two_of_grey(tmp_path):
+    run = sit(make_study(tmp_path))
+    trials = run.session.trials
+    assert durations_s(trials) == [5] * 6
+    assert np.diff(trials["onset_us"]).tolist() == [7_000_000] * 5
+    assert (trials["onset_us"] - trials["baseline_onset_us"]).tolist() == [2_000_000] * 6
+    assert trials[0][["left_px", "top_px", "width_px", "height_px"]].item() == (920, 510, 80, 60)
+    first = run.names.index("stimulus")
+    assert [view.colour for _, view in run.shown[first - 1 : first + 2]] == ["#808080", "#000000", "#808080"]
+    assert run.shown[-2][0] - trials["offset_us"][-1] == 2_000_000
+    assert (run.session.info.complete, run.session.info.end_reason, run.names[-1]) == (True, "finished", "debrief")
+
+
+def test_a_combined_session_goes_through_every_screen_in_order(tmp_path):
+    run = sit(make_study(tmp_path, 3, name="combined", practice_trials=1))
+    assert [name for name in run.names if name not in ("blank", "target")] == [
+        *("consent", "demographics", "positioning", "calibrate", "passed"),
+        *("instructions", "stimulus", "practice-done", "stimulus", "stimulus", "break"),
+        *("instructions", "stimulus", "rating", "practice-done", "stimulus", "rating", "stimulus", "rating"),
+        "debrief",
+    ]
+    assert durations_s(run.session.trials) == [5, 5, 5, 6, 6, 6]
+    assert run.column("trials", "practice") == [True, False, False] * 2
+    assert [page.options[-1].label for page in run.pages("rating")] == ["Next", "Next", "Finish"]
+    assert run.session.trials["onset_us"][3] - run.session.trials["baseline_onset_us"][3] == 5_000_000
+
+
+def test_small_delays_do_not_add_up_or_shorten_a_picture(tmp_path):
+    trials = sit(make_study(tmp_path, 40), source="none", late_us=lambda name, nth: 4000).session.trials
+    assert (trials["onset_us"] - trials["onset_us"][0]).tolist() == [7_000_000 * n for n in range(40)]
+    assert durations_s(trials) == [5.004] * 40
+    assert not trials["late_frames"].any()
+
+
+def test_a_long_delay_is_logged_and_cuts_no_later_screen_short(tmp_path):
+    run = sit(make_study(tmp_path, 3), source="none", late_us=lambda *shown: 2_000_000 * (shown == ("stimulus", 1)))
+    assert run.column("trials", "late_frames") == [0, 120, 0]
+    assert np.diff(run.session.trials["onset_us"]).tolist() == [9_000_000, 7_000_000]
+    assert durations_s(run.session.trials) == [5, 5, 5]
+
+
+def test_with_no_mask_one_picture_gives_way_to_the_next(tmp_path):
+    trials = sit(make_study(tmp_path, 3, mask_s=0), source="none").session.trials
+    assert (
+        trials["offset_us"][:-1].tolist() == trials["onset_us"][1:].tolist() == trials["baseline_onset_us"][1:].tolist()
+    )
+    assert durations_s(trials) == [5, 5, 5]
+    assert trials["completed"].all()
+
+
+def test_a_pupil_baseline_and_a_jittered_cross(tmp_path):
+    run = sit(make_study(tmp_path, name="sam", baseline_s=2, cross_s=0.5, cross_jitter_s=0.5), source="none")
+    trials = run.session.trials
+    crosses_s = (trials["onset_us"] - trials["baseline_onset_us"]) / 1e6 - 2
+    assert len(set(crosses_s)) == 6
+    assert 0.5 <= crosses_s.min() < crosses_s.max() <= 1
+    assert run.shown[run.names.index("stimulus") - 1][1] == Blank("#808080", cross=True)
+
+
+def test_pictures_can_be_sized_in_degrees(tmp_path):
+    trial = sit(make_study(tmp_path, 1, picture_width_deg=20), source="none").session.trials[0]
+    assert (trial["width_px"], trial["height_px"]) == (834, 625)  # 2 x 650 mm x tan(10 degrees) at 0.275 mm a pixel.
+
+
+def test_the_skip_key_blanks_a_picture_at_once_and_spares_its_rating(tmp_path):
+    run = sit(make_study(tmp_path, 3, name="sam"), Cue("stimulus", 1, 0.1, SKIP), source="none")
+    assert durations_s(run.session.trials) == [6, 0.1, 6]
+    assert (run.column("trials", "skipped"), run.column("trials", "completed")) == ([0, 1, 0], [1, 0, 1])
+    assert run.column("ratings", "trial") == [0, 2]
+
+
+def test_lost_focus_and_a_hidden_window_are_logged_against_their_trial(tmp_path):
+    cues = [
+        Cue("stimulus", 0, 1, lambda stage: stage.trouble.add("lost_focus")),
+        Cue("stimulus", 1, 1, lambda stage: stage.trouble.add("hidden")),
+        Cue("stimulus", 1, 2, lambda stage: stage.trouble.clear()),
+    ]
+    run = sit(make_study(tmp_path, 3), *cues, source="none")
+    assert (run.column("trials", "lost_focus"), run.column("trials", "hidden")) == ([1, 1, 0], [0, 1, 0])
+    assert run.column("notices", "kind") == ["lost_focus", "hidden"]
+    assert "was hidden in 1 trial" in quality_summary(run.session)
+
+
+def test_breaks_last_their_least_time_and_are_followed_by_drift_checks(tmp_path):
+    calibration = {"drift_checks": True, "closing_validation": True}
+    run = sit(make_study(tmp_path, 5, break_every=2, break_min_s=20, calibration=calibration))
+    pauses = run.session.table("pauses")
+    assert pauses["reason"].tolist() == [b"break"] * 2
+    assert (pauses["end_us"] - pauses["start_us"] >= 20e6).all()
+    assert run.pages("break")[1].body.startswith("You have seen 4 of 5 pictures")
+    assert run.column("validations", "kind") == ["validation", "drift", "drift", "closing"]
+
+
+def test_drift_leads_to_a_new_calibration(tmp_path):
+    run = sit(make_study(tmp_path, 2, break_every=1, calibration={"drift_checks": True, "max_drift_deg": 0.01}))
+    assert run.column("validations", "kind") == ["validation", "drift", "validation"]
+    assert run.column("trials", "completed") == [True, True]
+
+
+def test_trial_one_waits_for_a_steady_rate(tmp_path):
+    study = make_study(tmp_path, 1, mask_s=0.1, calibration={"max_loss": 1, "max_error_deg": 5})
+    usual_s = sit(study, participant="usual").session.trials["onset_us"][0] / 1e6
+    run = sit(study, faults=Faults(sparse_start_s=usual_s + 1))
+    assert run.session.trials["onset_us"][0] / 1e6 > usual_s + 1.5
+    assert trial_loss(run.session)[0] < 0.15
+
+
+@pytest.mark.parametrize("faults", [Faults(late_ms=50, burst_ms=100), Faults(clock_offset_us=10**13)])
+def test_late_samples_and_a_distant_clock_still_line_up_with_trials(tmp_path, faults):
+    session = sit(make_study(tmp_path, 2, mask_s=0), faults=faults).session
+    assert [len(session.gaze(trial["onset_us"], trial["offset_us"])) for trial in session.trials] == [600, 600]
+    assert session.table("validations")["passed"].tolist() == [True]
+
+
+def test_rows_that_never_came_count_as_loss_but_missing_pupils_do_not(tmp_path):
+    study = make_study(tmp_path, 6)
+    plain, thin, patchy = (
+        trial_loss(sit(study, participant=name, faults=faults).session).mean()
+        for name, faults in [("a", Faults()), ("b", Faults(omitted=0.1)), ("c", Faults(pupil_every=3))]
+    )
+    assert thin - plain == pytest.approx(0.1, abs=0.03)
+    assert patchy == pytest.approx(plain, abs=0.02)
+
+
+def test_ratings_are_stored_with_latencies_and_untouched_scales_stay_missing(tmp_path):
+    cues = [
+        Cue("rating", 0, 0.1, Input("answer", "valence", 2.5)),
+        Cue("rating", 0, 0.2, Input("answer", "valence", 3.5)),
+        Cue("rating", 0, 0.25, Input("answer", "other_text", "wistful")),
+        Cue("rating", 0, 0.3, Input("answer", "other", True)),
+        Cue("rating", 0, 0.35, Input("choose", "on")),
+    ]
+    study = make_study(tmp_path, 1, name="sam")
+    run = sit(study, *cues, source="none")
+    rating = run.session.table("ratings")[0]
+    assert rating[["valence", "valence_latency_ms", "emotions_latency_ms", "viewing_ms"]].item() == (
+        3.5,
+        100,
+        300,
+        6000,
+    )
+    assert np.isnan(rating[["arousal", "dominance", "liking", "arousal_latency_ms"]].item()).all()
+    assert rating["submitted"]
+    assert [answers.other_emotions for _, answers in read_private(study)] == [{0: "wistful"}]
+    assert b"wistful" not in run.outcome.path.read_bytes()
+
+
+def test_reshow_adds_to_the_viewing_time_and_keeps_the_answers(tmp_path):
+    cues = [Cue("rating", 0, 0.31, Input("answer", "other", True)), Cue("rating", 0, 0.35, Input("choose", "reshow"))]
+    run = sit(make_study(tmp_path, 1, name="sam"), *cues, source="none")
+    rating, reshow = run.session.table("ratings")[0], run.session.table("reshows")[0]
+    assert (rating["viewing_ms"], rating["other"], reshow["end_us"] - reshow["start_us"]) == (6400, True, 400_000)
+    assert len(run.session.trials) == 1
+
+
+def test_the_rating_page_can_have_a_time_limit(tmp_path):
+    rating = sit(make_study(tmp_path, 1, name="sam", rating_limit_s=1), source="none").session.table("ratings")[0]
+    assert (rating["timed_out"], rating["submitted"], rating["offset_us"] - rating["onset_us"]) == (True, False, 1e6)
+    assert 1 <= rating["valence"] <= 9
+
+
+def test_a_trial_and_its_answers_reach_the_recorder_before_they_are_over(tmp_path):
+    written = []
+
+    def listen(stage):
+        write = stage.rig.write
+        stage.rig.write = lambda table, rows: (
+            written.append((table, rows.copy(), stage.rig.now_us())),
+            write(table, rows),
+        )
+
+    sit(make_study(tmp_path, 1, name="sam"), Cue("consent", 0, 0, listen), source="none")
+    (_, opened, opened_us), (_, closed, _), *_ = [entry for entry in written if entry[0] == "trials"]
+    assert (opened_us, opened["completed"], closed["completed"]) == (opened["onset_us"], False, True)
+    ratings = np.concatenate([make_row("ratings"), *(rows for table, rows, _ in written if table == "ratings")])
+    assert (np.isfinite(ratings["valence"]) & np.isnan(ratings["arousal"]) & ~ratings["submitted"]).any()
