@@ -62,6 +62,9 @@ def open_cache(path: Path | None) -> Iterator[FeatureCache]:
         with closing(_connect(path)) as database:
             yield FeatureCache(database)
     except sqlite3.Error as error:
+        if path and type(error) is sqlite3.DatabaseError:  # Its subclasses are for locks, rights and full disks.
+            path.unlink(missing_ok=True)
+            raise FovealError(f"The feature cache {path} was damaged, and has been cleared. Try again.") from error
         raise FovealError(
             f"The feature cache {path} cannot be used: {error}. Check its rights and free space, or delete it."
         ) from error

@@ -89,6 +89,11 @@ def imagenet_names() -> list[str]:
     return [name if names.count(name) == 1 else f"{name} {index}" for index, name in enumerate(names)]
 
 
+def release_network() -> None:
+    """A model takes up to a gigabyte, which the window should not hold for the rest of the day."""
+    _network.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _network(weights: str, default: str, clip: bool) -> Network:
     import torch

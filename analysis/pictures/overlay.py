@@ -48,6 +48,6 @@ def _draw_ellipse(image: Image.Image, ellipse: Ellipse, colour: str) -> None:
     side, angles = max(image.size), np.linspace(0, 2 * np.pi, 181)
     level = ellipse.major * np.cos(angles) + 1j * ellipse.minor * np.sin(angles)
     points = side * (level * np.exp(-1j * np.radians(ellipse.slope_deg)) + complex(ellipse.x, ellipse.y))
-    width = max(4, side // 200)
-    for pen, extra in (("black", 3), (colour, 0)):
+    width = max(7, side // 110)
+    for pen, extra in (("black", 4), (colour, 0)):
         ImageDraw.Draw(image).line(points.view(float).tolist(), pen, width + extra, joint="curve")

@@ -28,7 +28,7 @@ def measure(scene: Scene) -> np.ndarray:
     counts = np.zeros(WORDS, np.float32)
     for descriptors in dense_sift(scene.rgb):
         live = descriptors.any(axis=1)
-        counts[0] += len(live) - live.sum()
+        counts[0] += len(descriptors) - live.sum()
         reduced = (descriptors @ projection)[live]
         for start in range(0, len(reduced), 128):  # In blocks that stay in the processor's cache.
             closeness = reduced[start : start + 128] @ words
@@ -43,7 +43,7 @@ def dense_sift(rgb: np.ndarray) -> Iterator[np.ndarray]:
         smooth = gaussian_filter(rgb / np.float32(255), (0, size / 6, size / 6), truncate=2.5)
         rows, columns = (_triangles(extent, size) for extent in rgb.shape[1:])
         bins = np.stack([rows @ _oriented_gradients(channel) @ columns.T for channel in smooth])
-        windows = sliding_window_view(bins, (4, 4), axis=(2, 3))[:, :, ::stride, ::stride]
+        windows = sliding_window_view(sliding_window_view(bins, 4, axis=2), 4, axis=3)[:, :, ::stride, ::stride]
         descriptors = windows.transpose(2, 3, 0, 1, 4, 5).reshape(-1, 3, ORIENTATIONS * 16)
         live = descriptors.sum(axis=(1, 2)) / (3 * 16) >= MIN_CONTRAST
         descriptors = _unit(np.minimum(_unit(descriptors), 0.2)) * live[:, None, None]

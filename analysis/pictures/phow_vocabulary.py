@@ -23,7 +23,7 @@ def random_view(photograph: Image.Image, rng: np.random.Generator) -> Scene:
     side = min(photograph.size) * rng.uniform(0.6, 1)
     left, top = (rng.uniform(0, extent - side) for extent in photograph.size)
     pixels = np.asarray(photograph.crop((left, top, left + side, top + side)))
-    pixels = np.rot90(pixels[:, :: rng.choice([1, -1])], rng.integers(4))[..., rng.permutation(3)]
+    pixels = np.rot90(pixels[:, :: rng.choice([1, -1])], int(rng.integers(4)))[..., rng.permutation(3)]
     return Scene(Image.fromarray(pixels))
 
 

@@ -12,7 +12,7 @@ from analysis.pictures.sets import CONSTRUCTS
 from analysis.pictures.settings import load_feature_settings
 from analysis.report.content import PALETTE, Chart, Section, Series, Table
 from analysis.report.sections.shapes import class_points
-from analysis.report.wording import listing, number, p_clause, p_value, with_interval
+from analysis.report.wording import listing, number, p_value, with_interval
 from analysis.statistics.anova import ALPHA
 from tracker.new_study import counted
 from tracker.study import Study
@@ -60,12 +60,13 @@ def load_scores(study: Study, pictures: pd.DataFrame | None = None) -> Scores | 
 
 
 def findings(scores: Scores) -> list[str]:
+    """The correlations that pass Holm's correction, in words."""
     if scores.correlations.empty:
         return [f"Correlations need norms or ratings for at least {MIN_PICTURES} pictures whose scores differ."]
     found = scores.correlations[scores.correlations["p_holm"] < ALPHA]
     return [
-        f"{row['construct'].capitalize()} {'rises' if row['r'] > 0 else 'falls'} with {row['rating']}: "
-        f"r = {with_interval(row['r'], row['low'], row['high'], 2)}, {p_clause(row['p_holm'])} after Holm's correction."
+        f"{row['construct'].capitalize()} {'rises' if row['r'] > 0 else 'falls'} with {row['rating']}, "
+        f"r = {with_interval(row['r'], row['low'], row['high'], 2)}."
         for _, row in found.iterrows()
     ] or ["No construct shows a correlation with any rating, after Holm's correction."]
 
@@ -92,7 +93,7 @@ def _correlation_table(table: pd.DataFrame) -> Table:
             "Construct": row["construct"].capitalize(),
             "Rating": row["rating"],
             "Pictures": row["pictures"],
-            "r [95% CI]": with_interval(row["r"], row["low"], row["high"], 2),
+            "Pearson's r [95% CI]": with_interval(row["r"], row["low"], row["high"], 2),
             "p": p_value(row["p"]),
             "Holm p": p_value(row["p_holm"]),
             "Spearman's ρ": number(row["spearman"], 2),

@@ -1,16 +1,19 @@
 """Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
 
+import asyncio
 import tempfile
+import threading
 import warnings
 from collections.abc import Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
-from joblib.externals.loky import get_reusable_executor
 
+from analysis.pictures.deep import release_network
 from analysis.pictures.jobs import Job, Outcome, run_job
 from tracker import VERSION
 from tracker.errors import FovealError
@@ -18,25 +21,40 @@ from tracker.errors import FovealError
 Results = Generator[list[Outcome], None, None]
 
 CLUSTER_TIMEOUT_S = 10
+WORKERS_TIMEOUT_S = 60
 # Starting a worker costs about as much as this many jobs.
-JOBS_PER_WORKER = 6
+JOBS_PER_WORKER = 8
+# joblib has one pool, and cancelling a run kills it. A second run at the same time therefore stays in its thread.
+_POOL_IN_USE = threading.Lock()
+_CARRY_ON = "What was measured is kept, so run it again to carry on."
 
 
 def run_locally(jobs: list[Job], workers: int | None = None) -> Results:
     """A network spreads over the cores by itself, and is too large to load once a core."""
     workers = min(workers or cpu_count(only_physical_cores=True), len(jobs) // JOBS_PER_WORKER)
-    if workers <= 1 or jobs[0].weights:
-        yield from map(run_job, jobs)
-        return
+    if workers > 1 and not jobs[0].weights and _POOL_IN_USE.acquire(blocking=False):
+        try:
+            yield from _run_in_pool(jobs, workers)
+        finally:
+            _POOL_IN_USE.release()
+    else:
+        try:
+            yield from map(run_job, jobs)
+        finally:
+            release_network()
+
+
+def _run_in_pool(jobs: list[Job], workers: int) -> Results:
     results = Parallel(workers, batch_size=1, return_as="generator_unordered")(delayed(run_job)(job) for job in jobs)
     try:
         for outcomes in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.
             yield outcomes
+    except BrokenExecutor as error:
+        raise FovealError(f"A worker stopped, perhaps for lack of memory. {_CARRY_ON} --jobs 1 needs less.") from error
     finally:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # joblib warns of the jobs that stopping early cancels.
             results.close()
-        get_reusable_executor(reuse=True).shutdown(wait=True)  # Idle workers would hold their memory for minutes.
 
 
 def run_on_cluster(jobs: list[Job], address: str) -> Results:
@@ -58,10 +76,11 @@ def run_on_cluster(jobs: list[Job], address: str) -> Results:
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise FovealError(
-            'A cluster needs Dask, from the `cluster` extra: in Foveal’s folder, run `python -m pip install ".[cluster]"`.'
+            'A cluster needs the `cluster` extra. In the folder of Foveal, run `python -m pip install ".[cluster]"`.'
         ) from error
     try:
         client = Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False)
@@ -71,15 +90,18 @@ def _connected(address: str) -> Iterator[Any]:
         ) from error
     with closing(client):
         try:
-            client.wait_for_workers(1, timeout=CLUSTER_TIMEOUT_S)
+            client.wait_for_workers(1, timeout=WORKERS_TIMEOUT_S)
             versions = set(client.run(_version).values())
         except ImportError:
             versions = set()
-        except OSError as error:
+        except (OSError, asyncio.TimeoutError) as error:
             raise FovealError(f"The cluster at {address} has no workers. Start one with `dask worker`.") from error
         if versions != {VERSION}:
             raise FovealError(f"Not every worker at {address} has Foveal {VERSION}. Install it on each of them.")
-        yield client
+        try:
+            yield client
+        except (KilledWorker, CommClosedError, CancelledError) as error:
+            raise FovealError(f"The cluster at {address} stopped working. {_CARRY_ON}") from error
 
 
 def _version() -> str:

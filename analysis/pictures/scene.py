@@ -69,7 +69,7 @@ class Scene:
             mask = np.zeros((rows.stop - rows.start + 2, columns.stop - columns.start + 2))
             mask[1:-1, 1:-1] = self.regions[rows, columns] == region
             for line in contour_generator(z=mask, line_type="Separate").lines(0.5):
-                points = np.add(line[:-1], (columns.start - 0.5, rows.start - 0.5))
+                points = np.add(np.asarray(line)[:-1], (columns.start - 0.5, rows.start - 0.5))
                 x, y = points.T
                 inside = (np.minimum(x, y) > 3) & (x < self.image.width - 3) & (y < self.image.height - 3)
                 outlines.append(Outline(points, ~inside))

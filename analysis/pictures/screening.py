@@ -35,7 +35,7 @@ class Screened(NamedTuple):
 
 def screen_study(study: Study, progress: Progress = no_progress, workers: int | None = None) -> Screened:
     with study_store(study, progress=progress) as store:
-        return _screen(store, progress, workers)
+        return screen_store(store, progress, workers)
 
 
 def screen_folder(folder: Path, progress: Progress = no_progress, workers: int | None = None) -> Screened:
@@ -44,10 +44,10 @@ def screen_folder(folder: Path, progress: Progress = no_progress, workers: int |
     if not paths:
         raise FovealError(f"{folder} is not a folder with pictures in it. Give a picture folder or a study.")
     with open_cache(None) as cache:
-        return _screen(FeatureStore(cache, paths, progress=progress), progress, workers)
+        return screen_store(FeatureStore(cache, paths, progress=progress), progress, workers)
 
 
-def _screen(store: FeatureStore, progress: Progress, workers: int | None) -> Screened:
+def screen_store(store: FeatureStore, progress: Progress = no_progress, workers: int | None = None) -> Screened:
     store.measure([SETS["faces"], SCREENING], workers)
     signatures, faces = store.table(SCREENING), store.table(SETS["faces"])["face_count"]
     text = signatures["text"] / 255

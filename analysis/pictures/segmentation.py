@@ -103,7 +103,7 @@ def _colour_clusters(rgb: np.ndarray) -> np.ndarray:
         nearest = (np.square(centres).sum(axis=1) - 2 * colours @ centres.T).argmin(axis=1)
         mass = np.bincount(nearest, weights)
         centres = np.stack([np.bincount(nearest, weights * axis) for axis in colours.T], axis=1)[mass > 0]
-        centres /= mass[mass > 0, None]
+        centres = centres / mass[mass > 0, None]
     cluster_of = np.zeros(1 << 15, np.uint8)
     cluster_of[used] = nearest
     return cluster_of.take(cell)

@@ -43,7 +43,7 @@ SETS = {
         FeatureSet("texture", "Tamura, wavelet and co-occurrence measures"),
         FeatureSet("composition", "Regions, depth of field, lines and the central third"),
         FeatureSet("faces", "Frontal faces and skin"),
-        FeatureSet("shape", "Line segments, angles and curves along contours"),
+        FeatureSet("shape", "Line segments, angles and curves along contours", version=2),
         FeatureSet("phow", "Dense colour SIFT as a bag of 4096 words"),
         FeatureSet("vgg16", "The last 4096-unit layer of VGG16", weights="vgg16.tv_in1k"),
         FeatureSet("vgg19", "The last 4096-unit layer of VGG19", weights="vgg19.tv_in1k"),
@@ -52,7 +52,7 @@ SETS = {
     )
 }
 # Cached like the others, but not offered as features.
-SCREENING = FeatureSet("signature", "What screening needs: a tiny copy, and how much of the picture is text")
+SCREENING = FeatureSet("signature", "What screening needs: a tiny copy, and how much of the picture is text", version=2)
 HANDMADE = ("constructs", "luminance", "colour", "texture", "composition", "faces", "shape")
 _OTHER_NAMES = {"handmade": HANDMADE, "color": ("colour",), "contrast": ("luminance",)}
 

@@ -8,6 +8,7 @@ from analysis.pictures.contours import Contours
 from analysis.pictures.fits import pratt_circle
 from analysis.pictures.scene import Scene
 
+MIN_ARM = 0.015  # Of the longer side.
 CONTINUOUS_DEG = 20  # Segments that turn by less than this continue one line.
 CURVE_DEG = 60  # A curve is three segments or more that keep turning one way, each time by less than this.
 
@@ -55,7 +56,7 @@ def measure(scene: Scene) -> dict[str, float]:
         "segment_length": contours.length,
         "segment_slope": contours.slope_deg,
         "segment_offset": np.abs(contours.start + contours.step / 2),
-        "angle": 180 - np.abs(turn[joined]),
+        "angle": _angles(contours),
         **_continuous_lines(contours, joined & (np.abs(turn) < CONTINUOUS_DEG)),
         **_curves(contours, np.where(joined & (np.abs(turn) < CURVE_DEG), turn, 0)),
         "region_circularity": _circularities(contours),
@@ -66,6 +67,13 @@ def measure(scene: Scene) -> dict[str, float]:
     for quantity, sample in samples.items():
         values.update(_describe(quantity, sample, contours.length if quantity == "segment_slope" else None))
     return values
+
+
+def _angles(contours: Contours) -> np.ndarray:
+    """Passing over the shortest segments, or a tip that smoothing has blunted would be two obtuse angles."""
+    long = contours.length >= MIN_ARM
+    step, joined = contours.step[long], np.diff(contours.contour[long]) == 0
+    return 180 - np.abs(np.angle(step[1:] / step[:-1], deg=True))[joined]
 
 
 def _runs(kinds: np.ndarray) -> Iterator[tuple[int, int]]:

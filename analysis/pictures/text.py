@@ -68,8 +68,8 @@ def _lines(marks: np.ndarray) -> Iterator[np.ndarray]:
     line_of = connected_components(graph, directed=False)[1]
     for line in np.flatnonzero(np.bincount(line_of) >= MIN_MARKS):
         members = line_of == line
-        widths = (right - left)[members]
+        aspects = (right - left)[members] / height[members]
         level = np.ptp(left[members]) > 3 * np.ptp((top + bottom)[members] / 2)
-        # Railings and windows repeat one shape, and letters do not.
-        if level and widths.std() > 0.04 * widths.mean():
+        # Coins and windows repeat one shape, and letters do not.
+        if level and aspects.std() > 0.09 * aspects.mean():
             yield marks[members]

@@ -96,7 +96,7 @@ class ConstructsView(QSplitter):
 
 
 def _reasons(values: dict[str, float]) -> dict[str, str]:
-    circle = f"an outline strays from the blue circle by {values['circle_disparity']:.0%} of its radius"
+    circle = f"an outline strays from the blue circle by {values['circle_disparity']:.1%} of its radius"
     ellipse = f"the orange ellipse is {values['ellipse_ratio']:.1f} times as long as it is wide"
     return {
         "roundness": circle if values["roundness"] else "no outline is curved",

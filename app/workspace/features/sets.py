@@ -43,9 +43,10 @@ class SetsView(QWidget):
         deep = (
             "A model is downloaded when it is first used, unless you give the folder of its weights."
             if deep_available()
-            else f"The last four sets need PyTorch. {HOW_TO_INSTALL}"
+            else f"The last four sets need PyTorch. {HOW_TO_INSTALL}".replace("`", "")
         )
-        self.cluster = QLineEdit(placeholderText="This computer, or a Dask address: tcp://host:8786", minimumWidth=340)
+        self.cluster = QLineEdit(placeholderText="This computer, or a Dask address: tcp://host:8786")
+        self.cluster.setMinimumWidth(340)
         self.cluster.setAccessibleName("Run on")
         self.start = button("Measure", lambda: measure(self._chosen(), self.cluster.text().strip() or None), "primary")
         self.folder = button("Show the tables", self._open_folder)

@@ -1,0 +1,56 @@
+"""What screening finds in OASIS (Kurdi, Lozano and Banaji 2017): `python -m benchmarks.screening`."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image, ImageEnhance, ImageOps
+
+from analysis.pictures.cache import open_cache
+from analysis.pictures.screening import screen_store
+from analysis.pictures.store import FeatureStore
+from benchmarks.common import DATA
+from tracker.pictures import load_picture
+
+COPIES = 10
+EDITS: dict[str, Callable[[Image.Image], Image.Image]] = {
+    "shrunk to 40%": lambda image: image.resize((200, 160)),
+    "brightened by 30%": lambda image: ImageEnhance.Brightness(image).enhance(1.3),
+    "mirrored": ImageOps.mirror,
+    "cropped by 10% all round": lambda image: image.crop((50, 40, 450, 360)),
+    "cropped by 18% at one side": lambda image: image.crop((90, 0, 500, 400)),
+}
+
+
+def main(cache: Path | None = None) -> None:
+    if not (DATA / "oasis").is_dir():
+        raise SystemExit("OASIS is absent. Set FOVEAL_DATA to the folder of the public data sets.")
+    norms = pd.read_csv(DATA / "oasis" / "norms.csv", index_col="picture")
+    paths = {name: DATA / "oasis" / "pictures" / name for name in norms.index}
+    with tempfile.TemporaryDirectory() as folder, open_cache(cache) as opened:
+        for offset, (edit, change) in enumerate(EDITS.items()):
+            for name in norms.index[5 + 9 * offset :: 53][:COPIES]:
+                paths[f"{edit}/{name}"] = path = Path(folder) / f"{offset} {name}"
+                change(load_picture(paths[name])).save(path, quality=40)
+        flags = pd.DataFrame(screen_store(FeatureStore(opened, paths)).flags)
+    own, copies = flags[flags["picture"].isin(norms.index)], flags[flags["kind"] == "duplicate"]
+    print("| Case | Flagged |\n|---|---|")
+    for edit in EDITS:
+        found = sum(
+            row.picture == f"{edit}/{row.original}" or row.original == f"{edit}/{row.picture}"
+            for row in copies.itertuples()
+        )
+        print(f"| Copies {edit}, at JPEG quality 40 | {found} of {COPIES} |")
+    among = own[own["original"].isin(norms.index)]
+    print(f"| Duplicates within OASIS | {'; '.join(among['picture'] + ' and ' + among['original'])} |")
+    faces = norms.index.isin(own.loc[own["kind"] == "face", "picture"])
+    groups = {'whose theme has "face"': norms["theme"].str.contains("face")}
+    groups["of objects and scenes"] = norms["category"].isin(["Object", "Scene"])
+    for group, chosen in groups.items():
+        print(f"| Faces, in pictures {group} | {faces[chosen].sum()} of {chosen.sum()} |")
+    print(f"| Mostly text | {(own['kind'] == 'text').sum()} of {len(norms)} |")
+
+
+if __name__ == "__main__":
+    main()

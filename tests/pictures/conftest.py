@@ -1,0 +1,34 @@
+import pytest
+
+from tests.pictures import scenes
+from tests.workspace.fixtures import *  # noqa: F403
+from tracker.files import sha256_of
+from tracker.manifest import Manifest, Norms, Picture
+from tracker.study import Study
+
+
+@pytest.fixture
+def make_study(tmp_path):
+    """`make_study({name: image or bytes}, valence={name: 1-9})`."""
+
+    def make(pictures, valence=None):
+        folder, entries = tmp_path / "study", []
+        (folder / "pictures").mkdir(parents=True)
+        for name, content in pictures.items():
+            path = folder / "pictures" / name
+            path.write_bytes(content) if isinstance(content, bytes) else content.save(path)
+            norms = Norms(valence=(valence or {}).get(name))
+            entries.append(Picture(path=f"pictures/{name}", sha256=sha256_of(path), norms=norms))
+        study = Study(folder, Manifest(pictures=entries))
+        study.save()
+        return study
+
+    return make
+
+
+@pytest.fixture
+def shapes_study(make_study):
+    """Six shapes, of which the rounder are the more pleasant."""
+    valence = {"disc": 8.5, "hexagon": 7, "square": 5.5, "triangle": 4, "blade": 1.5, "bar": 2}
+    pictures = {f"{kind}.png": scenes.one(kind, size=(240, 180)) for kind in valence}
+    return make_study(pictures, {f"{kind}.png": value for kind, value in valence.items()})

@@ -1,0 +1,72 @@
+import shutil
+
+from analysis.pictures.settings import load_feature_settings
+from app.workspace.widgets.charts import ChartView
+from tests.pictures.scenes import one, writing
+from tests.workspace.fixtures import press
+from tracker.study import open_study
+
+
+def keys(gallery):
+    return [item.key for item in gallery.items]
+
+
+def choose(choice, value):
+    choice.set_value(value)
+    choice.activated.emit(choice.currentIndex())
+
+
+def test_measuring_fills_the_gallery_and_the_correlations(open_page, shapes_study, qtbot):
+    page = open_page(shapes_study, "features")
+    press(page, "Measure the constructs")
+    view = page.constructs
+    assert keys(view.gallery)[:4] == ["disc.png", "hexagon.png", "square.png", "triangle.png"]
+    assert (view.name.text(), view.reasons["simplicity"].text()) == ("disc.png", "Simplicity 0.97: 2 regions.")
+    assert not view.segments.image.isNull()
+    qtbot.waitUntil(lambda: view.gallery.thumbnail("disc.png") is not None)
+    choose(view.by, "angularity")
+    assert view.name.text() == "blade.png"
+
+    page.tabs.setCurrentIndex(1)
+    press(page, page.shapeless.text())
+    assert "1 picture with neither" in page.correlations.sections[0].items[2]
+    page.correlations.widget().findChildren(ChartView)[0].picture_clicked.emit("square.png")
+    assert view.isVisible()
+    assert view.name.text() == "square.png"
+
+
+def test_sets_and_weights_are_chosen_in_the_window(open_page, shapes_study, answers, tmp_path):
+    page = open_page(shapes_study, "features")
+    page.tabs.setCurrentWidget(page.sets)
+    for name, box in page.sets.boxes.items():
+        box.setChecked(name == "luminance")
+    press(page, "Measure")
+    assert (page.sets.counts["luminance"].text(), page.sets.counts["colour"].text()) == ("6 of 6", "not yet")
+    assert (shapes_study.results_dir / "features" / "luminance.csv").exists()
+    (tmp_path / "vgg19.pth").write_bytes(b"weights")
+    answers.paths.append(tmp_path)
+    press(page, "Choose the folder of vgg19's weights")
+    assert load_feature_settings(shapes_study).weights == {"vgg19": str(tmp_path.resolve())}
+
+
+def test_flagged_pictures_are_accepted_dropped_and_put_back(open_page, make_study):
+    study = make_study({"a.png": one("disc"), "b.png": one("disc"), "c.png": writing()})
+    page = open_page(study, "features")
+    view = page.screening
+    page.tabs.setCurrentWidget(view)
+    press(page, "Start screening")
+    assert keys(view.gallery) == ["b.png", "c.png"]
+    assert [label.text() for label in view.names] == ["b.png", "a.png"]
+    press(page, "Drop")
+    assert [picture.name for picture in open_study(study.folder).manifest.pictures] == ["a.png", "c.png"]
+    press(page, "Accept")
+    assert keys(view.gallery) == []
+    choose(view.group, "dropped")
+    press(page, "Undo")
+    assert page.state.study.manifest == study.manifest
+
+
+def test_a_study_without_picture_files_says_what_to_do(open_page, shapes_study):
+    shutil.rmtree(shapes_study.folder / "pictures")
+    page = open_page(shapes_study, "features")
+    assert "locate their folder" in page.tabs.currentWidget().currentWidget().text.text()
