@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.learning.inference import ALPHA
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.sources import Source
 from analysis.learning.task import Task
 from analysis.learning.training import Trainer
 from analysis.learning.validation import score_experiment
+from analysis.statistics.anova import ALPHA
 from benchmarks.classify import generated
 
 # Scheme, pictures, features, and pictures in each group that shares its features and its label.

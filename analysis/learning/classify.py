@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.learning.content import DETECTED, Groups, content_groups, content_only_votes, named_groups
+from analysis.learning.content import Groups, content_groups, content_only_votes, named_groups
 from analysis.learning.experiments import Bench, checked_task, correct_table, make_bench
 from analysis.learning.inference import score_votes
 from analysis.learning.inputs import Inputs
@@ -34,7 +34,7 @@ def classify(study: Study, request: Request, progress: Progress = no_progress) -
     scored = [experiment for experiment in run.experiments if experiment.usual]
     run.simulated = any(inputs.is_simulated(each.features, each.target) for each in scored)
     run.notes = inputs.notes
-    run.fingerprint = inputs.fingerprint(run.features, run.groups == DETECTED)
+    run.fingerprint = inputs.fingerprint(run)
     store_run(study, run)
     return run
 

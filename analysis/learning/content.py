@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.learning.inference import ALPHA, Score
+from analysis.learning.inference import Score
 from analysis.learning.inputs import Inputs
+from analysis.learning.runs import DETECTED
 from analysis.learning.task import Task
+from analysis.statistics.anova import ALPHA
 from tracker.errors import FovealError
 from tracker.study import Study
 
-DETECTED = "detected ImageNet category"
 USUAL_TAGS = ("theme", "category")
 
 

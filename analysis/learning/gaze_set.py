@@ -4,6 +4,7 @@ Every measure comes from one picture's own fixations, so none can carry anything
 Distances are shares of the picture's diagonal. A measure that the data cannot give is NaN.
 """
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -31,9 +32,11 @@ def gaze_measures(viewing: Viewing) -> Measures:
     with np.errstate(divide="ignore", invalid="ignore"):
         paths = _Paths(viewing)
         paired = [_pairs(_Paths(viewing.seen_by(panel))) for panel in panels]
-        pooled = {name: _mean(np.array([each[name] for each in paired])) for name in paired[0]}
+        values = np.array([list(each.values()) for each in paired])
+        known = np.isfinite(values)
+        pooled = dict(zip(paired[0], np.where(known, values, 0).sum(axis=0) / known.sum(axis=0), strict=True))
         measures = _timing(paths) | _movement(paths) | _differences(paths) | pooled
-    return {name: float(value) if np.isfinite(value) else np.nan for name, value in measures.items()}
+    return {name: float(value) if math.isfinite(value) else np.nan for name, value in measures.items()}
 
 
 class _Paths:
@@ -161,7 +164,7 @@ def _means_by(group: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 def _mean(values: np.ndarray) -> float:
     known = np.isfinite(values)
-    return values[known].sum() / known.sum()
+    return values[known].sum() / np.count_nonzero(known)
 
 
 def _sd(values: np.ndarray) -> float:

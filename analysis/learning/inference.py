@@ -10,10 +10,10 @@ import numpy as np
 from scipy import stats
 
 from analysis.learning.task import Task
+from analysis.statistics.anova import ALPHA, holm
 from tracker.models import Model
 
 VARIANCE_INFLATION = 2.0
-ALPHA = 0.05
 
 
 class Score(Model):
@@ -69,9 +69,8 @@ def score_votes(task: Task, votes: np.ndarray, repeats: int) -> Score:
 
 def correct_for_number(scores: list[Score]) -> None:
     """Holm's step-down correction, which holds however the scores depend on each other."""
-    floor = 0.0
-    for rank, score in enumerate(sorted(scores, key=lambda score: score.p_value)):
-        floor = score.p_corrected = min(1.0, max(floor, score.p_value * (len(scores) - rank)))
+    for score, corrected in zip(scores, holm([score.p_value for score in scores]), strict=True):
+        score.p_corrected = float(corrected)
 
 
 def _wilson(share: float, count: float, quantile: float) -> tuple[float, float]:

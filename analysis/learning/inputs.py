@@ -1,20 +1,23 @@
 """A study as classifiers see it: labels, feature sets and content groups, each loaded once and only if needed."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from analysis.gaze.dataset import Dataset, load_dataset, load_pictures
+from analysis.gaze.settings import load_settings
 from analysis.learning.gaze_features import gaze_source
 from analysis.learning.request import GAZE_SETS, Request, Target
+from analysis.learning.runs import DETECTED, Run
 from analysis.learning.sources import Source
 from analysis.learning.task import NotEnoughData, Task
 from analysis.learning.viewing import Viewing, viewings_of
 from analysis.pictures.extract import cached_features, features_fingerprint, picture_features
 from analysis.pictures.sets import CONSTRUCTS, SETS
+from analysis.pictures.settings import load_feature_settings
 from tracker import VERSION
 from tracker.errors import FovealError
 from tracker.manifest import VALENCE_CLASSES
@@ -41,7 +44,7 @@ class Inputs:
     def __init__(self, study: Study, progress: Progress = no_progress, dataset: Dataset | None = None) -> None:
         self.study, self.progress = study, progress
         self.notes: list[str] = []
-        self._settings = dataset.settings if dataset else None
+        self._settings = dataset.settings if dataset else load_settings(study)
         self._dataset: Dataset | FovealError | None = dataset
         self._sets: dict[str, tuple[pd.Index, Source] | FovealError] = {}
         self._fingerprints: dict[str, str] = {}
@@ -50,7 +53,7 @@ class Inputs:
     def dataset(self) -> Dataset:
         if self._dataset is None:
             try:
-                self._dataset = load_dataset(self.study, progress=self.progress)
+                self._dataset = load_dataset(self.study, self._settings, self.progress)
             except FovealError as error:
                 self._dataset = error
         if isinstance(self._dataset, FovealError):
@@ -132,27 +135,23 @@ class Inputs:
         rated = pictures.attrs["class_source"] == "ratings" or pictures[f"norm_{target}"].isna().all()
         return pictures.attrs["kind"] == "simulated" and bool(rated or any(name in GAZE_SETS for name in features))
 
-    def fingerprint(self, features: Sequence[str], detected: bool) -> str:
-        """Changes whenever the labels, the tags or these sets' inputs do, and when one of them comes or goes."""
+    def fingerprint(self, run: Run) -> str:
+        """Changes whenever the labels, the tags or a set's inputs do, and when one of those comes or goes."""
         tags = [(picture.name, picture.tags) for picture in self.study.manifest.pictures]
         labels = self.pictures[["valence", "arousal", "gender_agreed"]].to_csv()
-        parts = [VERSION, METHOD_VERSION, labels, tags]
-        for name in sorted({"gaze" if name in GAZE_SETS else picture_set_of(name) for name in features}):
-            find = self._gaze_fingerprint if name == "gaze" else partial(features_fingerprint, self.study, [name])
-            parts.append(self._fingerprint_of(name, find))
-        if detected:
-            parts.append(self._fingerprint_of("classemes", partial(features_fingerprint, self.study, ["classemes"])))
+        shapeless = run.request.paper == "lu" and load_feature_settings(self.study).drop_shapeless
+        sets = {"gaze" if name in GAZE_SETS else picture_set_of(name) for name in run.features}
+        sets |= {"classemes"} if run.groups == DETECTED else set()
+        parts = [VERSION, METHOD_VERSION, labels, tags, shapeless, *map(self._fingerprint_of, sorted(sets))]
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
-    def _gaze_fingerprint(self) -> str:
-        return self.dataset.fingerprint
-
-    def _fingerprint_of(self, name: str, find: Callable[[], str]) -> str:
+    def _fingerprint_of(self, name: str) -> str:
         if name not in self._fingerprints:
             try:
-                self._fingerprints[name] = find()
+                found = self.dataset.fingerprint if name == "gaze" else features_fingerprint(self.study, [name])
             except FovealError:
-                self._fingerprints[name] = "unavailable"
+                found = "unavailable"
+            self._fingerprints[name] = found
         return self._fingerprints[name]
 
     def _load(self, name: str) -> tuple[pd.Index, Source]:
@@ -162,6 +161,8 @@ class Inputs:
         return table.index, picture_source(name, table)
 
     def _tables(self, sets: list[str]) -> dict[str, pd.DataFrame]:
+        for name in sets:  # Taken first, so that a picture changed during the run makes the result stale.
+            self._fingerprint_of(name)
         return picture_features(self.study, sets, self.progress, self.pictures.index, self._note_problem)
 
     def _note_problem(self, picture: str, message: str) -> None:

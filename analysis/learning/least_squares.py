@@ -66,7 +66,9 @@ def held_out_scores(
 def _exact(training: Training, gamma: float) -> _Spectrum:
     kernel = np.exp(-gamma * training.squared_distances(np.arange(len(training.vectors))))
     mean = kernel.mean(axis=0)
-    values, directions = _positive_part(kernel - mean - mean[:, None] + mean.mean())
+    # Single precision halves the time, and its error is far below the smallest penalty.
+    values, directions = _positive_part((kernel - mean - mean[:, None] + mean.mean()).astype(np.float32))
+    directions -= directions.mean(axis=0)
     return _Spectrum(values, directions, directions, training.vectors, mean)
 
 
@@ -84,4 +86,4 @@ def _sampled(training: Training, gamma: float, rng: np.random.Generator) -> _Spe
 
 def _positive_part(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, directions = eigh(matrix, driver="evd", check_finite=False, overwrite_a=True)
-    return values[values > 1e-8], directions[:, values > 1e-8]
+    return values[values > 1e-8].astype(float), directions[:, values > 1e-8].astype(float)

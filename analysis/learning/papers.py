@@ -14,6 +14,9 @@ from analysis.learning.runs import ALL_PICTURES, Experiment, Run
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.task import NotEnoughData
 from analysis.learning.training import Trainer
+from analysis.pictures.correlations import shapeless
+from analysis.pictures.sets import CONSTRUCTS
+from analysis.pictures.settings import load_feature_settings
 from tracker.errors import FovealError
 from tracker.manifest import VALENCE_CLASSES
 
@@ -68,11 +71,17 @@ def tavakoli_table(inputs: Inputs, request: Request) -> Run:
 
 def lu_table(inputs: Inputs, request: Request) -> Run:
     groups = content_groups(inputs, request.group_by)
+    pictures, drop_shapeless = inputs.pictures.index, load_feature_settings(inputs.study).drop_shapeless
     with suppress(FovealError):  # Its rows give the reason.
         inputs.measure_together([name for features in LU_ROWS for name in features])
+        if drop_shapeless:
+            index, source = inputs.feature_set("constructs")
+            dropped = index[shapeless(pd.DataFrame(source.items, columns=CONSTRUCTS))]
+            pictures = pictures.difference(dropped)
+            inputs.notes.append(f"Pictures with neither roundness nor angularity are left out: {len(dropped)}.")
     targets: tuple[Target, ...] = ("valence", "arousal")
     experiments = [Experiment(features=features, target=target) for target in targets for features in LU_ROWS]
-    score_table(inputs, request, experiments, inputs.pictures.index, groups)
+    score_table(inputs, request, experiments, pictures, groups)
     return Run(request=request, experiments=experiments, groups=_name(groups))
 
 

@@ -10,6 +10,7 @@ from tracker import VERSION
 from tracker.models import Model
 
 ALL_PICTURES = "all pictures"
+DETECTED = "detected ImageNet category"
 
 
 class Experiment(Model):

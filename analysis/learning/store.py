@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.exports.tables import write_csv
-from analysis.learning.content import DETECTED
 from analysis.learning.inputs import Inputs
 from analysis.learning.runs import Run
 from analysis.learning.tables import score_frame
@@ -69,7 +68,7 @@ def stored_runs(inputs: Inputs) -> Stored:
         except FovealError as error:  # Results can be made again, so a damaged one never blocks the report.
             logging.warning("%s", error)
             continue
-        if run.fingerprint == inputs.fingerprint(run.features, run.groups == DETECTED):
+        if run.fingerprint == inputs.fingerprint(run):
             stored.current.append(run)
         else:
             stored.stale.append(run)

@@ -1,13 +1,14 @@
 """What a run found, in plain words. The terminal, the window and the report all say the same."""
 
 from analysis.learning.content import content_share
-from analysis.learning.inference import ALPHA, Score
+from analysis.learning.inference import Score
 from analysis.learning.papers import row_name
 from analysis.learning.request import PAPERS
 from analysis.learning.runs import Experiment, Run
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.tables import interval_text
 from analysis.report.wording import p_clause, percent
+from analysis.statistics.anova import ALPHA
 
 SIMULATED = "SIMULATED DATA: these scores rest on simulated observers, and say nothing about people."
 
@@ -112,8 +113,9 @@ def _content_finding(run: Run, usual: Score, experiment: Experiment) -> str:
         said += f" So about {share:.0%} of the {points:.0f} points above chance come from recognising content."
     if grouped.p_value >= ALPHA:
         said += " On unseen content the score is not reliably above chance, so the result may be content bias alone."
-    if run.content_only:
-        said += f" Knowing nothing but a picture's {run.groups} gives {percent(run.content_only.mean_accuracy)}."
+    if alone := run.content_only:
+        outcome = f"gives {percent(alone.mean_accuracy)}" if alone.p_value < ALPHA else "does no better than chance"
+        said += f" Knowing nothing but a picture's {run.groups} {outcome}."
     return said
 
 

@@ -36,7 +36,7 @@ def test_closed_form_held_out_scores_equal_refitting(groups):
         system = np.block([[kernel[np.ix_(rest, rest)] + 0.1 * np.eye(len(rest)), ones], [ones.T, np.zeros((1, 1))]])
         solution = np.linalg.solve(system, np.vstack([targets[rest], np.zeros(3)]))
         expected = kernel[units == unit][:, rest] @ solution[:-1] + solution[-1]
-        np.testing.assert_allclose(found[units == unit], expected, atol=1e-6)
+        np.testing.assert_allclose(found[units == unit], expected, atol=1e-4)
 
 
 def test_a_sampled_basis_predicts_like_the_whole_kernel(monkeypatch):

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from analysis.learning.classify import classify, train_and_save
 from analysis.learning.inputs import Inputs
@@ -20,7 +19,7 @@ from analysis.report.content import Section, Table
 from app.workspace.classify.form import RequestForm
 from app.workspace.page import Context, Page
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import Choice, EmptyState, button, column, row, scrolling
+from app.workspace.widgets.basics import Choice, EmptyState, button, column, row, scrolling, stacked
 from app.workspace.widgets.sections import SectionView
 from tracker.progress import Progress
 from tracker.study import Study
@@ -43,9 +42,8 @@ class ClassifyPage(Page):
         self.remove_button = button("Remove", self.remove, tip="Take this result out of the study and its report")
         self.report_button = button("Open report", self.open_report)
         score_button = button("Score pictures…", self.score_pictures, tip="Apply a saved model to a folder or a study")
-        self.empty, self.view, self.stack = EmptyState(), SectionView(context), QStackedWidget()
-        self.stack.addWidget(self.empty)
-        self.stack.addWidget(self.view)
+        self.empty, self.view = EmptyState(), SectionView(context)
+        self.stack = stacked(self.empty, self.view)
 
         bar = row(self.runs, self.remove_button, self.save_button, score_button, self.report_button, margin=8)
         bar.setStretch(0, 1)
@@ -83,7 +81,7 @@ class ClassifyPage(Page):
 
     def save_model(self) -> None:
         run, study = self.chosen(), self.state.study
-        if run and (path := dialogs.choose_save_path(self, "+".join(run.request.features), "npz")):
+        if run and (path := dialogs.choose_save_path(self, run.experiments[0].name, "npz")):
             self.tasks.run(
                 f"save {path}",
                 lambda progress: train_and_save(study, run.request, path, progress),
@@ -164,7 +162,7 @@ class ClassifyPage(Page):
                 again=request,
             )
         else:
-            self._show(run_section(run), can_save=not request.paper)
+            self._show(run_section(run), run.simulated, can_save=not request.paper)
         self.remove_button.setEnabled(True)
 
     def _show_predictions(self, model: Path, table: pd.DataFrame, notes: list[str]) -> None:
@@ -172,11 +170,11 @@ class ClassifyPage(Page):
         rows = Table("Predicted classes", table.rename(columns={"picture": "file"}), "The highest score wins.")
         warning = [SIMULATED] if table["simulated"].any() else []
         self.runs.setCurrentIndex(-1)
-        self._show(Section(f"Pictures scored by {model.name}", [*warning, *notes, rows]), can_save=False)
+        self._show(Section(f"Pictures scored by {model.name}", [*warning, *notes, rows]), bool(warning), can_save=False)
         self.remove_button.setEnabled(False)
 
-    def _show(self, section: Section, can_save: bool) -> None:
-        self.view.set_sections([section])
+    def _show(self, section: Section, simulated: bool, can_save: bool) -> None:
+        self.view.set_sections([section], "simulated" if simulated else "real")
         self.stack.setCurrentWidget(self.view)
         self.save_button.setEnabled(can_save)
 
