@@ -7,19 +7,25 @@ from typing import TYPE_CHECKING
 from platformdirs import user_documents_path
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout
 
 from app.workspace.new_study import NewStudyDialog
-from app.workspace.opening import LoneSession
+from app.workspace.opening import LoneSession, is_foreign
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, row
-from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.study import MANIFEST_NAME, Study, open_study
 
 if TYPE_CHECKING:
     from app.workspace.window import Window
 
+BIDS_EXTRAS = {
+    "demographics": "Demographics",
+    "free-text": "Free-text answers",
+    "dates": "Dates of the sessions",
+    "paths": "Paths of the picture files",
+    "serial-numbers": "Serial numbers of the trackers",
+}
 KEYS = {
     "Ctrl+1 to Ctrl+6": "Go to a step",
     "Space": "Play or pause the replay",
@@ -37,8 +43,8 @@ KEYS = {
 }
 
 
-def new_study(window: "Window", pictures: Path | None = None) -> None:
-    dialog = NewStudyDialog(window, pictures)
+def new_study(window: "Window", pictures: Path | None = None, recordings: list[Path] | None = None) -> None:
+    dialog = NewStudyDialog(window, pictures, recordings[0] if recordings else None)
 
     def begin() -> None:
         folder, source = dialog.folder, dialog.picture_folder
@@ -53,6 +59,9 @@ def new_study(window: "Window", pictures: Path | None = None) -> None:
         def show(made: tuple[Study, list[str]]) -> None:
             window.show_study(made[0], step="design")
             window.notify(" ".join(made[1]))
+            if recordings and window.steps and window.steps.context.state.study is made[0]:
+                window.go_to("review")
+                import_files(window, recordings)
 
         window.tasks.run("open", create, show, "Making the study")
 
@@ -74,7 +83,8 @@ def open_demo(window: "Window") -> None:
 
 def import_files(window: "Window", paths: list[Path] | None = None) -> None:
     if window.steps is None or isinstance(window.steps.context.state.study, LoneSession):
-        raise FovealError("Recordings from other tools are imported into a study. Open or make one first.")
+        new_study(window, recordings=paths)
+        return
     state = window.steps.context.state
 
     def ask(_: object) -> None:
@@ -89,15 +99,31 @@ def import_files(window: "Window", paths: list[Path] | None = None) -> None:
 
 
 def export_bids(window: "Window") -> None:
-    if window.steps and (folder := dialogs.choose_folder(window, "Choose an empty folder for the BIDS data set")):
-        study = window.steps.context.state.study
+    if window.steps is None:
+        return
+    study, dialog = window.steps.context.state.study, QDialog(window)
+    boxes = {key: QCheckBox(text) for key, text in BIDS_EXTRAS.items()}
 
-        def export(progress: Progress) -> None:
+    def begin() -> None:
+        include = [key for key, box in boxes.items() if box.isChecked()]
+        if not (folder := dialogs.choose_folder(window, "Choose an empty folder for the BIDS data set")):
+            return
+
+        def export(progress: Progress) -> str:
             from analysis.exports.bids import export_bids
 
-            export_bids(study, folder, progress=progress)
+            notes = export_bids(study, folder, include, progress=progress)
+            return " ".join([f"Saved {folder}.", *(note for note in notes if "--include" not in note)])
 
-        window.tasks.run("export", export, lambda _: window.notify(f"Saved {folder}"), "Exporting")
+        window.tasks.run("export", export, window.notify, "Exporting")
+
+    note = Label("These could identify people, so they are left out unless you tick them.", "muted")
+    buttons = row(STRETCH, button("Cancel", dialog.reject), button("Export…", dialog.accept, "primary"))
+    dialog.setWindowTitle("Export as BIDS")
+    dialog.setLayout(column(Label("Export as BIDS", "title"), note, *boxes.values(), buttons, margin=16))
+    dialog.accepted.connect(begin)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def reload(window: "Window") -> None:
@@ -125,7 +151,7 @@ def take_drop(window: "Window", paths: list[Path]) -> None:
     first, steps = paths[0], window.steps
     is_study = first.name == MANIFEST_NAME or (first / MANIFEST_NAME).is_file()
     page = steps.pages.get(steps.step) if steps else None
-    if is_study or (first.suffix.lower() in (".h5", ".journal") and (len(paths) == 1 or steps is None)):
+    if is_study or (first.is_file() and not is_foreign(first) and (len(paths) == 1 or steps is None)):
         window.open(first)
     elif page and page.drop(paths):
         return

@@ -1,6 +1,7 @@
 """Running the window as a program."""
 
 import gc
+import signal
 import sys
 from pathlib import Path
 
@@ -45,4 +46,10 @@ def open_window(path: Path | None = None) -> None:
     window.show()
     if path is not None:
         window.open(path)
-    application.exec()
+    interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
+    try:
+        application.exec()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        sys.excepthook = sys.__excepthook__
+        gc.enable()

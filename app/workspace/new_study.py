@@ -19,11 +19,11 @@ PROTOCOLS = {
 
 
 class NewStudyDialog(QDialog):
-    def __init__(self, parent: QWidget, pictures: Path | None = None) -> None:
+    def __init__(self, parent: QWidget, pictures: Path | None = None, recording: Path | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("New study")
         self.setMinimumWidth(560)
-        self.name = QLineEdit(f"{pictures.name} study" if pictures else "My study")
+        self.name = QLineEdit(f"{source.stem} study" if (source := pictures or recording) else "My study")
         self.name.selectAll()
         self.location = QLineEdit(Preferences().text("studies", str(user_documents_path())))
         self.pictures = QLineEdit(str(pictures or ""), placeholderText="Optional: pictures can be added later")
@@ -39,7 +39,12 @@ class NewStudyDialog(QDialog):
         self._add_folder(form, "Picture folder", self.pictures)
         form.addRow("Protocol", self.protocol)
         buttons = row(STRETCH, button("Cancel", self.reject), self.create_button)
-        self.setLayout(column(Label("New study", "title"), form, self.note, buttons, margin=16, spacing=12))
+        why = (
+            [Label(f"{recording.name} is not a Foveal session, so it is imported into a study.", wrap=True)]
+            if recording
+            else []
+        )
+        self.setLayout(column(Label("New study", "title"), *why, form, self.note, buttons, margin=16, spacing=12))
         for field in (self.name, self.location, self.pictures):
             field.textChanged.connect(self._check)
         self._check()

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from tracker.errors import FovealError
 from tracker.manifest import Manifest, Picture
+from tracker.session.paths import JOURNAL_SUFFIX, journal_path
 from tracker.study import MANIFEST_NAME, Study, open_study
 
 
@@ -37,9 +38,13 @@ class LoneSession(Study):
         return self._located.get(picture.name) or next((place for place in places if place.is_file()), places[0])
 
 
+def is_foreign(path: Path) -> bool:
+    """Whether this is a file that can only be imported, such as another program's export."""
+    return path.is_file() and path.name != MANIFEST_NAME and path.suffix.lower() not in (".h5", JOURNAL_SUFFIX)
+
+
 def open_path(path: Path) -> tuple[Study, str | None]:
     """The study, and the name of the session to show first if the path named one."""
-    from tracker.session.paths import journal_path
     from tracker.session.reader import Session
 
     path = path.absolute()

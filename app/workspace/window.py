@@ -9,7 +9,7 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from app.workspace import commands
-from app.workspace.opening import LoneSession, open_path
+from app.workspace.opening import LoneSession, is_foreign, open_path
 from app.workspace.page import STEPS, Context
 from app.workspace.preferences import Preferences
 from app.workspace.start import StartPage, logo
@@ -68,15 +68,20 @@ class Window(QMainWindow):
             self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
 
     def open(self, path: Path) -> None:
-        """Open a study or a session file."""
-        self.tasks.run("open", lambda _: open_path(path), lambda found: self.show_study(*found), "Opening")
+        """Open a study or a session file. Another program's file is offered for import."""
+        if is_foreign(path):
+            commands.import_files(self, [path])
+        else:
+            self.tasks.run("open", lambda _: open_path(path), lambda found: self.show_study(*found), "Opening")
 
     def choose_study(self) -> None:
         if folder := dialogs.choose_folder(self, "Open a study's folder"):
             self.open(folder)
 
     def choose_session(self) -> None:
-        if path := dialogs.choose_file(self, "Open a session", "Foveal sessions (*.h5 *.journal)"):
+        if path := dialogs.choose_file(
+            self, "Open a session", "Foveal sessions (*.h5 *.journal);;Other recordings (*)"
+        ):
             self.open(path)
 
     def show_study(self, study: Study, session: str | None = None, step: str | None = None) -> None:
@@ -141,6 +146,7 @@ class Window(QMainWindow):
             return
         self.preferences.setValue("layout/window", self.saveGeometry())
         self.preferences.sync()
+        self.statusBar().clearMessage()
         self.hide()
         self.tasks.abandon()
         self.tasks.join()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from app.workspace.widgets import dialogs
@@ -16,8 +17,6 @@ __all__ = ["answers", "open_page", "window"]
 
 def press(parent, text):
     """Click the one visible button with this text or accessible name."""
-    from PySide6.QtTest import QTest
-
     found = [
         b for b in parent.findChildren(QAbstractButton) if b.isVisible() and text in (b.text(), b.accessibleName())
     ]
@@ -26,6 +25,18 @@ def press(parent, text):
     spot = found[0].rect().center()
     spot.setX(min(spot.x(), 8))  # A check box does not answer across its whole width.
     QTest.mouseClick(found[0], Qt.MouseButton.LeftButton, pos=spot)
+
+
+def choose(choice, value):
+    """Pick from a drop-down list as a user does."""
+    choice.setCurrentIndex(choice.values.index(value))
+    choice.activated.emit(choice.currentIndex())
+
+
+def click_row(table, place, modifier=Qt.KeyboardModifier.NoModifier):
+    index = table.model.index(place, 0)
+    table.view.scrollTo(index)
+    QTest.mouseClick(table.view.viewport(), Qt.MouseButton.LeftButton, modifier, table.view.visualRect(index).center())
 
 
 def _settle():

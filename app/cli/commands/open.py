@@ -11,9 +11,9 @@ def command(
 ) -> None:
     """Open the window, on a study or a session file if given."""
     from app.qt import check_qt
-    from app.workspace.opening import open_path
+    from app.workspace.opening import is_foreign, open_path
 
-    if path is not None:
+    if path is not None and not is_foreign(path):
         open_path(path)  # A wrong path is told where it was typed.
     check_qt()
     from app.workspace.launch import open_window

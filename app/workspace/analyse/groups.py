@@ -22,8 +22,8 @@ from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.saving import save_painting
 from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import natural_order
-from tracker.new_study import counted
 from tracker.progress import Progress
+from tracker.wording import counted
 
 MAP_FIT = (1000, 750)
 SAVED_SIZE = QSize(1000, 410)

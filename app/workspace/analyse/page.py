@@ -14,6 +14,7 @@ from app.workspace.analyse.groups import GroupsDialog, GroupsView
 from app.workspace.analyse.pictures import PicturesView
 from app.workspace.analyse.settings import SettingsPanel
 from app.workspace.page import Context, Page
+from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import (
     Choice,
     EmptyState,
@@ -29,6 +30,7 @@ from app.workspace.widgets.basics import (
 from app.workspace.widgets.sections import SectionView
 from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import heading_of
+from tracker.errors import FovealError
 from tracker.progress import Progress
 
 PICTURES, GROUPS, TABLES = "Heat maps", "Groups side by side", "Tables"
@@ -113,7 +115,12 @@ class AnalysePage(Page):
         self.badge.hide()
 
     def refresh(self) -> None:
-        study, settings = self.state.study, self.state.settings
+        try:
+            study, settings = self.state.study, self.state.settings
+        except FovealError as error:
+            self.tasks.cancel("analysis")
+            self._say("The analysis settings cannot be read", str(error), ("Try again", self.refresh))
+            return
         self.settings.show_settings()
         self.open_button.setEnabled(self._report_path.exists())
         self.save_button.setEnabled(False)
@@ -144,6 +151,9 @@ class AnalysePage(Page):
             cancelled=lambda: self._say("Stopped", "The analysis was cancelled.", again),
         )
 
+    def can_close(self) -> bool:
+        return not self.tasks.busy("report") or dialogs.confirm(self, "The report is still being saved.", "Stop saving")
+
     def shut_down(self) -> None:
         self.results = None
 
@@ -159,6 +169,7 @@ class AnalysePage(Page):
         """Results that no longer match the settings are taken away, never left standing."""
         self.results = None
         self.nav.setEnabled(False)
+        self.save_button.setEnabled(False)
         self.stale.clear()
         self.message.say(title, text, *actions)
         self.views.setCurrentWidget(self.message)

@@ -9,10 +9,11 @@ from analysis.report.content import CLASS_COLOURS
 from analysis.report.results import Results
 from app.workspace.analyse.maps import LOOKS, mapped_picture
 from app.workspace.page import Context
-from app.workspace.widgets.basics import STRETCH, Choice, Label, column, row
+from app.workspace.widgets import dialogs
+from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import cell_text, heading_of, natural_key
-from tracker.new_study import counted
+from tracker.wording import counted
 
 _FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
 _NOT_MEASURES = {"picture", "width_px", "height_px", "px_per_degree", "sigma_px", "simulated", "file"}
@@ -31,7 +32,10 @@ class PicturesView(QWidget):
         self.note = Label(role="muted", wrap=True)
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)
         tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.look, self.filter)
-        self.setLayout(column(tools, self.gallery, self.note, margin=12))
+        self.locate = button("Locate pictures…", lambda: dialogs.locate_pictures(self, context.state), "quiet")
+        foot = row(self.note, self.locate)
+        foot.setStretch(0, 1)
+        self.setLayout(column(tools, self.gallery, foot, margin=12))
         for signal in (self.measure.activated, self.descending.toggled, self.filter.textChanged):
             signal.connect(self._arrange)
         self.look.activated.connect(self._redraw)
@@ -44,6 +48,7 @@ class PicturesView(QWidget):
         self.measure.set_options(
             {name: heading_of(name) for name in names if table[name].notna().any()} | {"picture": "Name"}
         )
+        self.locate.setVisible(bool(results.dataset.pictures["file"].isin(["missing", "none"]).any()))
         self._redraw()
         self._arrange()
 

@@ -13,7 +13,7 @@ from app.workspace.review.layers import View, draw_tag
 from app.workspace.widgets.charts import faded
 
 Shape = Literal["rectangle", "ellipse", "polygon"]
-COLOUR, TAG_COLOUR = "#2EE6B0", "#00563F"
+COLOUR, TAG_COLOUR = "#FFFFFF", "#000000"
 REACH_PX = 8
 MIN_SIDE_PX = 4
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
@@ -140,8 +140,8 @@ class AreaEditor(QObject):
         for index, (shape, points, name) in enumerate(shapes):
             path = _outline(shape, [view.point(*point) for point in points])
             painter.fillPath(path, faded(COLOUR, 60 if index == self.chosen and handles else 28))
-            painter.strokePath(path, QPen(faded("#000000", 130), 3))
-            painter.strokePath(path, QPen(QColor(COLOUR), 1.5))
+            painter.strokePath(path, QPen(faded("#000000", 170), 4))
+            painter.strokePath(path, QPen(QColor(COLOUR), 2))
             if name:
                 draw_tag(painter, path.boundingRect().topLeft() + QPointF(3, 3), name, TAG_COLOUR)
         if handles and self.chosen is not None and not self._dragging:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from analysis.report.content import PALETTE
 from app.workspace.widgets.charts import faded
@@ -120,6 +120,18 @@ def draw_crowd(painter: QPainter, view: View, fixations: Fixations, time_ms: flo
         radius = 2 * small if age < 0 else small
         painter.drawEllipse(QPointF(at_x, at_y), radius, radius)
     painter.setOpacity(1.0)
+
+
+def draw_heat_key(painter: QPainter, colours: QImage | None, room: QSize) -> None:
+    if colours is not None:
+        line = painter.fontMetrics().height()
+        box = QRectF(
+            4, room.height() - line - 20, painter.fontMetrics().horizontalAdvance("Density: 0 to peak") + 10, line + 16
+        )
+        painter.fillRect(box, faded("#000000", 170))
+        painter.drawImage(QRectF(box.left() + 5, box.bottom() - 11, box.width() - 10, 6), colours)
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(box.adjusted(5, 2, 0, 0), "Density: 0 to peak")
 
 
 def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str = "#000000") -> None:

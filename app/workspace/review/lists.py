@@ -12,7 +12,7 @@ from app.workspace.review.edits import Edits, ExcludeDialog
 from app.workspace.review.overview import badge_text
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.table import DataTable
-from tracker.new_study import counted
+from tracker.wording import counted
 
 _FORMATS = {
     "badge": badge_text,
@@ -44,7 +44,7 @@ class Lists(QSplitter):
     def __init__(self, context: Context, edits: Edits) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._state, self._edits = context.state, edits
-        self.has_ratings = False
+        self.has_ratings = self.can_exclude_trials = False
         self.sessions, self.trials = DataTable(context, "Participants"), DataTable(context, "Trials")
         self.trials.max_column_px = 124
         self.sessions.view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -77,7 +77,7 @@ class Lists(QSplitter):
             self._toggle(self._of_participant(), [target], f"participant {chosen['participant']}")
 
     def toggle_trials(self) -> None:
-        if chosen := self.trials.selection():
+        if self.can_exclude_trials and (chosen := self.trials.selection()):
             what = f"trial {chosen[0]['trial']}" if len(chosen) == 1 else counted(len(chosen), "trial")
             targets = [{"session": trial["session"], "trial": trial["trial"]} for trial in chosen]
             self._toggle(self._of_trials(), targets, f"{what} of {chosen[0]['participant']}")
@@ -111,7 +111,7 @@ class Lists(QSplitter):
         person, trials = self.sessions.current(), self.trials.view.selectionModel().hasSelection()
         # Until a file has been read, its name only stands in for the participant's ID.
         self.exclude_participant.setEnabled(bool(person and person["kind"]))
-        self.exclude_trial.setEnabled(trials)
+        self.exclude_trial.setEnabled(trials and self.can_exclude_trials)
         self.exclude_participant.setText(
             "Include participant" if person and self._of_participant() else "Exclude participant…"
         )

@@ -21,6 +21,7 @@ from app.workspace.review.trial import Recording, Trial, load_trial, open_record
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, column, framed, row, stacked
 from app.workspace.widgets.sections import SectionView
 from app.workspace.widgets.table_model import natural_order
+from tracker.errors import FovealError
 from tracker.progress import Progress
 
 CACHED_TRIALS = 8
@@ -56,7 +57,11 @@ class ReviewPage(Page):
         for name in ("Replay", "Calibration", "Session"):
             self.tabs.addTab(name)
         self._views = stacked(self._viewer, self._calibration_holder, self.details)
-        right = column(row(self.tabs, STRETCH, self.replay.header, self.badge), self._views, spacing=0)
+        right = column(
+            row(self.tabs, STRETCH, self.replay.header, column(STRETCH, self.badge, STRETCH, spacing=0)),
+            self._views,
+            spacing=0,
+        )
         right.setStretch(1, 1)
         self.badge.hide()
         self.replay.header.hide()
@@ -89,7 +94,12 @@ class ReviewPage(Page):
         self.addAction("Redo", self.edits.redo).setShortcuts(["Ctrl+Shift+Z", "Ctrl+Y"])
 
     def refresh(self) -> None:
-        study, wanted = self.state.study, viewing_settings(self.state.settings)
+        try:
+            study, wanted = self.state.study, viewing_settings(self.state.settings)
+        except FovealError as error:
+            self._forget()
+            self._say("The analysis settings cannot be read", f"{error} Then press F5.")
+            return
         if wanted == self._loaded_with:
             self._show_lists()
             self.replay.redraw()
@@ -122,7 +132,9 @@ class ReviewPage(Page):
     def show_picture(self, name: str) -> None:
         """Everybody's gaze on a picture, opened at one of its analysed trials."""
         self._wanted_picture = name
-        if self._loaded_with is not None and not self._overview_due and not self.tasks.busy("overview"):
+        if self._loaded_with is None:
+            self.invalidate()
+        elif not self._overview_due and not self.tasks.busy("overview"):
             self._show_wanted_picture()
 
     def step(self, direction: int) -> None:
@@ -222,6 +234,7 @@ class ReviewPage(Page):
         marks = [f"{session.info.kind} data"] * (session.info.kind != "real") + ["being recorded"] * session.live
         self.badge.setText(", ".join(marks).capitalize())
         self.badge.setVisible(bool(marks))
+        self.lists.can_exclude_trials = not recording.in_pieces
         self.lists.has_ratings = bool(len(recording.ratings))
         self._show_trials()
         self._fill_tab()

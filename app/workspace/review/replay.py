@@ -27,7 +27,7 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, ElidedLabel, Label, button, column, framed, row, scrolling
 from app.workspace.widgets.heat import blended, heat_image, map_shape
 from app.workspace.widgets.saving import save_as, save_painting
-from tracker.new_study import counted
+from tracker.wording import counted
 
 # For looking only, where nothing says how large a degree is. The analysis makes no map at all then.
 GUESSED_DEGREES_ACROSS = 30
@@ -44,7 +44,8 @@ class Replay(QWidget):
         self.sidebar = Sidebar(context, self.stage.editor, edits)
         self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="muted")
         self.problem = ElidedLabel(role="warning")
-        self._problem_row = framed(row(self.problem, button("Locate pictures…", self._locate, "quiet"), STRETCH))
+        locate = button("Locate pictures…", lambda: dialogs.locate_pictures(self, context.state), "quiet")
+        self._problem_row = framed(row(self.problem, locate, STRETCH))
         self._key = QLabel(textFormat=Qt.TextFormat.RichText)
         self._key.setMinimumWidth(1)
         self._traces_panel = framed(column(self._key, self.traces, margin=4, spacing=0), "card")
@@ -136,6 +137,7 @@ class Replay(QWidget):
                 scanpath=Fixations.of(trial.fixations) if "scanpath" in shown else None,
                 crowd=None if crowd is None else Fixations.of(with_times(crowd, crowd["trial_row"])),
                 areas="areas" in shown,
+                heat_key=heat_image(np.linspace(0, 1, 64)[None]) if "heat" in shown else None,
                 mark="" if info.kind == "real" else f"{info.kind.capitalize()} data",
             )
         )
@@ -173,10 +175,6 @@ class Replay(QWidget):
             "&nbsp;&nbsp; ".join(f"<span style='color:{c}'>{mark}</span> {name}" for c, mark, name in keys)
         )
         self._key.setAlignment(Qt.AlignmentFlag.AlignCenter)
-
-    def _locate(self) -> None:
-        if folder := dialogs.choose_folder(self, "Choose the folder that holds the pictures"):
-            self._context.state.locate_pictures(folder)
 
     def _save_menu(self) -> QMenu:
         menu = QMenu(self)

@@ -135,7 +135,7 @@ class Sidebar(QWidget):
     def show_measures(self, summary: pd.DataFrame) -> None:
         self._measures = {
             area["area"]: f"{area['share_of_observers']:.0%} of {area['observers']} observers looked here. "
-            f"Their fixations in it sum to {area['total_fixation_ms']:.0f} ms a trial, counting those with none."
+            f"Mean total fixation time, over all of them: {area['total_fixation_ms']:.0f} ms."
             for area in summary.to_dict("records")
         }
         self._show_areas()

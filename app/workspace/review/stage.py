@@ -32,6 +32,7 @@ class Scene:
     scanpath: Fixations | None = None
     crowd: Fixations | None = None
     areas: bool = True
+    heat_key: QImage | None = None
     mark: str = ""  # Stamped on a saved picture, such as "Simulated data".
 
 
@@ -84,6 +85,7 @@ class Stage(QWidget):
     def paint_for_saving(self, painter: QPainter) -> None:
         view = self._fitted(QSizeF(self.saved_size()), 0)
         self._paint(painter, view, self.scene.image, handles=False)
+        layers.draw_heat_key(painter, self.scene.heat_key, self.saved_size())
         if self.scene.mark:
             layers.draw_tag(painter, QPointF(6, 6), self.scene.mark)
 
@@ -93,6 +95,7 @@ class Stage(QWidget):
             painter.fillRect(self.rect(), QColor(SURROUND))
             if not self.scene.image.isNull():
                 self._paint(painter, view, self._image_for(view), handles=True)
+                layers.draw_heat_key(painter, self.scene.heat_key, self.size())
 
     def _extent(self) -> QRectF:
         scene = self.scene
@@ -122,10 +125,10 @@ class Stage(QWidget):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(view.rect(QRectF(0, 0, *scene.size)).toRect(), image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if scene.areas:
-            self.editor.draw(painter, view, handles)
         if scene.crowd:
             layers.draw_crowd(painter, view, scene.crowd, time_ms, whole)
+        if scene.areas:
+            self.editor.draw(painter, view, handles)
         if scene.samples and scene.raw:
             layers.draw_raw(painter, view, scene.samples, time_ms)
         if scene.scanpath:

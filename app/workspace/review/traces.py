@@ -64,6 +64,7 @@ class Traces(pg.GraphicsLayoutWidget):
             self.plots.append(plot)
         self.setAccessibleName("Gaze position, speed and pupil size against time")
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.BoundingRectViewportUpdate)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # pyqtgraph would keep the last trial's shading.
         self.setStyleSheet("border: none")
         self.setMinimumHeight(160)
         playhead.moved.connect(self._move_line)

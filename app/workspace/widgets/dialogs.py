@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from app.workspace.preferences import Preferences
+from app.workspace.state import State
 from tracker.files import safe_stem
 
 
@@ -27,6 +28,11 @@ def choose_save_path(parent: QWidget, name: str, suffix: str) -> Path | None:
     paths = _ask(parent, f"Save as {suffix.upper()}", QFileDialog.FileMode.AnyFile, filters, suggestion)
     # A picked session or manifest must never be replaced by a table or a figure.
     return next((p if p.suffix.lower() == f".{suffix}" else p.with_name(f"{p.name}.{suffix}") for p in paths), None)
+
+
+def locate_pictures(parent: QWidget, state: State) -> None:
+    if folder := choose_folder(parent, "Choose the folder that holds the pictures"):
+        state.locate_pictures(folder)
 
 
 def confirm(parent: QWidget, question: str, action: str) -> bool:

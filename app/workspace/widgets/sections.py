@@ -21,7 +21,7 @@ from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import marked
 
 CHART_WIDTH_PX = 420
-SHORT_TABLE_ROWS = 12
+SHORT_TABLE_ROWS = 16
 
 
 def figure_values(item: Chart | Heatmap) -> pd.DataFrame:

@@ -42,7 +42,8 @@ def heading_of(name: object) -> str:
     words = [_CAPITALS.get(word, word) for word in str(name).split("_")]
     unit = f" ({_UNITS[words.pop()]})" if len(words) > 1 and words[-1] in _UNITS else ""
     text = " ".join(words)
-    return (text if len(words[0]) == 1 else text[:1].upper() + text[1:]) + unit
+    # Symbols such as p, df and η² mean something else in capitals.
+    return (text[0].upper() + text[1:] if re.match("[a-z]{3}", text) else text) + unit
 
 
 def marked(rows: pd.DataFrame, kind: str) -> pd.DataFrame:

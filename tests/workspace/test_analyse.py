@@ -1,0 +1,85 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from analysis.gaze.settings import load_settings
+from app.workspace.analyse.groups import GroupsDialog
+from app.workspace.widgets.charts import ChartView
+from tests.workspace.fixtures import choose, click_row, press
+
+
+@pytest.fixture
+def page(open_page, simulated):
+    return open_page(simulated, "analyse")
+
+
+def test_every_section_draws_and_a_point_opens_its_picture(page, window):
+    for section in page.results.sections:
+        page.show_view(section.title)
+        assert page.sections.sections == [section]
+    page.show_view("Agreement between observers")
+    QApplication.processEvents()
+    chart = next(view for view in page.sections.widget().findChildren(ChartView) if view.points)
+    chart.grab()
+    x, y, picture = chart.points[-1]
+    at = chart.mapFromScene(chart.plotItem.vb.mapViewToScene(QPointF(x, y)))
+    QTest.mouseClick(chart.viewport(), Qt.MouseButton.LeftButton, pos=at)
+    replay = window.steps.pages["review"].replay
+    assert (window.steps.step, replay.title.text()) == ("review", picture)
+    assert replay.subtitle.text().endswith("among 6 analysed observers")
+
+
+def test_the_gallery_sorts_and_filters_and_a_row_opens_its_trial(page, window):
+    page.show_view("Heat maps")
+    choose(page.pictures.measure, "valence")
+    assert [item.key for item in page.pictures.gallery.items] == ["c.png", "b.png", "a.png"]
+    page.pictures.filter.setText("pleasant")
+    assert [item.caption for item in page.pictures.gallery.items] == ["Valence: 8"]
+    page.show_view("Tables")
+    choose(page.tables.choice, "trials")
+    wanted = page.tables.table.row_at(8)
+    click_row(page.tables.table, 8)
+    trial = window.steps.pages["review"].replay.trial
+    assert (trial.recording.name, trial.number) == (wanted["session"], wanted["trial"])
+
+
+def test_settings_are_saved_and_give_the_commands_numbers(page, simulated, foveal):
+    before = page.results.tables["pictures"]["iovc_mean"].tolist()
+    page.settings.fields["sigma_deg"].setValue(0.25)
+    page.settings.fields["max_loss"].setValue(40)
+    assert (load_settings(simulated).sigma_deg, load_settings(simulated).max_loss) == (0.25, 0.4)
+    live = page.results.tables["pictures"]["iovc_mean"].tolist()
+    assert live != before
+    assert foveal("analyze", simulated.folder).status == 0
+    assert pd.read_csv(simulated.results_dir / "pictures.csv")["iovc_mean"].tolist() == pytest.approx(live, abs=1e-4)
+
+
+def test_a_bad_filter_takes_the_results_away_until_it_is_mended(open_page, study):
+    page = open_page(study, "analyse")
+    QTest.keyClicks(page.settings.filters, "colour=red")
+    QTest.keyClick(page.settings.filters, Qt.Key.Key_Return)
+    assert "names no column" in page.message.text.text()
+    assert not page.save_button.isEnabled()
+    press(page, "Back to defaults")
+    assert len(page.results.tables["pictures"]) == 3
+
+
+def test_two_groups_stand_side_by_side_and_can_be_made_by_hand(page, simulated):
+    page.show_view("Groups side by side")
+    assert [caption.split(",")[0] for caption, _ in page.groups.pair.sides] == [
+        "Man: 3 observers",
+        "Woman: 3 observers",
+    ]
+    assert page.groups.pair.sides[0][1] != page.groups.pair.sides[1][1]
+    press(page, "Edit own groups…")
+    dialog = page.findChild(GroupsDialog)
+    for name, first in (("early", 0), ("late", 3)):
+        click_row(dialog.table, first)
+        click_row(dialog.table, first + 2, Qt.KeyboardModifier.ShiftModifier)
+        dialog.name.setText(name)
+        press(dialog, "Put in group")
+    press(dialog, "Save groups")
+    assert load_settings(simulated).groups["sim004"] == "late"
+    assert page.groups.pair.sides[0][0].startswith("early: 3 observers")

@@ -1,0 +1,232 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
+
+from analysis.gaze.dataset import load_dataset
+from analysis.gaze.settings import load_settings
+from app.workspace.review.edits import ExcludeDialog
+from app.workspace.review.traces import envelope
+from tests.workspace.conftest import STOPS, write_session
+from tests.workspace.fixtures import choose, click_row, press
+from tracker.files import sha256_of
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def page(open_page, study):
+    return open_page(study, "review")
+
+
+def spot(stage, x, y):
+    return stage.view.point(x, y).toPoint()
+
+
+def colour_at(stage, x, y):
+    return stage.grab().toImage().pixelColor(spot(stage, x, y) * stage.devicePixelRatio())
+
+
+def drag(stage, start, end):
+    QTest.mousePress(stage, LEFT, pos=spot(stage, *start))
+    QTest.mouseMove(stage, spot(stage, *end))
+    QTest.mouseRelease(stage, LEFT, pos=spot(stage, *end))
+
+
+def exclude(page, button, reason):
+    press(page, button)
+    dialog = next(found for found in page.findChildren(ExcludeDialog) if found.isVisible())
+    QTest.keyClicks(dialog.reason, reason)
+    press(dialog, "Exclude")
+
+
+def badges(table):
+    return table.model.frame["badge"].tolist()
+
+
+def test_the_first_trial_shows_its_fixations_where_they_were(page):
+    replay = page.replay
+    assert (replay.title.text(), replay.subtitle.text()) == ("a.png", "P2, trial 0")
+    assert replay.trial.fixations[["x", "y"]].to_numpy() == pytest.approx(np.array(STOPS), abs=1)
+    assert colour_at(replay.stage, 200, 280) == QColor(200, 30, 30)
+    assert colour_at(replay.stage, 357, 255).blue() > 130
+
+
+def test_badges_follow_the_loss(page):
+    assert badges(page.lists.trials) == ["Good", "Fair", "Poor"]
+    assert badges(page.lists.sessions) == ["Poor", "Good"]
+    assert page.lists.trials.model.frame["note"].tolist() == ["", "", "loss over 25%"]
+
+
+def test_another_participant_opens_on_the_same_picture(page):
+    click_row(page.lists.trials, 1)
+    click_row(page.lists.sessions, 1)
+    assert (page.replay.title.text(), page.replay.subtitle.text()) == ("b.png", "P10, trial 1")
+
+
+def test_one_playhead_drives_the_picture_the_traces_and_the_slider(page):
+    replay, traces = page.replay, page.replay.traces
+    QTest.mouseClick(
+        traces.viewport(), LEFT, pos=traces.mapFromScene(traces.plots[0].vb.mapViewToScene(QPoint(600, 100)))
+    )
+    assert replay.playhead.time_ms == pytest.approx(600, abs=10)
+    assert replay.transport.slider.value() == round(replay.playhead.time_ms)
+    assert colour_at(replay.stage, 357, 255) == QColor(200, 30, 30)  # The third fixation is still to come.
+    replay.transport.slider.setValue(600)
+    press(page, "Next sample")
+    assert replay.playhead.time_ms == 604
+    press(page, "Next fixation")
+    assert replay.playhead.time_ms == pytest.approx(800, abs=30)
+
+
+def test_space_plays_from_the_start_and_stops_at_the_end(page, qtbot):
+    playhead = page.replay.playhead
+    choose(page.replay.transport.speed, 4.0)
+    QTest.keyClick(page.lists.trials.view, Qt.Key.Key_Space)
+    assert (playhead.playing, playhead.time_ms) == (True, 0)
+    qtbot.waitUntil(lambda: not playhead.playing)
+    assert playhead.time_ms == 2000
+
+
+def test_the_shading_is_the_shown_trials_own(page):
+    def shade():
+        traces = page.replay.traces
+        at = traces.mapFromScene(traces.plots[2].vb.mapViewToScene(QPoint(1400, 4)))
+        return traces.viewport().grab().toImage().pixelColor(at * traces.devicePixelRatio())
+
+    fixation = shade()
+    click_row(page.lists.trials, 2)
+    lost = shade()
+    assert fixation.blue() - fixation.red() > 15
+    assert lost.blue() == lost.red()
+
+
+def test_a_spike_of_one_sample_survives_downsampling():
+    values = np.zeros(7200)
+    values[1234], values[3000:4000] = 9, np.nan
+    _, drawn = envelope(np.arange(7200.0), values, 600)
+    assert (len(drawn), np.nanmax(drawn)) == (1200, 9)
+    assert np.isnan(drawn).sum() == 2 * 83
+
+
+def test_spotlight_and_heat_map_mark_where_the_eyes_were(page):
+    for layer in ("Scanpath", "Raw gaze", "Spotlight"):
+        press(page, layer)
+    assert colour_at(page.replay.stage, 350, 50).red() > 190
+    assert colour_at(page.replay.stage, 200, 20).red() < 40
+    press(page, "Heat map")
+    assert colour_at(page.replay.stage, 350, 50).green() > 150
+
+
+def test_the_detector_changes_the_trial_and_the_study(page, study):
+    before = page.replay.trial
+    page.replay.playhead.seek(700)
+    choose(page.replay.sidebar.detector, "idt")
+    assert load_settings(study).detector == "idt"
+    assert page.replay.trial is not before
+    assert page.replay.playhead.time_ms == 700
+
+
+def test_exclusions_reach_the_analysis_can_be_undone_and_leave_sessions_alone(page, study):
+    hashes = [sha256_of(path) for path in study.session_paths()]
+    press(page, "All observers")
+    assert len(page.replay.stage.scene.crowd.x) == 10
+    exclude(page, "Exclude trial…", "Sneezed")
+    assert badges(page.lists.trials)[0] == "Excluded"
+    assert len(page.replay.stage.scene.crowd.x) == 5
+    assert load_dataset(study).trials["excluded"].tolist().count("by hand: Sneezed") == 1
+    press(page, "Undo")
+    assert load_settings(study).exclusions == []
+    exclude(page, "Exclude participant…", "Asleep")
+    assert badges(page.lists.sessions) == ["Excluded", "Good"]
+    press(page, "Include participant")
+    assert badges(page.lists.trials) == ["Good", "Fair", "Poor"]
+    assert hashes == [sha256_of(path) for path in study.session_paths()]
+
+
+def test_an_area_is_drawn_moved_reshaped_renamed_and_undone(page, study):
+    stage, sidebar = page.replay.stage, page.replay.sidebar
+
+    def corners():
+        return pytest.approx(np.array(load_settings(study).areas["a.png"][0].points), abs=2)
+
+    press(page, "Rectangle")
+    drag(stage, (380, 100), (300, 20))
+    assert np.array([(300, 20), (380, 100)]) == corners()
+    assert sidebar.hint.text().startswith("100% of 2 observers")
+    drag(stage, (340, 60), (140, 60))
+    assert np.array([(100, 20), (180, 100)]) == corners()
+    assert sidebar.hint.text().startswith("0% of 2 observers")
+    drag(stage, (100, 100), (-10, 120))
+    assert np.array([(0, 20), (180, 120)]) == corners()
+    sidebar.areas.item(0).setText("<b>Face</b>")
+    assert load_settings(study).areas["a.png"][0].name == "<b>Face</b>"
+    QTest.keyClick(stage, Qt.Key.Key_Delete)
+    assert load_settings(study).areas == {}
+    for _ in range(4):
+        press(page, "Undo")
+    press(page, "Redo")
+    assert np.array([(100, 20), (180, 100)]) == corners()
+
+
+def test_polygons_are_clicked_out_and_areas_work_by_keyboard(page, study):
+    stage = page.replay.stage
+    press(page, "Polygon")
+    for corner in [(10, 10), (120, 10), (60, 110), (10, 10)]:
+        QTest.mouseClick(stage, LEFT, pos=spot(stage, *corner))
+    press(page, "Ellipse")
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Right):
+        QTest.keyClick(stage, key)
+    QTest.keyClick(stage, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
+    polygon, ellipse = load_settings(study).areas["a.png"]
+    assert np.array(polygon.points) == pytest.approx(np.array([(10, 10), (120, 10), (60, 110)]), abs=2)
+    assert (ellipse.name, ellipse.points) == ("Area 2", [(142, 105), (262, 197)])
+
+
+def test_a_damaged_session_says_so_and_the_others_still_show(open_page, study):
+    (study.sessions_dir / "P1.h5").write_bytes(b"")
+    page = open_page(study, "review")
+    assert "P1.h5 is empty" in page.message.text.text()
+    click_row(page.lists.sessions, 1)
+    assert page.replay.isVisible()
+
+
+def test_unreadable_settings_are_named_and_never_written_over(open_page, study):
+    (study.folder / "analysis.json").write_text("{")
+    assert "analysis.json" in open_page(study, "review").message.text.text()
+    assert "analysis.json" in open_page(study, "analyse").message.text.text()
+    assert (study.folder / "analysis.json").read_text() == "{"
+
+
+def test_a_changed_picture_is_pointed_out(open_page, study):
+    Image.new("RGB", (400, 300)).save(study.folder / "pictures" / "a.png")
+    assert "not the one that was shown" in open_page(study, "review").replay.problem.text()
+
+
+def test_gaze_with_no_trials_shows_on_the_bare_screen(window, study):
+    window.open(write_session(study, "<b>Q", with_trials=False))
+    replay = window.steps.pages["review"].replay
+    assert (replay.subtitle.text(), replay.trial.size, len(replay.trial.fixations)) == ("<b>Q, part 0", (1000, 800), 15)
+
+
+def test_calibration_ratings_and_saved_files_of_a_simulated_session(open_page, simulated, answers, tmp_path):
+    page = open_page(simulated, "review")
+    assert page.badge.text() == "Simulated data"
+    click_row(page.lists.trials, 4)
+    assert "of 9" in page.replay.sidebar.facts.text()
+    names = ["picture.png", "picture.svg", "traces.png", "traces.svg", "fixations.csv", "saccades.csv", "samples.csv"]
+    for action, name in zip(page.replay.save_button.menu().actions(), names, strict=True):
+        answers.paths.append(tmp_path / name)
+        action.trigger()
+    with Image.open(tmp_path / "picture.png") as image:
+        assert image.size == (1600, 1200)
+    assert all(
+        "Simulated data" in (tmp_path / name).read_text(encoding="utf-8") for name in ("picture.svg", "traces.svg")
+    )
+    assert set(pd.read_csv(tmp_path / "fixations.csv")["kind"]) == {"simulated"}
+    page.tabs.setCurrentIndex(1)
+    assert page.calibration.calibration.table.model.rowCount() == 9
+    assert page.calibration.validation.summary.text().startswith("Mean error: left eye")
