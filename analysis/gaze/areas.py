@@ -7,6 +7,7 @@ from analysis.gaze.dataset import Dataset
 from analysis.gaze.settings import Area
 
 _KEYS = ["participant", "session", "trial", "picture"]
+_PAIR = ["number", "trial_row"]  # An area and a trial.
 _COUNTS = ["fixation_count", "total_fixation_ms", "visits", "revisits"]
 _FIRSTS = {"start_ms": "time_to_first_fixation_ms", "before": "fixations_before", "duration_ms": "first_fixation_ms"}
 _MEASURES = [*_FIRSTS.values(), *_COUNTS]
@@ -29,26 +30,45 @@ def area_measures(dataset: Dataset, picture: str | None = None) -> tuple[pd.Data
 
     A fixation that began before the picture did not choose the area, and does not count.
     """
-    wanted = {name: areas for name, areas in dataset.settings.areas.items() if picture in (None, name)}
-    fixations = dataset.fixations[dataset.fixations["picture"].isin(list(wanted)) & ~dataset.fixations["early"]]
-    fixations = fixations.assign(before=fixations.groupby("trial_row").cumcount())
-    rows_of = fixations.groupby("picture", observed=True).indices
-    parts = [
-        _trial_measures(area, trials[_KEYS], fixations.iloc[rows_of.get(name, [])])
-        for name, trials in dataset.analysed[dataset.analysed["picture"].isin(list(wanted))].groupby("picture")
-        for area in wanted[name]
+    trials = dataset.analysed
+    trials_of = trials.groupby("picture").indices
+    wanted = [
+        (name, area)
+        for name, areas in sorted(dataset.settings.areas.items())
+        if picture in (None, name) and name in trials_of
+        for area in areas
     ]
-    by_trial = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*_KEYS, "area", *_MEASURES])
+    if not wanted:
+        by_trial = pd.DataFrame(columns=[*_KEYS, "area", *_MEASURES])
+        return by_trial, _summary(by_trial)
+    places = [trials_of[name] for name, _ in wanted]
+    numbers = np.repeat(np.arange(len(wanted)), [len(rows) for rows in places])
+    by_trial = trials[_KEYS].iloc[np.concatenate(places)].assign(area=[wanted[number][1].name for number in numbers])
+    by_trial.index = pd.MultiIndex.from_arrays([numbers, by_trial.index], names=_PAIR)
+
+    inside = _inside(dataset.fixations, wanted)
+    each = inside.assign(enters=inside.groupby(_PAIR)["before"].diff().ne(1)).groupby(_PAIR)
+    visits = each["enters"].sum()
+    counts = pd.DataFrame(dict(zip(_COUNTS, [each.size(), each["duration_ms"].sum(), visits, visits - 1], strict=True)))
+    firsts = each.head(1).set_index(_PAIR)[list(_FIRSTS)].rename(columns=_FIRSTS)
+    by_trial = by_trial.join(firsts).join(counts.reindex(by_trial.index, fill_value=0)).reset_index(drop=True)
     return by_trial, _summary(by_trial)
 
 
-def _trial_measures(area: Area, trials: pd.DataFrame, fixations: pd.DataFrame) -> pd.DataFrame:
-    inside = fixations[contains(area, fixations["x"].to_numpy(), fixations["y"].to_numpy()) & fixations["on_picture"]]
-    each = inside.groupby("trial_row")
-    visits = each["before"].diff().ne(1).groupby(inside["trial_row"]).sum()
-    counts = pd.DataFrame(dict(zip(_COUNTS, [each.size(), each["duration_ms"].sum(), visits, visits - 1], strict=True)))
-    firsts = each.head(1).set_index("trial_row")[list(_FIRSTS)].rename(columns=_FIRSTS)
-    return trials.assign(area=area.name).join(firsts).join(counts.reindex(trials.index, fill_value=0))
+def _inside(fixations: pd.DataFrame, wanted: list[tuple[str, Area]]) -> pd.DataFrame:
+    """Each area's fixations in viewing order, with the area's number and how many fixations came before."""
+    fixations = fixations[fixations["picture"].isin([name for name, _ in wanted]) & ~fixations["early"]]
+    rows_of = fixations.groupby("picture", observed=True).indices
+    x, y, on = (fixations[name].to_numpy() for name in ("x", "y", "on_picture"))
+    found = []
+    for name, area in wanted:
+        rows = rows_of.get(name, np.empty(0, int))
+        found.append(rows[contains(area, x[rows], y[rows]) & on[rows]])
+    columns = fixations[["trial_row", "start_ms", "duration_ms"]].assign(
+        before=fixations.groupby("trial_row").cumcount()
+    )
+    numbers = np.repeat(np.arange(len(wanted)), [len(rows) for rows in found])
+    return columns.iloc[np.concatenate(found)].assign(number=numbers).reset_index(drop=True)
 
 
 def _summary(by_trial: pd.DataFrame) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.gaze import exclusions
 from analysis.gaze.cache import content_hash
 from analysis.gaze.settings import SETTINGS_NAME
-from tracker.new_study import counted, some_of
 from tracker.study import Study
+from tracker.wording import counted, some_of
 
 if TYPE_CHECKING:
     from analysis.gaze.dataset import Dataset

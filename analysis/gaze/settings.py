@@ -25,7 +25,7 @@ class Exclusion(Model):
     participant: str | None = None
     session: str | None = None
     """The session's file name."""
-    trial: int | None = Field(None, ge=0)
+    trial: int | None = Field(default=None, ge=0)
     """The row in that session's trials, counted from 0."""
     picture: str | None = None
     keep_ratings: bool = False
@@ -69,9 +69,9 @@ class AnalysisSettings(Model):
     """Which sessions to analyse. Empty means the real ones, or those there are if none is real."""
     task: Task | None = None
     """The task whose gaze is analysed. Empty means free viewing, if there was any."""
-    sigma_deg: float = Field(1.0, gt=0, le=90)
+    sigma_deg: float = Field(default=1.0, gt=0, le=90)
     """The SD of the blur in density maps and IOVC."""
-    sigma_px: float | None = Field(None, gt=0, le=MAX_SIGMA_PX)
+    sigma_px: float | None = Field(default=None, gt=0, le=MAX_SIGMA_PX)
     """The same in picture pixels. It takes the place of `sigma_deg`."""
     weight: Literal["count", "duration"] = "count"
     """What a fixation adds to a density map. IOVC always counts."""
@@ -86,14 +86,14 @@ class AnalysisSettings(Model):
     """A demographics question, or `groups` for the groups below."""
     groups: dict[str, str] = Field(default_factory=dict)
     """Each participant's group."""
-    max_loss: float = Field(0.25, ge=0, le=1)
+    max_loss: float = Field(default=0.25, ge=0, le=1)
     """Trials that lost a greater share of their samples are excluded."""
-    max_calibration_error_deg: float | None = Field(2.0, gt=0)
+    max_calibration_error_deg: float | None = Field(default=2.0, gt=0)
     """Trials after a validation with a greater error are excluded. Empty turns the rule off."""
     keep_second_viewings: bool = False
-    min_viewing_s: float = Field(2.5, ge=0)
+    min_viewing_s: float = Field(default=2.5, ge=0)
     """Ratings given after less viewing are dropped."""
-    min_raters: int = Field(3, ge=1)
+    min_raters: int = Field(default=3, ge=1)
     """A picture with fewer raters has no mean rating."""
     exclusions: list[Exclusion] = Field(default_factory=list)
     areas: dict[str, list[Area]] = Field(default_factory=dict)

@@ -43,7 +43,7 @@ _STYLE: dict[Any, Any] = {
 _WIDTH_IN, _HEIGHT_IN = 3.7, 2.9
 # Beyond this many points a picture of them is smaller and quicker than their outlines.
 _MAX_VECTOR_POINTS = 400
-_MAX_LINE_LETTERS = 44
+_MAX_LINE_LETTERS, _MAX_LEGEND_LETTERS = 44, 56
 # matplotlib's style is global, and the window may draw while the report is being written.
 _drawing = threading.Lock()
 
@@ -94,7 +94,9 @@ def _fits_usual_margins(item: Chart | Heatmap) -> bool:
 
 
 def _legend_columns(names: Collection[str]) -> int:
-    return max(1, min(len(names), 56 // (max(map(len, names)) + 4)))
+    if sum(len(name) + 4 for name in names) <= _MAX_LEGEND_LETTERS:
+        return len(names)
+    return max(1, _MAX_LEGEND_LETTERS // (max(map(len, names)) + 4))
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
@@ -141,7 +143,8 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
         _name_columns(axes, chart.categories, is_wide(chart))
         axes.set_xlim(-0.6, len(chart.categories) - 0.4)
     if chart.y_range:
-        axes.set_ylim(chart.y_range)
+        low, high = chart.y_range
+        axes.set_ylim(low - 0.02 * (high - low), high + 0.02 * (high - low))
     if len(keys) > 1:
         axes.figure.legend(
             list(keys.values()),
@@ -220,7 +223,8 @@ def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
     )
     axes.spines[:].set_visible(False)
     scale = axes.inset_axes((1.04, 0, 0.045, 1))
-    axes.figure.colorbar(image, scale, label=heatmap.value_label).outline.set_visible(False)
+    axes.figure.colorbar(image, scale, label=heatmap.value_label)
+    scale.spines[:].set_visible(False)
     scale.locator_params(nbins=5)
     if not (heatmap.row_names and heatmap.column_names):
         axes.set_box_aspect(values.shape[0] / values.shape[1])

@@ -27,8 +27,8 @@ from analysis.report.content import Section
 from analysis.report.sections import looking, movements, pupil, quality, ratings
 from analysis.report.sections.methods import methods_section
 from analysis.statistics.effects import Effect, compared_groups, effect_tables, group_effects, valence_effects
-from tracker.new_study import counted
 from tracker.progress import Progress, no_progress
+from tracker.wording import counted
 
 
 @dataclass

@@ -236,3 +236,12 @@ def test_settings_survive_saving_and_forget_a_participant(study):
 def test_an_uncalibrated_eye_does_not_count_against_a_one_eyed_participant(study):
     add_recording(study, "A", [{"picture": "p0.png"}], error_deg=(0.5, 6), eyes="left")
     assert list(load(study).analysed["calibration_error_deg"]) == [0.5]
+
+
+def test_an_area_that_nobody_looked_at_has_no_time_to_first_fixation(study):
+    add_fixations(study, "A", {"p0.png": [(200, 150, 90)]})
+    corner = [Area(name="corner", shape="rectangle", points=[(0, 0), (9, 9)])]
+    dataset = load(study, areas={"p0.png": corner, "p1.png": corner, "typo.png": corner})
+    (row,) = area_measures(dataset)[1].to_dict("records")
+    assert (row["share_of_observers"], row["fixation_count"], np.isnan(row["first_fixation_ms"])) == (0, 0, True)
+    assert "typo.png" in dataset.notes[0]

@@ -222,4 +222,6 @@ def test_csv_round_trips_and_runs_no_formula(tmp_path):
     write_csv([frame, frame], tmp_path / "t.csv")
     expected = frame.rename(columns={"=name": "'=name"}).replace("=1+1", "'=1+1")
     read = pd.read_csv(tmp_path / "t.csv")
-    pd.testing.assert_frame_equal(read.fillna(""), pd.concat([expected] * 2, ignore_index=True).fillna(""))
+    pd.testing.assert_frame_equal(
+        read.fillna({"'=name": ""}), pd.concat([expected] * 2, ignore_index=True).fillna({"'=name": ""})
+    )

@@ -15,7 +15,7 @@ from analysis.report.content import Section
 from analysis.report.sections.quality import candidate_trials, exclusions_summary
 from analysis.report.wording import listing, number, percent
 from tracker import VERSION
-from tracker.new_study import counted
+from tracker.wording import counted
 
 _SOURCES = {
     "tobii": "a Tobii tracker",

@@ -118,11 +118,11 @@ def verdicts(effects: list[Effect], factor: str) -> list[str]:
     """What the tests found: a sentence for each effect, and one for the rest."""
     sentences = []
     for effect in (effect for effect in effects if effect.found):
-        test, unit = next(iter(effect.tests.values())), effect.measure.unit
+        test, unit = next(iter(effect.tests.values())), f" {effect.measure.unit}" * (effect.measure is not gaze.IOVC)
         lowest, *_, highest = sorted(test.means, key=lambda mean: mean.mean)
         sentences.append(
-            f"{effect.measure.name} differs by {factor}, from {number(lowest.mean)} for {lowest.level} to "
-            f"{number(highest.mean)}{f' {unit}' * (effect.measure is not gaze.IOVC)} for {highest.level} "
+            f"{effect.measure.name} differs by {factor}: {number(highest.mean)}{unit} for {highest.level} against "
+            f"{number(lowest.mean)} for {lowest.level} "
             f"(η² = {number(test.eta_squared, 2)}, Holm {p_clause(effect.p_holm)})."
         )
     if others := [in_sentence(effect.measure.name) for effect in effects if not effect.found]:

@@ -7,7 +7,7 @@ from analysis.gaze.dataset import Dataset
 from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.wording import number, percent
 from tracker.manifest import VALENCE_CLASSES
-from tracker.new_study import counted
+from tracker.wording import counted
 
 # Each column's heading, its factor and its decimals.
 _SHOWN = {

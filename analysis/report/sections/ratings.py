@@ -8,8 +8,8 @@ from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.sections.shapes import by_class, class_points
 from analysis.report.wording import number, with_interval
 from analysis.statistics.ratings import by_rater, norms_agreement, reliability
-from tracker.new_study import counted
 from tracker.session.tables import EMOTIONS, SCALES
+from tracker.wording import counted
 
 _TOP = {"valence": 9, "arousal": 9, "dominance": 9, "liking": 7}
 
