@@ -9,12 +9,12 @@ import pandas as pd
 from analysis.pictures.extract import picture_features
 from analysis.report.content import Chart, Section, Series, Table
 from tracker.manifest import VALENCE_CLASSES
-from tracker.new_study import counted
 from tracker.progress import Progress
 from tracker.protocol.plan import expected_seconds, make_plan, split_practice
 from tracker.protocol.preflight import design_warnings
 from tracker.screen import place_picture
 from tracker.study import Study
+from tracker.wording import counted
 
 # A difference between classes of this many pooled SDs is large enough to explain a pupil effect by itself.
 LARGE_DIFFERENCE = 0.5

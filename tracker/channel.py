@@ -9,6 +9,8 @@ from multiprocessing.process import BaseProcess
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import psutil
+
 Message = tuple[Any, ...]  # A name, then its arguments.
 _MAX_BACKLOG = 500
 
@@ -79,3 +81,9 @@ def stop_process(process: BaseProcess, channel: Channel, wait_s: float) -> None:
         process.kill()
         process.join()
     channel.close()
+
+
+def raise_priority() -> None:
+    """For this process, where the system allows it."""
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "HIGH_PRIORITY_CLASS", -5))

@@ -35,13 +35,17 @@ def picture_size(path: Path) -> tuple[int, int]:
 def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str = "#000000") -> Image.Image:
     """Decode to upright sRGB. With `fit`, shrink to lie inside it; a large JPEG is then never decoded whole."""
     with _opened(path) as opened:
-        sideways = _is_sideways(opened)
+        sideways, turned = _is_sideways(opened), _orientation(opened) != 1
         width, height = (opened.height, opened.width) if sideways else opened.size
         scale = min(1.0, fit[0] / width, fit[1] / height) if fit else 1.0
         size = max(1, round(width * scale)), max(1, round(height * scale))
         opened.draft(None, (size[1], size[0]) if sideways else size)
-        image = _to_rgb(ImageOps.exif_transpose(opened), background)
-    return image if image.size == size else image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
+        opened.load()
+        profile = opened.info.get("icc_profile")
+        image = _flattened(ImageOps.exif_transpose(opened) if turned else opened, background)
+    if image.size != size:
+        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
+    return _to_srgb(image, profile)
 
 
 @contextmanager
@@ -66,16 +70,27 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise FovealError(f"The picture {path} cannot be read: {cause}. Replace it or leave it out.") from error
 
 
+def _orientation(image: Image.Image) -> int:
+    if image.format == "TIFF":  # Pillow turns these upright by itself.
+        return 1
+    # A PNG's own `getexif` decodes the whole picture, in case the tag comes after it.
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
 def _is_sideways(image: Image.Image) -> bool:
-    return image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return _orientation(image) in (5, 6, 7, 8)
 
 
-def _to_rgb(image: Image.Image, background: str) -> Image.Image:
-    profile = image.info.get("icc_profile")
+def _flattened(image: Image.Image, background: str) -> Image.Image:
+    """In a mode that can be resized smoothly."""
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
         image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, background), image.convert("RGBA")).convert("RGB")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, background), image.convert("RGBA"))
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
         with suppress(ImageCms.PyCMSError, OSError):  # Like any viewer, show a picture whose profile is damaged.
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))

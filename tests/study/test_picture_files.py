@@ -22,13 +22,14 @@ def test_every_mode_shows_its_right_colour(tmp_path, name, image, colour):
     assert load_picture(tmp_path / name, background="#0000c8").getpixel((4, 4)) == pytest.approx(colour, abs=2)
 
 
-def test_exif_rotation_is_applied_also_when_shrinking(tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp"])
+def test_exif_rotation_is_applied_also_when_shrinking(tmp_path, name):
     image, exif = Image.new("RGB", (800, 400)), Image.Exif()
     image.paste("white", (0, 0, 400, 400))
     exif[ExifTags.Base.Orientation] = 6  # The file's left is the picture's top.
-    image.save(tmp_path / "a.jpg", exif=exif)
-    shown = load_picture(tmp_path / "a.jpg", fit=(100, 100))
-    assert (picture_size(tmp_path / "a.jpg"), shown.size) == ((400, 800), (50, 100))
+    image.save(tmp_path / name, exif=exif)
+    shown = load_picture(tmp_path / name, fit=(100, 100))
+    assert (picture_size(tmp_path / name), shown.size) == ((400, 800), (50, 100))
     assert shown.getpixel((25, 10))[0] > 250 and shown.getpixel((25, 90))[0] < 5
 
 

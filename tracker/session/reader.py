@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -80,12 +80,9 @@ class Session:
     def gaze(self, start_us: int | None = None, end_us: int | None = None) -> np.ndarray:
         """Samples stamped from `start_us` up to, but not at, `end_us`. Only those rows are read."""
         with self._rows("gaze") as rows:
-
-            def row_at(time_us: int) -> int:
-                return bisect_left(range(len(rows)), time_us, key=lambda row: rows[row]["time_us"])
-
-            first = 0 if start_us is None else row_at(start_us)
-            return rows[first : len(rows) if end_us is None else max(first, row_at(end_us))]
+            stamp_of, numbers = _stamp_reader(rows), range(len(rows))
+            first = 0 if start_us is None else bisect_left(numbers, start_us, key=stamp_of)
+            return rows[first : None if end_us is None else bisect_left(numbers, end_us, first, key=stamp_of)]
 
     @contextmanager
     def _rows(self, name: str) -> Iterator[h5py.Dataset | np.ndarray]:
@@ -166,6 +163,21 @@ class Session:
                     raise self._damaged(f"its table `{key}` is missing or has other columns")
                 if dataset.nbytes > self.path.stat().st_size and dataset.compression is None:
                     raise self._damaged(f"its table `{key}` claims more rows than the file holds")
+
+
+def _stamp_reader(rows: h5py.Dataset | np.ndarray) -> Callable[[int], int]:
+    """h5py's indexing describes the whole row type anew for every read, which would be most of a search's time."""
+    if isinstance(rows, np.ndarray):
+        return rows["time_us"].__getitem__
+    stamp = np.zeros(1, [("time_us", "i8")])
+    kind, one, space = h5py.h5t.py_create(stamp.dtype), h5py.h5s.create_simple((1,)), rows.id.get_space()
+
+    def read(row: int) -> int:
+        space.select_hyperslab((row,), (1,))
+        rows.id.read(one, space, stamp, kind)
+        return int(stamp["time_us"][0])
+
+    return read
 
 
 def _stored_elsewhere(item: h5py.HLObject) -> bool:

@@ -7,13 +7,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from multiprocessing.connection import Connection
 
 import numpy as np
-import psutil
 
-from tracker.channel import Channel
+from tracker.channel import Channel, raise_priority
 from tracker.devices.base import Tracker, clock_offset_us
 from tracker.errors import FovealError
 from tracker.session.info import SessionInfo
@@ -31,8 +29,7 @@ def serve(connection: Connection, build_tracker: Callable[[], Tracker]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "HIGH_PRIORITY_CLASS", -5))
+    raise_priority()
     sys.setswitchinterval(0.001)  # A device's callback would otherwise wait up to 5 ms for its turn.
     channel = Channel(connection)
     try:

@@ -13,9 +13,10 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from tracker.manifest import Manifest, Picture
-from tracker.new_study import add_norms, add_pictures, counted
+from tracker.new_study import add_norms, add_pictures
 from tracker.progress import Progress
 from tracker.study import Study
+from tracker.wording import counted
 
 NORMS_FILTER = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
 SCALES = ("1-9", "1-7", "1-5", "0-10", "0-100")
