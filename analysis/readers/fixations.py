@@ -14,6 +14,7 @@ from tracker.errors import FovealError
 from tracker.picture_names import file_name
 from tracker.progress import Progress
 from tracker.session.tables import blank_rows
+from tracker.wording import counted
 
 _TYPICAL_FIXATION_US = (40_000, 3_000_000)
 _NUMBERS = ("x", "y", "duration")
@@ -44,7 +45,12 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
     people = columns.get("participant", np.zeros(len(columns["x"]), int))
     order = np.argsort(people, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(people[order])) + 1)
-    return [_recording(layout, {role: values[rows] for role, values in columns.items()}, names) for rows in groups]
+    recordings = [
+        _recording(layout, {role: values[rows] for role, values in columns.items()}, names) for rows in groups
+    ]
+    if again := sum(int(np.count_nonzero(each.trials["viewing"] > 1)) for each in recordings):
+        recordings[0].notes.append(f"Participants in {path} return to a picture in {counted(again, 'second viewing')}.")
+    return recordings
 
 
 def _is_tiny(x: np.ndarray, y: np.ndarray) -> bool:
@@ -113,8 +119,6 @@ def _recording(layout: Layout, columns: dict[str, np.ndarray], names: dict[str, 
     fixations = recording.tables["fixations"] = blank_rows("fixations", len(keys))
     fixations["trial"] = np.cumsum(starts) - 1
     fixations["x_px"], fixations["y_px"], fixations["duration_ms"] = (columns[role] for role in _NUMBERS)
-    if again := int(np.count_nonzero(recording.trials["viewing"] > 1)):
-        recording.notes.append(f"{participant or recording.path} returns to a picture in {again} second viewings.")
     recording.fingerprint = hashlib.sha256(
         "\n".join([participant, *pictures]).encode() + fixations.tobytes()
     ).hexdigest()

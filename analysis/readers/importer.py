@@ -13,7 +13,7 @@ import numpy as np
 from analysis.events.timing import sampling_rate_hz
 from analysis.readers.messages import is_message_table
 from analysis.readers.options import ReadOptions
-from analysis.readers.placing import place_trials, with_named_pictures
+from analysis.readers.placing import Placer, with_named_pictures
 from analysis.readers.recording import Recording
 from analysis.readers.recordings import is_bids, is_session, read_as_written
 from analysis.readers.sessions import session_fingerprint
@@ -69,17 +69,25 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
     return [recording for path in gaze_paths for recording in read_as_written(path, options, progress, messages)]
 
 
-def prepare(study: Study, recording: Recording, screen_fields: Mapping[str, float], options: ReadOptions) -> Recording:
-    """The recording as the study would store it. Raises NeedsAnswer for what is still unknown."""
+def prepare(
+    study: Study, recordings: list[Recording], screen_fields: Mapping[str, float], options: ReadOptions
+) -> list[Recording]:
+    """The recordings as the study would store them. Raises NeedsAnswer for what is still unknown."""
+    placer = Placer(study.manifest, options)
+    ready = [_prepared(recording, study, screen_fields, placer) for recording in recordings]
+    if bare := [each.name for each in ready if not len(each.trials)]:
+        ready[-1].notes.append(f"Gaze with no pictures named, and so no trials: {some_of(bare)}.")
+    return ready
+
+
+def _prepared(recording: Recording, study: Study, screen_fields: Mapping[str, float], placer: Placer) -> Recording:
     # Fixations are in picture pixels, and need a screen only if the user wants to give them one.
     needs_screen = bool(recording.samples or screen_fields)
     ready = recording.with_geometry(screen_fields, study.manifest.screen if needs_screen else None)
     if needs_screen:
         ready.require_units()
         ready.require_screen()
-    ready.trials = place_trials(ready, study.manifest, options)
-    if ready.samples and not len(ready.trials):
-        ready.notes.append(f"{ready.name} names no pictures, so its session has gaze but no trials.")
+    ready.trials = placer.place(ready)
     return ready
 
 
@@ -90,7 +98,7 @@ def import_recordings(
     options: ReadOptions,
     progress: Progress = no_progress,
 ) -> ImportResult:
-    ready = [prepare(study, recording, screen_fields, options) for recording in recordings]
+    ready = prepare(study, recordings, screen_fields, options)
     result = ImportResult(notes=list(dict.fromkeys(note for recording in ready for note in recording.notes)))
     with _alone_in(study):
         new = _new_ones(study, ready, result)

@@ -1,5 +1,8 @@
 """Tying imported trials to the study's pictures, and to the place where each stood on the screen."""
 
+from functools import cached_property
+from pathlib import Path
+
 import numpy as np
 
 from analysis.readers.options import NeedsAnswer, ReadOptions
@@ -11,39 +14,51 @@ from tracker.picture_names import NameMatcher
 from tracker.screen import Placement, Screen, place_picture
 from tracker.wording import some_of
 
-_RECTANGLE = Placement._fields[:4]
 
+class Placer:
+    """Looks each written name up once, however many recordings use it."""
 
-def place_trials(recording: Recording, manifest: Manifest, options: ReadOptions) -> np.ndarray:
-    """The trials under the study's names for their pictures, with each picture's size and place filled in."""
-    trials, pictures = recording.trials.copy(), {picture.name: picture for picture in manifest.pictures}
-    matcher, screen = None, recording.screen if recording.samples else None
-    for trial in trials:
-        name = trial["picture"].decode()
-        if name not in pictures:
-            matcher = matcher or NameMatcher(pictures)
-            if len(candidates := matcher.candidates(name)) > 1:
-                raise FovealError(
-                    f"{recording.path}: {name!r} could be {' or '.join(candidates)}. Write the whole name."
-                )
-            name = candidates[0] if candidates else name
-            trial["picture"] = stored_name(name)
-        picture = pictures.get(name)
-        size = (manifest.size_of(picture) if picture else manifest.picture_px) or options.picture_px
+    def __init__(self, manifest: Manifest, options: ReadOptions) -> None:
+        self._manifest, self._options = manifest, options
+        self._pictures = {picture.name: picture for picture in manifest.pictures}
+        self._found: dict[bytes, tuple[bytes, tuple[int, int]]] = {}
+
+    @cached_property
+    def _matcher(self) -> NameMatcher:
+        return NameMatcher(self._pictures)
+
+    def _find(self, written: bytes, source: Path) -> tuple[bytes, tuple[int, int]]:
+        """The study's name for a picture, and its size, which is (0, 0) if unknown."""
+        if written not in self._found:
+            name = written.decode()
+            candidates = [name] if name in self._pictures else self._matcher.candidates(name)
+            if len(candidates) > 1:
+                raise FovealError(f"{source}: {name!r} could be {' or '.join(candidates)}. Write the whole name.")
+            size = self._manifest.size_of(self._pictures[candidates[0]]) if candidates else self._manifest.picture_px
+            self._found[written] = stored_name((candidates or [name])[0]), size or self._options.picture_px or (0, 0)
+        return self._found[written]
+
+    def place(self, recording: Recording) -> np.ndarray:
+        """The trials under the study's names for their pictures, with each picture's size and place filled in."""
+        trials = recording.trials.copy()
+        found = [self._find(written, recording.path) for written in trials["picture"].tolist()]
+        trials["picture"] = [name for name, _ in found]
         # Gaze is analysed on the study's file, which may be a larger or smaller copy of the one that was shown.
-        if size is None or (trial["sha256"] and trial["picture_width_px"]):
-            size = int(trial["picture_width_px"]), int(trial["picture_height_px"])
-        if screen is not None:
-            placement = _placement(trial, size, screen, options.placement, recording)
-            for key, value in placement._asdict().items():
-                trial[key] = value
-        else:
-            trial["picture_width_px"], trial["picture_height_px"] = size
-    return trials
+        # A trial from Foveal's own export has the hash and size of its very file.
+        sizes = np.array([size for _, size in found], int).reshape(-1, 2)
+        takes = sizes.all(axis=1) & ((trials["sha256"] == b"") | (trials["picture_width_px"] == 0))
+        trials["picture_width_px"][takes], trials["picture_height_px"][takes] = sizes[takes].T
+        if recording.samples:
+            screen = recording.require_screen()
+            for trial in trials:
+                for key, value in _placement(trial, screen, self._options.placement, recording)._asdict().items():
+                    trial[key] = value
+        return trials
 
 
-def _placement(trial: np.void, size: tuple[int, int], screen: Screen, rule: str | None, source: Recording) -> Placement:
-    left, top, width, height = (float(trial[key]) for key in _RECTANGLE)
+def _placement(trial: np.void, screen: Screen, rule: str | None, source: Recording) -> Placement:
+    left, top, width, height, *stated = Placement.of_trial(trial)
+    size = int(stated[0]), int(stated[1])
     if np.isfinite([left, top, width, height]).all():
         return Placement(
             left, top, width, height, *(size if all(size) else (max(1, round(width)), max(1, round(height))))

@@ -56,7 +56,7 @@ def preview_in_study(read: Preview, study: Study, screen_fields: Mapping[str, fl
             key: value for key, value in screens[0].items() if all(s.get(key) == value for s in screens)
         }
     try:
-        notes = [note for each in read.recordings for note in prepare(study, each, screen_fields, options).notes]
+        notes = [note for each in prepare(study, read.recordings, screen_fields, options) for note in each.notes]
         preview.notes = list(dict.fromkeys(notes))
     except FovealError as problem:
         preview.problem = problem

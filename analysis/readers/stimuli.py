@@ -13,7 +13,7 @@ from analysis.readers.cells import name_key, number_or_nan
 from analysis.readers.formats import NOT_A_PICTURE, PLACEMENT
 from analysis.readers.layout import Layout
 from tracker.picture_names import file_name
-from tracker.session.tables import blank_rows
+from tracker.session.tables import TABLES, blank_rows
 
 # An event's time, its kind (start, end or other) and the name it gives.
 Event = tuple[float, str, str]
@@ -49,7 +49,7 @@ def trial_rows(showings: list[Showing]) -> np.ndarray:
 
 
 def stored_name(picture: str) -> bytes:
-    return picture.encode()[: blank_rows("trials").dtype["picture"].itemsize].decode(errors="ignore").encode()
+    return picture.encode()[: TABLES["trials"].dtype["picture"].itemsize].decode(errors="ignore").encode()
 
 
 def showings_of(events: Iterable[Event], end_us: int) -> list[Showing]:
