@@ -131,6 +131,12 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
         groups=observer_groups(study, settings, set(trials["participant"])),
         fingerprint=_fingerprint(used, settings, trials, pictures),
     )
+    if settings.window_ms and dataset.fixations.empty and dataset.analysed["fixation_count"].any():
+        raise FovealError(
+            "No fixation begins from {:g} to {:g} ms after onset. Choose another time window.".format(
+                *settings.window_ms
+            )
+        )
     dataset.notes = dataset_notes(dataset)
     return dataset
 

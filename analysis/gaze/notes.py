@@ -76,6 +76,8 @@ def _picture_notes(dataset: "Dataset") -> Iterable[str]:
     pictures, trials = dataset.pictures, dataset.trials
     if len(changed := pictures.index[pictures["file"] == "changed"]):
         yield f"The picture file has changed since it was shown, by its hash: {some_of(list(changed))}."
+    if len(missing := pictures.index[pictures["file"] == "missing"]):
+        yield f"Picture files are missing, so their hashes and brightness are unknown: {some_of(list(missing))}."
     if len(mixed := trials.loc[trials["other_version"], "picture"].unique()):
         yield f"Different files were shown under one name, and only one is analysed: {some_of(list(mixed))}."
     known = {*trials["picture"], *(picture.name for picture in dataset.study.manifest.pictures)}

@@ -48,6 +48,8 @@ def test_a_fixation_from_before_the_onset_is_in_no_map(study):
 def test_a_window_keeps_what_begins_in_it(study):
     add_recording(study, "A", [{"picture": "p0.png"}])
     np.testing.assert_allclose(load(study, window_ms=(300, 1200)).fixations[["x", "y"]], LOOKS[1:3], atol=1)
+    with pytest.raises(FovealError, match="another time window"):
+        load(study, window_ms=(5000, 6000))
 
 
 def test_a_window_on_fixation_tables_is_refused(study):

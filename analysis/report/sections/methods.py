@@ -78,8 +78,11 @@ def _procedure(dataset: Dataset) -> list[str]:
 
 def _screens(sessions: pd.DataFrame) -> list[str]:
     columns = [f"screen_{name}" for name in ("width_px", "height_px", "width_mm", "height_mm", "distance_mm")]
-    screens = sessions.reindex(columns=columns).dropna().drop_duplicates().to_numpy(float)
-    described = ["{:.0f} × {:.0f} pixels ({:.0f} × {:.0f} mm) at {:.0f} mm".format(*screen) for screen in screens]
+    screens = sessions.reindex(columns=columns).dropna().astype(float).groupby(columns[:4])[columns[4]]
+    described = [
+        "{:.0f} × {:.0f} pixels ({:.0f} × {:.0f} mm)".format(*size) + f" at {_span(distances, 0)} mm"
+        for size, distances in screens
+    ]
     if len(described) > 1:
         return [f"The screens were {listing(described)}. Their data were combined in picture coordinates."]
     return [f"The screen was {screen}." for screen in described]

@@ -46,6 +46,9 @@ def pupil_section(measures: Measures, curves: pd.DataFrame, effects: list[Effect
         )
     else:
         section.items.append(_account(pictures, measures.brightness, effects))
+    usable, total = measures.trials[gaze.PUPIL.column].count(), len(measures.trials)
+    if usable < total:
+        section.items[0] = f"{section.items[0]} {usable:,} of {total:,} trials had a baseline and a usable pupil."
     adjusted = by_class(curves.dropna(subset="adjusted_mm")) if measures.brightness else {}
     if adjusted:
         lines = [mean_line(name, _wide(part, "adjusted_mm")) for name, part in adjusted.items()]
