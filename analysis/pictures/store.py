@@ -12,6 +12,7 @@ from analysis.pictures.cache import FeatureCache
 from analysis.pictures.jobs import Job, Task
 from analysis.pictures.sets import FeatureSet
 from tracker.errors import FovealError
+from tracker.pictures import load_picture
 from tracker.progress import Progress, no_progress
 
 HANDMADE_BATCH = 4
@@ -62,8 +63,10 @@ class FeatureStore:
             passes.setdefault(self.weights_of(feature_set), []).append(feature_set)
         plans = {weights: self._missing(served, recipes) for weights, served in passes.items()}
         for weights, tasks in plans.items():
-            if weights and tasks and not cluster:
-                deep.require_deep(tasks[0].sets[0].name)
+            # Refuse before any work is done. An unreadable picture is never cached, but needs no PyTorch either.
+            if weights and not cluster and not deep.deep_available():
+                for task in filter(_is_readable, tasks):
+                    deep.require_deep(task.sets[0].name)
         for weights, tasks in plans.items():
             if tasks:
                 self._run(tasks, weights, recipes, workers, cluster)
@@ -139,3 +142,11 @@ class FeatureStore:
             names = np.array(deep.imagenet_names())
             self._cache.put([(*_CLASS_NAMES, names)])
         return names.tolist()
+
+
+def _is_readable(task: Task) -> bool:
+    try:
+        load_picture(task.path, (8, 8))
+    except FovealError:
+        return False
+    return True
