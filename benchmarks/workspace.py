@@ -108,7 +108,7 @@ def replay_rows(window: Window, minute: Path, hour: Path) -> Iterator[Row]:
 
 
 def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Go through Review and Analyse as an analyst would, and give each step's longest pause of the event loop."""
+    """Go through the steps as an analyst would, and give each step's longest pause of the event loop."""
 
     def step(action: Callable[[], object]) -> np.ndarray:
         QTimer.singleShot(0, action)
@@ -133,6 +133,8 @@ def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:
         step(lambda: analyse.tables.table.view.horizontalHeader().setSortIndicator(5, Qt.SortOrder.DescendingOrder)),
     )
     yield "filtering it", step(lambda: analyse.tables.table.filter.setText("P3"))
+    for name in ("design", "record", "features", "classify"):
+        yield name.capitalize(), step(lambda name=name: window.go_to(name))
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ KEYS = {
     "Page Up, Page Down": "Show the trial before or after",
     "+, − and 0": "Zoom the picture or the traces in, out, or to fit",
     "Ctrl+E": "Exclude the trial, or include it again",
-    "Arrows, Shift+arrows": "Move or resize the chosen area",
+    "Arrows, Shift+arrows": "Move or resize the chosen area; with none, pan the picture",
     "Delete": "Remove the chosen area",
     "Ctrl+Z, Ctrl+Shift+Z": "Undo or redo a change to areas or exclusions",
     "Enter": "Open the chosen row or picture",

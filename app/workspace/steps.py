@@ -1,6 +1,7 @@
 """An open study: the row of steps, and each step's page, made when it is first wanted."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -49,25 +50,28 @@ class Steps(QWidget):
         self.tabs.setCurrentIndex(self.names.index(step))
         self.tabs.blockSignals(False)
 
+        tasks, module = self.context.tasks, f"app.workspace.{step}.page"
+
         def show(_: object = None) -> None:
-            if step not in self.pages:
-                module = import_module(f"app.workspace.{step}.page")
-                self.pages[step] = getattr(module, f"{step.capitalize()}Page")(self.context)
-                self._stack.addWidget(self.pages[step])
             then(self.pages[step])
             self._stack.setCurrentWidget(self.pages[step])
 
+        def build(_: object) -> None:
+            self.pages[step] = getattr(import_module(module), f"{step.capitalize()}Page")(self.context)
+            self._stack.addWidget(self.pages[step])
+            tasks.run("page", lambda _: None, show)  # Building and first showing each get a turn of the event loop.
+
         if step in self.pages:
-            self.context.tasks.cancel("page")
+            tasks.cancel("page")
             show()
         else:
             self.waiting.say("", "Loading…")
             self._stack.setCurrentWidget(self.waiting)
-            self.context.tasks.run(
+            tasks.run(
                 "page",
-                lambda _: import_module(f"app.workspace.{step}.page"),
-                show,
-                failed=lambda message: self.waiting.say("This step cannot open", message),
+                lambda _: import_module(module),
+                build,
+                failed=partial(self.waiting.say, "This step cannot open"),
             )
 
     def _tab_chosen(self, index: int) -> None:

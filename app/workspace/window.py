@@ -127,7 +127,8 @@ class Window(QMainWindow):
             self.steps.go_to(step)
 
     def notify(self, text: str) -> None:
-        self.statusBar().showMessage(text, NOTICE_MS)
+        if text:
+            self.statusBar().showMessage(text, NOTICE_MS)
 
     def set_theme(self, choice: str) -> None:
         self.preferences.setValue("theme", choice)

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from tests.workspace.conftest import draw_pictures
-from tests.workspace.fixtures import click_row, press
+from tests.workspace.fixtures import choose, click_row, press
 
 
 def test_from_the_start_page_to_a_saved_report(window, qtbot, answers, tmp_path):
@@ -39,6 +39,7 @@ def test_from_the_start_page_to_a_saved_report(window, qtbot, answers, tmp_path)
     answers.paths.append(norms)
     press(window, "Add norms…")
     wait()
+    choose(window.steps.pages["design"].pictures.scale, "1-9")
     press(window, "Use these norms")
     wait()
 

@@ -78,12 +78,14 @@ def test_a_wrong_path_is_explained_and_the_open_study_stays(window, study, tmp_p
     assert words in result.err
 
 
-def test_another_programs_file_leads_to_a_new_study_and_the_import_dialog(window, tmp_path):
+def test_another_programs_file_leads_to_a_new_study_and_the_import_dialog(window, tmp_path, qtbot):
     (tmp_path / "P7.csv").write_text("participant,picture,x,y,duration_ms\nP7,a.png,10,20,300\n")
     drop(window, tmp_path / "P7.csv")
     press(window, "Create")
-    press(window.findChild(ImportDialog), "Import")
-    window.findChild(ImportDialog).close()
+    dialog = window.findChild(ImportDialog)
+    for text in ("Import", "Done"):
+        qtbot.waitUntil(lambda: dialog.start.isEnabled() and not dialog.tasks.busy(), timeout=60_000)
+        press(dialog, text)
     assert window.steps.context.state.study.folder == tmp_path / "P7 study"
     assert window.steps.pages["review"].replay.trial.fixations[["x", "y"]].to_numpy().tolist() == [[10, 20]]
 

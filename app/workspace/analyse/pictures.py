@@ -25,9 +25,7 @@ class PicturesView(QWidget):
         self._results: Results | None = None
         self.measure, self.look = Choice("Sort by"), Choice("Overlay", LOOKS)
         self.descending = QCheckBox("Highest first", checked=True)
-        self.filter = QLineEdit(
-            placeholderText="Name, class or tag", clearButtonEnabled=True, minimumWidth=160, maximumWidth=200
-        )
+        self.filter = QLineEdit(placeholderText="Name, class, tag", clearButtonEnabled=True, maximumWidth=200)
         self.filter.setAccessibleName("Filter the pictures")
         self.note = Label(role="muted", wrap=True)
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)

@@ -16,7 +16,7 @@ Shape = Literal["rectangle", "ellipse", "polygon"]
 COLOUR, TAG_COLOUR = "#FFFFFF", "#000000"
 REACH_PX = 8
 MIN_SIDE_PX = 4
-_ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
+ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
 
 def _corners(area: Area) -> np.ndarray:
@@ -121,8 +121,8 @@ class AreaEditor(QObject):
             self._offer(np.array(shares) * self.size)
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.remove()
-        elif key in _ARROWS and self.chosen is not None:
-            points, step = np.array(self.areas[self.chosen].points), np.array(_ARROWS[key]) * max(self.size) / 200
+        elif key in ARROWS and self.chosen is not None:
+            points, step = np.array(self.areas[self.chosen].points), np.array(ARROWS[key]) * max(self.size) / 200
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._offer(self._inside(points + (points - points.min(axis=0)) * step / np.ptp(points, axis=0)))
             else:

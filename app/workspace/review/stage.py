@@ -8,11 +8,13 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPai
 from PySide6.QtWidgets import QWidget
 
 from app.workspace.review import layers
-from app.workspace.review.area_editor import AreaEditor
+from app.workspace.review.area_editor import ARROWS, AreaEditor
 from app.workspace.review.layers import Fixations, View
+from app.workspace.theme import theme
 
 SURROUND, SCREEN = "#2b2e34", "#111214"
 MARGIN_PX = 8
+PAN_STEP_PX = 30
 ZOOM_RANGE = (0.25, 40.0)
 ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 SAVED_SIDE_PX = 800
@@ -96,6 +98,10 @@ class Stage(QWidget):
             if not self.scene.image.isNull():
                 self._paint(painter, view, self._image_for(view), handles=True)
                 layers.draw_heat_key(painter, self.scene.heat_key, self.size())
+            if self.hasFocus():
+                painter.setPen(QColor(theme().colours.accent))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5))
 
     def _extent(self) -> QRectF:
         scene = self.scene
@@ -171,4 +177,8 @@ class Stage(QWidget):
         elif event.key() == Qt.Key.Key_0:
             self.fit()
         elif not (self.scene.areas and self.editor.key(event)):
-            super().keyPressEvent(event)
+            if event.key() not in ARROWS:
+                super().keyPressEvent(event)
+                return
+            self._pan -= QPointF(*ARROWS[Qt.Key(event.key())]) * PAN_STEP_PX
+            self.update()

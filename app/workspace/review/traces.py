@@ -159,7 +159,7 @@ class Traces(pg.GraphicsLayoutWidget):
         time_ms, area = self._playhead.time_ms, self._area()
         self._line_x = float(self._x_at(time_ms))
         if self.span[0] <= time_ms <= self.span[1]:
-            painter.setPen(QPen(QColor(theme().colours.text), 1.5))
+            painter.setPen(QPen(QColor(theme().colours.accent if self.hasFocus() else theme().colours.text), 1.5))
             painter.drawLine(QPointF(self._line_x, area.top() - 4), QPointF(self._line_x, area.bottom()))
 
     def _move_line(self, time_ms: float) -> None:
@@ -175,7 +175,9 @@ class Traces(pg.GraphicsLayoutWidget):
             for side in ("left", "bottom"):
                 plot.getAxis(side).setTickFont(self._small_font())
             for name, tone in columns.items():
-                self._curves[name].setPen(pg.mkPen(getattr(theme().colours, tone), width=1))
+                self._curves[name].setPen(
+                    pg.mkPen(getattr(theme().colours, tone), width=round(self.devicePixelRatioF()))
+                )
         # The last plot also holds the time axis, and must not be the shorter for it.
         self.plots[-1].getAxis("bottom").setHeight(20)
         for place, plot in enumerate(self.plots):

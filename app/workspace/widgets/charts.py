@@ -27,6 +27,12 @@ def faded(colour: str, alpha: int) -> QColor:
     return made
 
 
+def series_colour(series: Series, index: int) -> str:
+    """The report's near-black would vanish in the dark theme, and mid-grey shows in both."""
+    colour = series.colour_at(index)
+    return "#808080" if QColor(colour).value() < 110 else colour
+
+
 def style_axes(plot: pg.PlotItem, x_label: str, y_label: str) -> None:
     colours = theme().colours
     for side, label in (("bottom", x_label), ("left", y_label)):
@@ -143,7 +149,7 @@ class ChartView(pg.PlotWidget):
     def _draw_chart(self, chart: Chart) -> None:
         standing = [series for series in chart.series if series.kind in ("bars", "box")]
         for index, series in enumerate(chart.series):
-            colour, x, y = series.colour_at(index), np.asarray(series.x, float), np.asarray(series.y, float)
+            colour, x, y = series_colour(series, index), np.asarray(series.x, float), np.asarray(series.y, float)
             if not np.isfinite(y).any():
                 continue
             if series.kind == "line":

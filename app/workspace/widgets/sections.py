@@ -15,7 +15,7 @@ from analysis.exports.tables import write_csv
 from analysis.report.content import Chart, Heatmap, Section, Table
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
-from app.workspace.widgets.charts import ChartView, is_wide
+from app.workspace.widgets.charts import ChartView, is_wide, series_colour
 from app.workspace.widgets.saving import save_as
 from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import marked
@@ -50,7 +50,7 @@ def _write_figure(item: Chart | Heatmap, kind: str, path: Path) -> None:
 
 def _legend(chart: Chart) -> list[QLabel]:
     named = {
-        s.name: s.colour_at(i) for i, s in enumerate(chart.series) if s.name not in ["", *(chart.categories or [])]
+        s.name: series_colour(s, i) for i, s in enumerate(chart.series) if s.name not in ["", *(chart.categories or [])]
     }
     keys = [f"<span style='color:{html.escape(c)}'>●</span>&nbsp;{html.escape(name)}" for name, c in named.items()]
     return [QLabel(" &nbsp; ".join(keys), wordWrap=True, textFormat=Qt.TextFormat.RichText)] if len(keys) > 1 else []
