@@ -4,18 +4,17 @@ The files are made up here, in Pro Lab's layout with decimal commas and with eve
 `python -m benchmarks.importing 0.2` uses files of 0.2 GB.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from benchmarks.common import measured_run
 from tracker.new_study import create_study
 
 ROWS_A_TRIAL, TRIALS_A_RECORDING, STEP_US = 3000, 100, 1667
+_PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1], sep='\\t', decimal=',')"
 _EYES, _XY = ("left", "right"), "XY"
 _ALWAYS = {"Sensor": "Eye Tracker", "Participant name": "@participant", "Presented Stimulus name": "@picture"}
 _ON_REQUEST = {
@@ -97,35 +96,20 @@ def write_export(path: Path, size: float, wide: bool) -> tuple[int, int]:
     return trial * (ROWS_A_TRIAL - 3), 2 + len(fixed) + len(measured)
 
 
-def run(*arguments: str) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak megabytes of a Python child process."""
-    start, peak, cpu_s = time.perf_counter(), 0, 0.0
-    with psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        while child.poll() is None:
-            try:
-                peak, cpu_s = max(peak, child.memory_info().rss), sum(child.cpu_times()[:2])
-            except psutil.Error:
-                break
-            time.sleep(0.02)
-        if child.wait():
-            raise SystemExit(f"python {' '.join(arguments)} failed")
-    return time.perf_counter() - start, cpu_s, peak / 1e6
-
-
 def main(gigabytes: float = 1.0) -> None:
-    print("| Export | Gaze rows | `foveal import` | `pandas.read_csv` | Times as fast | By CPU time |")
-    print("|---|---|---|---|---|---|")
+    print("| Export | Gaze rows | `foveal import` | `pandas.read_csv` | Times as fast |")
+    print("|---|---|---|---|---|")
     for wide in (True, False):
         with tempfile.TemporaryDirectory() as folder:
             export, study = Path(folder) / "export.tsv", Path(folder) / "study"
             rows, columns = write_export(export, gigabytes * 1e9, wide)
             create_study(study)
             screen = "--screen-px", "1920x1080", "--screen-mm", "528x297"
-            ours = run("-m", "app", "import", str(study), str(export), *screen)
-            theirs = run("-c", "import sys, pandas; pandas.read_csv(sys.argv[1], sep='\\t', decimal=',')", str(export))
-        cells = [f"{seconds:.1f} s, {megabytes:,.0f} MB" for seconds, _, megabytes in (ours, theirs)]
-        ratios = f"{theirs[0] / ours[0]:.1f} | {theirs[1] / ours[1]:.1f}"
-        print(f"| {gigabytes:g} GB, {columns} columns | {rows:,} | {cells[0]} | {cells[1]} | {ratios} |", flush=True)
+            ours = measured_run([sys.executable, "-m", "app", "import", str(study), str(export), *screen])
+            theirs = measured_run([sys.executable, "-W", "ignore", "-c", _PANDAS, str(export)])
+        cells = [f"{seconds:.1f} s, {megabytes:,.0f} MB" for seconds, megabytes in (ours, theirs)]
+        ratio = f"{theirs[0] / ours[0]:.1f}"
+        print(f"| {gigabytes:g} GB, {columns} columns | {rows:,} | {cells[0]} | {cells[1]} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

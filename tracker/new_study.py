@@ -54,6 +54,10 @@ def create_study(
         raise FovealError(f"{folder} is a study already, and Foveal never overwrites one. Choose another folder.")
     if folder.is_file():
         raise FovealError(f"{folder} is a file, and a study is a folder. Choose another name.")
+    if picture_px is not None and not all(side >= 1 and side == round(side) for side in picture_px):
+        raise FovealError(
+            "A picture's size is in whole pixels, such as 1024x768, but got {:g}x{:g}.".format(*picture_px)
+        )
     settings: dict[str, Any] = {"screen": screen, "picture_px": picture_px, "px_per_degree": px_per_degree}
     settings |= {"title": title or folder.resolve().name, "protocol": {"name": protocol}}
     study, notes = Study(folder, validated(Manifest, settings, f"The study {folder}")), []

@@ -176,6 +176,8 @@ class BlockParser:
             is_note = len(last) == 1 and not re.fullmatch(r"\S*\w\S*", last[0].strip())
             if len(last) < min(self.row_width, width) and not is_note and not last[0].startswith("#"):
                 cut_off_line, found[-1] = line, (line, last[:-1])
+        if cut_off_line is None and block.data.endswith(bytes(4)):  # A copy that stopped leaves zeros.
+            cut_off_line = found[-1][0] if found else block.first_line
         header = [name_key(name) for name in self.columns]
         found = [(line, row) for line, row in found if line == cut_off_line or not self._is_aside(row, header)]
         for line, row in found:

@@ -22,6 +22,7 @@ from tracker.session.tables import EYES
 
 _NUMERIC_ROLE = re.compile(r"(.*_)?(time|[xyz]|pupil|distance)")
 _RESOLUTION = ("resolution", "screen_width", "screen_height")
+_CORNER_PX = 2
 MAX_RECORDINGS = 20_000
 
 
@@ -177,9 +178,10 @@ class _Builder:
         self.recording.samples += len(gaze)
         self.digests[0].update(np.rint(batch.numbers["time"] * self.stamps.unit_us).astype(np.int64).data)
         if not self.by_stamps:
-            x = np.fmax(gaze["left_x_px"], gaze["right_x_px"])
-            self.digests[1].update(np.where(np.isnan(x), np.float32(0), x).data)
-            self.extent = max(self.extent, float(np.median(np.abs(x[~np.isnan(x)]))) if np.isfinite(x).any() else 0)
+            points = np.column_stack([gaze[f"{eye}_{axis}_px"] for eye in EYES for axis in "xy"])
+            self.digests[1].update(np.nan_to_num(points).data)
+            if self.extent < _CORNER_PX and len(found := np.abs(points[np.isfinite(points)])):
+                self.extent = max(self.extent, float(np.percentile(found, 90)))
         self._learn_geometry(batch, gaze)
 
     def _learn_geometry(self, batch: Batch, gaze: np.ndarray) -> None:
@@ -213,6 +215,6 @@ class _Builder:
             width_mm, height_mm = np.round(self.mm_per_unit * spans, 1).tolist()
             recording.geometry |= {"width_mm": width_mm, "height_mm": height_mm}
         # A table whose gaze stays within two pixels of the corner is not in pixels.
-        if self.layout.format is SAMPLES and 0 < self.extent < 2 and recording.samples > 20:
+        if self.layout.format is SAMPLES and 0 < self.extent < _CORNER_PX and recording.samples > 20:
             recording.unit = self.options.position_unit
         return recording

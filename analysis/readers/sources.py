@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from tracker.errors import FovealError
 from tracker.files import decode_text, text_encoding
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 # Workbooks and dumps are read whole. A full Excel sheet of Pro Lab rows unpacks to about 3 GB.
 MAX_WORKBOOK_BYTES = 4_000_000_000
 MAX_DUMP_BYTES = 2_000_000_000

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from analysis.readers.recording import Recording
+from tracker.wording import counted
 
 _SESSION_FACTS = (
     "source",
@@ -77,4 +78,4 @@ def describe_gaze(facts: dict[str, Any]) -> str:
     if facts["rate_hz"] is not None:
         amount = f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s"
         return ", ".join([*parts, amount, f"{facts['loss']:.1%} lost"])
-    return ", ".join([*parts, f"{facts['samples'] or 'no'} samples"])
+    return ", ".join([*parts, counted(facts["samples"], "sample") if facts["samples"] else "no samples"])

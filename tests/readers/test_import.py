@@ -53,6 +53,11 @@ def test_the_same_data_under_another_name_or_dialect_is_not_imported_again(study
     assert contents(study.folder) == before
 
 
+def test_files_that_differ_in_one_value_are_both_imported(study, write):
+    files = [write(SAMPLES, "a.csv"), write(SAMPLES.replace("205.25", "205.5"), "b.csv")]
+    assert len(import_files(study, files).sessions) == 2
+
+
 def test_a_second_recording_is_a_second_sitting(study, write):
     result = import_files(study, [write(as_text(pro_lab_rows("P1", "Rec1") + pro_lab_rows("P1", "Rec2")))])
     assert [(path.name, Session(path).info.sitting) for path in result.sessions] == [("P1.h5", 1), ("P1_2.h5", 2)]
@@ -129,6 +134,7 @@ BAD = {
     "no gaze samples": "time_ms,x,y\n",
     "cut off in the middle of line 31": SAMPLES[:-10],
     "cut off in the middle of line 5": FIXATIONS[:-7],
+    "cut off in the middle of line 31.": SAMPLES + "\0" * 9,
     "time runs backwards at line 32, from 290 to 15": SAMPLES + "15,1,1\n",
     "line 3, column 'x': 'oops' is not a number": SAMPLES.replace("101.5", "oops"),
     "line 2, has 4 cells": SAMPLES.replace("100.5", "100,5"),
