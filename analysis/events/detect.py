@@ -6,27 +6,26 @@ import numpy as np
 import pandas as pd
 
 from analysis.events.blinks import name_gaps
+from analysis.events.default import default_detector
 from analysis.events.idt import idt
 from analysis.events.ivt import ivt
 from analysis.events.measures import fixation_measures, saccade_measures
 from analysis.events.runs import FIXATION, SACCADE, TYPE_NAMES, UNKNOWN, label_runs
-from analysis.events.samples import Samples, calibrated_eyes, prepare_samples
-from analysis.events.timing import sampling_rate_hz
+from analysis.events.samples import Samples, calibrated_eyes, find_usual, prepare_samples
 from tracker.errors import FovealError
 from tracker.screen import Screen
 
 # Raised whenever the same gaze would give other events, so that stored results are made again.
-EVENTS_VERSION = "1"
+EVENTS_VERSION = "2"
 DETECTORS = {
     "default": "Foveal's own: adapts to the rate and the noise",
     "ivt": "I-VT: a speed threshold, with Tobii's stages and defaults",
     "idt": "I-DT: a dispersion threshold of 1° over 100 ms",
 }
-_LABELLERS: dict[str, Callable[[Samples], np.ndarray]] = {"default": ivt, "ivt": ivt, "idt": idt}
+_LABELLERS: dict[str, Callable[[Samples], np.ndarray]] = {"default": default_detector, "ivt": ivt, "idt": idt}
 # Long recordings are worked through in blocks of about this many rows, which bounds memory.
 BLOCK_ROWS = 200_000
-# Stands in where there are too few samples to show a rate, and so too few for any event.
-_ANY_RATE_HZ = 60.0
+_USUAL_ROWS = 2000
 
 
 def check_detector(detector: str) -> str:
@@ -35,11 +34,6 @@ def check_detector(detector: str) -> str:
     if name not in DETECTORS:
         raise FovealError(f"There is no detector named {detector!r}. Choose one of: {', '.join(DETECTORS)}.")
     return name
-
-
-def working_rate_hz(time_us: np.ndarray) -> float:
-    rate_hz = sampling_rate_hz(time_us)
-    return _ANY_RATE_HZ if np.isnan(rate_hz) else rate_hz
 
 
 def context_us(rate_hz: float) -> int:
@@ -58,12 +52,13 @@ def _labelled_in_blocks(gaze: np.ndarray, screen: Screen, detector: str, eyes: s
     time_us = np.ascontiguousarray(gaze["time_us"])
     if (time_us[1:] < time_us[:-1]).any():
         return _labelled_in_blocks(gaze[np.argsort(time_us, kind="stable")], screen, detector, eyes)
-    rate_hz = working_rate_hz(time_us)
+    usual = find_usual(time_us, calibrated_eyes(gaze[:: 1 + len(gaze) // _USUAL_ROWS], eyes))
+    rate_hz = usual.rate_hz
     margin = round(context_us(rate_hz) * rate_hz / 1e6)
     parts: dict[str, list[np.ndarray]] = {}
     for start in range(0, max(1, len(gaze)), BLOCK_ROWS):
         first = max(0, start - margin)
-        block = prepare_samples(calibrated_eyes(gaze[first : start + BLOCK_ROWS + margin], eyes), screen, rate_hz)
+        block = prepare_samples(calibrated_eyes(gaze[first : start + BLOCK_ROWS + margin], eyes), screen, usual)
         labels = label_samples(block, detector)
         if len(gaze) <= BLOCK_ROWS:
             return block, labels

@@ -47,17 +47,17 @@ def saccade_measures(samples: Samples, labels: np.ndarray, starts: np.ndarray, s
     own = np.searchsorted(run_starts, starts)
     before, after = np.maximum(own - 1, 0), np.minimum(own + 1, last_run)
     after = np.minimum(after + (labels[run_starts[after]] == PSO), last_run)
-    reach = max(1, samples.rows_in(_END_POINT_MS))
-    rest_start = np.where(
-        labels[run_starts[before]] == FIXATION, np.maximum(run_starts[before], starts - reach), starts
-    )
-    landed = run_starts[after]
-    rest_stop = np.where(labels[landed] == FIXATION, np.minimum(run_stops[after], landed + reach), landed)
+    # The sample next to a saccade may still be on its way, so it is passed over where the fixation has others.
+    reach, lengths = max(2, samples.rows_in(_END_POINT_MS)), run_stops - run_starts
+    rests = labels[run_starts] == FIXATION
+    leaving, landed = starts - (lengths[before] > 2), run_starts[after] + (lengths[after] > 2)
+    rest_start = np.where(rests[before], np.maximum(run_starts[before], leaving - reach), leaving)
+    rest_stop = np.where(rests[after], np.minimum(run_stops[after], landed + reach), landed)
 
     seen = np.flatnonzero(samples.valid)
     first_seen = seen[np.maximum(np.searchsorted(seen, starts, side="right") - 1, 0)]
     last_seen = seen[np.minimum(np.searchsorted(seen, stops - 1), len(seen) - 1)]
-    x1, y1, x1_deg, y1_deg = _end_points(samples, rest_start, starts, first_seen)
+    x1, y1, x1_deg, y1_deg = _end_points(samples, rest_start, leaving, first_seen)
     x2, y2, x2_deg, y2_deg = _end_points(samples, landed, rest_stop, last_seen)
 
     speed = speed_deg_s(samples, samples.x_deg, samples.y_deg, SPEED_WINDOW_MS)

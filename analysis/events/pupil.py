@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.events.runs import ratio
-from analysis.events.samples import mean_of_eyes
+from analysis.events.samples import mean_of_eyes, usual_value
 from tracker.session.tables import EYES
 
 RANGE_MM = (1.5, 9.0)
@@ -49,10 +49,6 @@ def pupil_sizes(gaze: np.ndarray) -> list[np.ndarray]:
     return [np.where(gaze[f"{eye}_pupil_valid"], gaze[f"{eye}_pupil_mm"], np.nan) for eye in EYES]
 
 
-def _middle(values: np.ndarray) -> float:
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
-
-
 def reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray) -> np.ndarray:
     """One eye's sizes, less those out of range, those that change too fast, and those beside a gap."""
     kept = np.full(len(size_mm), np.nan)
@@ -63,12 +59,12 @@ def reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray) -> np.ndarray:
     steps_ms = np.maximum(times[1:] - times[:-1], 0.5)
     change = np.abs(sizes[1:] - sizes[:-1]) / steps_ms
     speed = np.concatenate([change[:1], np.maximum(change[1:], change[:-1]), change[-1:]])
-    typical = _middle(speed)
-    steady = speed <= max(typical + SPEED_MADS * _middle(np.abs(speed - typical)), _MIN_SPEED_LIMIT_MM_MS)
+    typical = usual_value(speed)
+    steady = speed <= max(typical + SPEED_MADS * usual_value(np.abs(speed - typical)), _MIN_SPEED_LIMIT_MM_MS)
     rows, times = rows[steady], times[steady]
     kept[rows] = size_mm[rows]
     # Some trackers measure the pupil on every few rows only, and their usual step is no gap.
-    for gap in np.flatnonzero(times[1:] - times[:-1] > max(GAP_MS, 2 * _middle(steps_ms))):
+    for gap in np.flatnonzero(times[1:] - times[:-1] > max(GAP_MS, 2 * usual_value(steps_ms))):
         first, last = time_ms.searchsorted([times[gap] - TRIM_MS + 1e-3, times[gap + 1] + TRIM_MS - 1e-3])
         kept[first:last] = np.nan
     return kept

@@ -26,6 +26,14 @@ def run_rows(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def relabel(
+    labels: np.ndarray, starts: np.ndarray, stops: np.ndarray, chosen: np.ndarray, new: np.ndarray | int
+) -> None:
+    """Give the chosen runs a new label, in place: one for all, or one for each run."""
+    counts = (stops - starts)[chosen]
+    labels[run_rows(starts[chosen], stops[chosen])] = np.repeat(np.broadcast_to(new, len(starts))[chosen], counts)
+
+
 def reduce_runs(ufunc: np.ufunc, values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """A reduction of each run, as floats. An empty run gives NaN. Runs should be in order, and may overlap."""
     result = np.full(len(starts), np.nan)

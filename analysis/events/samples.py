@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.events.runs import Runs, moving_sum, true_runs
-from analysis.events.timing import fill_time
+from analysis.events.timing import fill_time, sampling_rate_hz
 from tracker.screen import Screen
 from tracker.session.tables import EYES
 
@@ -15,6 +16,19 @@ _HOLD_MS, _FADED_MS = 500.0, 1500.0
 _PLAUSIBLE_DISTANCE_MM = (200.0, 3000.0)
 # Trackers extrapolate a little beyond the screen. Values like these are codes for "lost".
 _MAX_PX = 1e5
+# Stands in where there are too few samples to show a rate, and so too few for any event.
+_ANY_RATE_HZ = 60.0
+
+
+class Usual(NamedTuple):
+    """What holds for a recording as a whole, so that any stretch of it can be analysed alone."""
+
+    rate_hz: float
+    distance_mm: float
+    half_x_px: float
+    """Half of the left eye's reading less the right's."""
+    half_y_px: float
+    half_z_mm: float
 
 
 @dataclass(frozen=True)
@@ -92,13 +106,13 @@ def calibrated_eyes(gaze: np.ndarray, eyes: str) -> np.ndarray:
     return gaze
 
 
-def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Values at `rows`, drawn from the nearest `known` rows on each side and fading to 0 far from both.
+def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: np.ndarray, usual: float) -> np.ndarray:
+    """Values at `rows`, drawn from the nearest `known` rows on each side and fading to the usual far from both.
 
     Each side is a mean over 100 ms, since the last sample before a dropout is the least reliable.
     """
     if not len(known):
-        return np.zeros(len(rows))
+        return np.full(len(rows), usual)
     known_ms, total = time_ms[known], np.append(0.0, np.cumsum(values[known], dtype=float))
     following = np.searchsorted(known, rows)
     previous, upcoming = np.maximum(following - 1, 0), np.minimum(following, len(known) - 1)
@@ -111,10 +125,18 @@ def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: n
     fade_since, fade_until = (np.interp(ms, [_HOLD_MS, _FADED_MS], [1, 0]) for ms in (since, until))
     weight_since, weight_until = fade_since / since, fade_until / until
     blend = (earlier * weight_since + later * weight_until) / np.maximum(weight_since + weight_until, 1e-12)
-    return blend * np.maximum(fade_since, fade_until)
+    return usual + (blend - usual) * np.maximum(fade_since, fade_until)
 
 
-def mean_of_eyes(time_ms: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def usual_value(values: np.ndarray, otherwise: float = 0.0) -> float:
+    """The middle one of the measured values."""
+    measured = values[~np.isnan(values)]
+    return float(np.partition(measured, len(measured) // 2)[len(measured) // 2]) if len(measured) else otherwise
+
+
+def mean_of_eyes(
+    time_ms: np.ndarray, left: np.ndarray, right: np.ndarray, usual_half: float | None = None
+) -> np.ndarray:
     """The mean of two signals. Where one is lost, the other is moved by half their recent difference: no step."""
     mean = (left + right) / 2
     left_lost, right_lost = np.isnan(left), np.isnan(right)
@@ -122,6 +144,7 @@ def mean_of_eyes(time_ms: np.ndarray, left: np.ndarray, right: np.ndarray) -> np
     if not len(alone):
         return mean
     half = (left - right) / 2
+    usual_half = usual_value(half) if usual_half is None else usual_half
     known = np.flatnonzero(~np.isnan(half))
     single = np.fmax(left[alone], right[alone])
     side = np.where(right_lost[alone], 1, -1)
@@ -132,48 +155,61 @@ def mean_of_eyes(time_ms: np.ndarray, left: np.ndarray, right: np.ndarray) -> np
     if len(turns):
         half[alone[turns]] = side[turns] * (single[turns] - single[turns + 1]) / 2
         known = np.flatnonzero(~np.isnan(half))
-    mean[alone] = single - side * _carried(time_ms, half, known, alone)
+    mean[alone] = single - side * _carried(time_ms, half, known, alone, usual_half)
     return mean
 
 
-def combine_eyes(gaze: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def combine_eyes(gaze: np.ndarray, usual: Usual | None = None) -> tuple[np.ndarray, np.ndarray]:
     """One gaze point a row, in screen pixels. NaN where neither eye was measured."""
     time_ms = gaze["time_us"] / 1000
     (left_x, left_y), (right_x, right_y) = (eye_position(gaze, eye) for eye in EYES)
-    return mean_of_eyes(time_ms, left_x, right_x), mean_of_eyes(time_ms, left_y, right_y)
+    half_x, half_y = (None, None) if usual is None else (usual.half_x_px, usual.half_y_px)
+    return mean_of_eyes(time_ms, left_x, right_x, half_x), mean_of_eyes(time_ms, left_y, right_y, half_y)
 
 
-def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, period_ms: float) -> np.ndarray:
-    """The measured distance, smoothed so that its noise does not pass for eye movement. Else the screen's own."""
-    nominal = np.full(len(gaze), screen.distance_mm, np.float32)
-    measured = [gaze[f"{eye}_eye_valid"] for eye in EYES]
-    if not any(mask.any() for mask in measured):
-        return nominal
+def _eye_depths_mm(gaze: np.ndarray) -> list[np.ndarray]:
     low, high = _PLAUSIBLE_DISTANCE_MM
     depths = [gaze[f"{eye}_eye_z_mm"].copy() for eye in EYES]
-    for depth, mask in zip(depths, measured, strict=True):
-        depth[~(mask & (depth > low) & (depth < high))] = np.nan
-    extra = mean_of_eyes(time_ms, *depths) - nominal
-    lost = np.isnan(extra)
-    extra[lost] = _carried(time_ms, extra, np.flatnonzero(~lost), np.flatnonzero(lost))
-    half = round(100 / period_ms)
-    smooth = moving_sum(extra, half, half) / moving_sum(np.ones(len(extra)), half, half)
-    return nominal + smooth.astype(np.float32)
+    for eye, depth in zip(EYES, depths, strict=True):
+        depth[~(gaze[f"{eye}_eye_valid"] & (depth > low) & (depth < high))] = np.nan
+    return depths
 
 
-def prepare_samples(gaze: np.ndarray, screen: Screen, rate_hz: float) -> Samples:
-    period_ms = 1000 / rate_hz
+def find_usual(time_us: np.ndarray, gaze: np.ndarray) -> Usual:
+    """From a run of consecutive stamps, and any fair sample of the rows."""
+    rate_hz = sampling_rate_hz(time_us)
+    (left_x, left_y), (right_x, right_y) = (eye_position(gaze, eye) for eye in EYES)
+    left_z, right_z = _eye_depths_mm(gaze)
+    halves = (usual_value(difference) / 2 for difference in (left_x - right_x, left_y - right_y, left_z - right_z))
+    distance_mm = usual_value(np.concatenate([left_z, right_z]), np.nan)
+    return Usual(_ANY_RATE_HZ if np.isnan(rate_hz) else rate_hz, distance_mm, *halves)
+
+
+def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, usual: Usual) -> np.ndarray:
+    """The measured distance, smoothed so that its noise does not pass for eye movement. Else the screen's own."""
+    usual_mm = screen.distance_mm if np.isnan(usual.distance_mm) else usual.distance_mm
+    if not any(gaze[f"{eye}_eye_valid"].any() for eye in EYES):
+        return np.full(len(gaze), usual_mm, np.float32)
+    left, right = _eye_depths_mm(gaze)
+    distance = mean_of_eyes(time_ms, left, right, usual.half_z_mm)
+    lost = np.isnan(distance)
+    distance[lost] = _carried(time_ms, distance, np.flatnonzero(~lost), np.flatnonzero(lost), usual_mm)
+    half = min(round(0.1 * usual.rate_hz), len(gaze))
+    extra = moving_sum(distance - np.float32(usual_mm), half, half) / (2 * half + 1)
+    return (usual_mm + extra).astype(np.float32)
+
+
+def prepare_samples(gaze: np.ndarray, screen: Screen, usual: Usual) -> Samples:
+    period_ms = 1000 / usual.rate_hz
     own_ms = gaze["time_us"] / 1000
     time_ms, delivered = fill_time(own_ms, period_ms)
-    x, y = combine_eyes(gaze)
-    distance_mm = _eye_distance_mm(gaze, own_ms, screen, period_ms)
+    x, y = combine_eyes(gaze, usual)
+    distance_mm = _eye_distance_mm(gaze, own_ms, screen, usual)
     x_deg, y_deg = screen.px_to_deg(x, y, distance_mm)
-    traces = [
-        _spread(values.astype(np.float32, copy=False), delivered, np.nan)
-        for values in (x, y, x_deg, y_deg, distance_mm)
-    ]
+    traces = {"x": x, "y": y, "x_deg": x_deg, "y_deg": y_deg, "distance_mm": distance_mm}
     pupil_seen = _spread(gaze["left_pupil_valid"] | gaze["right_pupil_valid"], delivered, False)
-    return Samples(period_ms, time_ms, *traces, delivered, pupil_seen)  # type: ignore[call-arg]
+    spread = {name: _spread(values, delivered, np.nan) for name, values in traces.items()}
+    return Samples(period_ms, time_ms, delivered=delivered, pupil_seen=pupil_seen, **spread)
 
 
 def angle_deg(x1_deg: np.ndarray, y1_deg: np.ndarray, x2_deg: np.ndarray, y2_deg: np.ndarray) -> np.ndarray:

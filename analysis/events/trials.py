@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.events.cutting import Stretch
-from analysis.events.detect import BLOCK_ROWS, check_detector, context_us, label_samples, working_rate_hz
+from analysis.events.detect import BLOCK_ROWS, check_detector, context_us, label_samples
 from analysis.events.imported import imported_events
 from analysis.events.measures import SPEED_WINDOW_MS, Columns
 from analysis.events.pupil import pupil_sizes
-from analysis.events.samples import calibrated_eyes, eye_position, prepare_samples, speed_deg_s
+from analysis.events.samples import Usual, calibrated_eyes, eye_position, find_usual, prepare_samples, speed_deg_s
 from tracker.errors import FovealError
 from tracker.session.reader import Session
 from tracker.session.tables import EYES
@@ -36,8 +36,8 @@ _TYPES = {
     "type": object,
 }
 _TRACE_MARGIN_MS = 500.0
-_RATE_PROBE_US = 5_000_000
-_rates: "WeakKeyDictionary[Session, float]" = WeakKeyDictionary()
+_PROBE_US = 5_000_000
+_usuals: "WeakKeyDictionary[Session, Usual]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,16 @@ def _frame(table: str, parts: list[Columns]) -> pd.DataFrame:
     return pd.DataFrame(_joined(table, parts), copy=False)
 
 
-def _rate_hz(session: Session) -> float:
+def _usual(session: Session) -> Usual:
     """From a few trials spread over the session, so that one trial can be analysed without reading the rest."""
-    if session not in _rates:
+    if session not in _usuals:
         onsets = session.trials["onset_us"]
         probed = np.unique(onsets[np.array([1, 3, 5]) * len(onsets) // 6]).tolist() if len(onsets) else []
-        probes = [session.gaze(onset, onset + _RATE_PROBE_US)["time_us"] for onset in probed]
+        probes = [session.gaze(onset, onset + _PROBE_US) for onset in probed]
         enough = sum(len(probe) for probe in probes) >= 50
-        _rates[session] = working_rate_hz(np.concatenate(probes) if enough else session.gaze()["time_us"])
-    return _rates[session]
+        gaze = np.concatenate(probes) if enough else session.gaze()
+        _usuals[session] = find_usual(gaze["time_us"], calibrated_eyes(gaze, session.info.eyes))
+    return _usuals[session]
 
 
 def _stretches(session: Session, trials: np.ndarray, detector: str) -> Iterator[Stretch]:
@@ -97,8 +98,8 @@ def _stretches(session: Session, trials: np.ndarray, detector: str) -> Iterator[
             f"{session.path} does not say how large the screen was, so its gaze cannot be put in degrees. "
             "Import it again with --screen-px, --screen-mm and --distance-mm."
         )
-    rate_hz = _rate_hz(session)
-    margin_us, block_us = context_us(rate_hz), BLOCK_ROWS / rate_hz * 1e6
+    usual = _usual(session)
+    margin_us, block_us = context_us(usual.rate_hz), BLOCK_ROWS / usual.rate_hz * 1e6
     onsets = trials["onset_us"].tolist()
     offsets = np.maximum(trials["offset_us"], trials["onset_us"]).tolist()
     first = 0
@@ -107,7 +108,7 @@ def _stretches(session: Session, trials: np.ndarray, detector: str) -> Iterator[
             continue
         gaze = session.gaze(onsets[first] - margin_us, max(offsets[first:last]) + margin_us)
         gaze = calibrated_eyes(gaze, session.info.eyes)
-        samples = prepare_samples(gaze, screen, rate_hz)
+        samples = prepare_samples(gaze, screen, usual)
         yield Stretch(trials[first:last], gaze, samples, label_samples(samples, detector))
         first = last
 
@@ -134,7 +135,7 @@ def _session_quality(session: Session, trials: pd.DataFrame) -> dict[str, float]
     total_s = seconds[timed].sum() or np.nan
     quality = {
         "samples": session.sample_count,
-        "rate_hz": _rate_hz(session) if session.sample_count > 1 else np.nan,
+        "rate_hz": _usual(session).rate_hz if session.sample_count > 1 else np.nan,
         "blinks_per_minute": float(60 * trials["blink_count"].sum() / total_s),
     }
     for name in ("loss", "left_loss", "right_loss"):

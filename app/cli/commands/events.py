@@ -7,6 +7,7 @@ import typer
 
 from app.cli.options import DistanceMm, ScreenMm, ScreenPx, screen_fields
 from app.cli.output import terminal_progress
+from app.cli.reading import Columns, Origin, PositionUnit, TimeUnit, parse_columns
 from tracker.errors import FovealError
 
 
@@ -17,17 +18,26 @@ def command(
     screen_px: ScreenPx = None,
     screen_mm: ScreenMm = None,
     distance_mm: DistanceMm = None,
+    columns: Columns = None,
+    time_unit: TimeUnit = None,
+    position_unit: PositionUnit = None,
+    origin: Origin = None,
 ) -> None:
     """Detect fixations, saccades and blinks in gaze files."""
     from analysis.events.files import file_events
     from analysis.exports.tables import write_csv
+    from analysis.readers.options import ReadOptions
 
     if out.is_dir() or out.suffix.lower() == ".h5":
         raise FovealError(f"{out} is a folder or a session's name. Give --out a file name such as events.csv.")
     if out.exists() and any(file.exists() and out.samefile(file) for file in files):
         raise FovealError(f"{out} is one of the files to read, and would be overwritten. Give --out another name.")
+    geometry = screen_fields(screen_px, screen_mm, distance_mm)
+    options = ReadOptions(parse_columns(columns), time_unit, position_unit, origin)
     with terminal_progress() as progress:
-        events = file_events(files, screen_fields(screen_px, screen_mm, distance_mm), detector, progress)
+        events, notes = file_events(files, geometry, options, detector, progress)
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
     write_csv(events, out)
     counts = events["type"].value_counts()
     found = ", ".join(f"{kind}s: {counts.get(kind, 0):,}" for kind in ("fixation", "saccade", "blink"))

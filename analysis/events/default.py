@@ -1,0 +1,161 @@
+"""The default detector: a network trained on simulated gaze scores each sample, and a few rules make events of that."""
+
+import numpy as np
+
+from analysis.events.features import gaze_features
+from analysis.events.network import (
+    DISTURBED,
+    FAST,
+    MIDPOINT,
+    MOVING,
+    NEARBY,
+    SETTLING,
+    STILL,
+    design_for,
+    network_scores,
+)
+from analysis.events.runs import (
+    BLINK,
+    FIXATION,
+    PSO,
+    SACCADE,
+    UNKNOWN,
+    label_runs,
+    ratio,
+    reduce_runs,
+    relabel,
+    run_counts,
+    run_means,
+    run_rows,
+    true_runs,
+)
+from analysis.events.samples import Samples, angle_deg
+
+MAX_BRIDGED_MS = 100.0
+MIN_FIXATION_MS = 40.0
+MIN_SACCADE_DEG = 0.3
+# How probable fixation must be at a sample, and a saccade somewhere near it for that to part two fixations.
+FIXATION_PROBABILITY = 0.5
+PARTING_PROBABILITY = 0.5
+# A fast tracker reveals shifts that hide within its noise, and coders leave those in the fixation. A shift counts if
+# it is this many times the mean step between samples, or else this large.
+VISIBLE_STEPS = 3.0
+VISIBLE_DEG = 1.0
+
+# How much of two fixations is averaged to see whether the eye has moved between them.
+_COMPARED_MS = 100.0
+# Faster trackers than the networks know are averaged over steps of this length.
+_BIN_MS = 2.5
+
+
+def _probabilities(time_ms: np.ndarray, position: np.ndarray, period_ms: float) -> np.ndarray:
+    """One row for each of the network's outputs. Beyond the recording's ends, gaze counts as lost."""
+    design = design_for(1000 / period_ms)
+    beyond_ms = np.arange(1, sum(design.dilations) + 1) * period_ms
+    time_ms = np.concatenate([time_ms[0] - beyond_ms[::-1], time_ms, time_ms[-1] + beyond_ms])
+    position = np.pad(position, len(beyond_ms), constant_values=np.nan)
+    scores = network_scores(gaze_features(time_ms, position, period_ms, design.widths), design)
+    scores[:MIDPOINT] -= scores[:MIDPOINT].max(axis=0)
+    odds = np.exp(np.clip(scores, -30, 30))
+    odds[:MIDPOINT] /= odds[:MIDPOINT].sum(axis=0)
+    odds[MIDPOINT:] /= 1 + odds[MIDPOINT:]
+    return odds
+
+
+def _likeliest_labels(probability: np.ndarray) -> np.ndarray:
+    """BLINK stands for any disturbance here."""
+    labels = np.where(probability[MOVING] > probability[SETTLING], np.int8(SACCADE), np.int8(PSO))
+    labels[probability[DISTURBED] > probability[MOVING] + probability[SETTLING]] = BLINK
+    labels[probability[STILL] > FIXATION_PROBABILITY] = FIXATION
+    return labels
+
+
+def _before(labels: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    return labels[np.maximum(starts - 1, 0)]
+
+
+def _after(labels: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    return labels[np.minimum(stops, len(labels) - 1)]
+
+
+def _settle_saccades(labels: np.ndarray, midpoint: np.ndarray, nearby: np.ndarray) -> None:
+    """Decide each saccade as a whole, in place: its samples can all be in doubt while the saccade itself is not."""
+    starts, stops = true_runs((labels == SACCADE) | (labels == PSO))
+    doubtful = reduce_runs(np.maximum, nearby, starts, stops) < PARTING_PROBABILITY
+    by_lid = (_before(labels, starts) == BLINK) | (_after(labels, stops) == BLINK)
+    relabel(labels, starts, stops, doubtful, np.where(by_lid, BLINK, FIXATION))
+
+    # A saccade may fall between two samples. The nearest then stands for it.
+    starts, stops = true_runs(nearby >= PARTING_PROBABILITY)
+    unmarked = run_counts((labels == SACCADE) | (labels == BLINK), starts, stops) == 0
+    starts, stops = starts[unmarked], stops[unmarked]
+    rows, counts = run_rows(starts, stops), stops - starts
+    order = np.lexsort((-midpoint[rows], np.repeat(np.arange(len(starts)), counts)))
+    labels[rows[order[np.cumsum(counts) - counts]]] = SACCADE
+
+    # An oscillation follows a saccade. Anywhere else it is only a sample that was hard to call.
+    starts, stops = true_runs(labels == PSO)
+    before = _before(labels, starts)
+    relabel(labels, starts, stops, before != SACCADE, np.where(before == BLINK, BLINK, FIXATION))
+
+
+def _join_fixations(samples: Samples, labels: np.ndarray) -> None:
+    """A brief interruption after which the eye is as good as where it was belongs to the fixation. In place."""
+    starts, stops = true_runs(labels == FIXATION)
+    left, resumed = stops[:-1], starts[1:]
+    reach = max(2, samples.rows_in(_COMPARED_MS))
+    sides = (np.maximum(starts[:-1], left - reach), left), (resumed, np.minimum(stops[1:], resumed + reach))
+    x, y = samples.x_deg, samples.y_deg
+    moved_deg = angle_deg(*(run_means(axis, *side) for side in sides for axis in (x, y)))
+    least_deg = np.full(len(left), MIN_SACCADE_DEG)
+    if design_for(1000 / samples.period_ms) is FAST:
+        steps = angle_deg(x[:-1], y[:-1], x[1:], y[1:])
+        earlier, later = (run_means(steps, first, last - 1) for first, last in sides)
+        least_deg = np.fmax(least_deg, np.minimum(VISIBLE_STEPS * np.fmax(earlier, later), VISIBLE_DEG))
+    brief = (samples.duration_ms(left, resumed) <= MAX_BRIDGED_MS) & (run_counts(labels == UNKNOWN, left, resumed) == 0)
+    relabel(labels, left, resumed, brief & (moved_deg < least_deg), FIXATION)
+
+
+def _drop_unsupported(samples: Samples, labels: np.ndarray) -> None:
+    """Clear the events that too few samples speak for, in place."""
+    starts, stops = true_runs((labels == BLINK) | (labels == UNKNOWN))
+    gapped = run_counts(~samples.valid, starts, stops) > 0
+    relabel(labels, starts, stops, ~gapped, UNKNOWN)
+    hidden = np.zeros(len(labels) + 2, bool)
+    hidden[[0, -1]] = hidden[run_rows(starts[gapped], stops[gapped]) + 1] = True
+
+    starts, stops = label_runs(labels)
+    kinds = labels[starts]
+    # A saccade that runs into or out of a gap or a blink has no amplitude, and may be the lid's doing.
+    blind = (kinds == SACCADE) & (hidden[starts] | hidden[stops + 1])
+    blind |= (kinds == PSO) & (hidden[starts] | np.append(False, blind[:-1]))
+    brief = (samples.duration_ms(starts, stops) < MIN_FIXATION_MS) | (run_counts(samples.valid, starts, stops) < 2)
+    by_lid = (_before(labels, starts) == BLINK) | (_after(labels, stops) == BLINK)
+    relabel(labels, starts, stops, blind | ((kinds == FIXATION) & brief), np.where(by_lid, BLINK, UNKNOWN))
+
+
+def _binned(samples: Samples, position: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mean times and positions of bins that are fixed on the clock, and the number of rows in each."""
+    starts, stops = label_runs(np.floor((samples.time_ms + 0.2) / _BIN_MS))  # Round stamps stay off the bins' edges.
+    counts = stops - starts
+    total = np.add.reduceat(np.where(samples.valid, position, 0), starts)
+    share = ratio(np.ones(1, np.float32), np.add.reduceat(samples.valid, starts, dtype=np.float32))
+    return np.add.reduceat(samples.time_ms, starts) / counts, total * share, counts
+
+
+def default_detector(samples: Samples) -> np.ndarray:
+    time_ms, period_ms, counts = samples.time_ms, samples.period_ms, None
+    position = samples.x_deg + np.complex64(1j) * samples.y_deg
+    if 1000 / period_ms > FAST.rates_hz[1]:
+        (time_ms, position, counts), period_ms = _binned(samples, position), _BIN_MS
+    probability = _probabilities(time_ms, position, period_ms)
+    labels = _likeliest_labels(probability)
+    _settle_saccades(labels, probability[MIDPOINT], probability[NEARBY])
+    if counts is not None:
+        labels = np.repeat(labels, counts)
+    unbridged = ~samples.valid
+    unbridged[run_rows(*samples.short_gaps(MAX_BRIDGED_MS))] = False
+    labels[unbridged] = UNKNOWN
+    _join_fixations(samples, labels)
+    _drop_unsupported(samples, labels)
+    return labels

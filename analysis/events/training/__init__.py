@@ -1,0 +1,1 @@
+"""How the default detector's weights are made: from simulated gaze alone."""

@@ -1,0 +1,160 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.events import trials
+from analysis.events.detect import DETECTORS
+from analysis.events.trials import session_events, trial_events
+from tests.events.recordings import PLACEMENT, STOPS, during, gaze_rows, lose, scanpath, write_session
+from tracker.errors import FovealError
+from tracker.screen import Placement
+from tracker.session.tables import blank_rows
+
+NO_GAZE = blank_rows("gaze")
+
+
+@pytest.fixture
+def analysed(screen, tmp_path):
+    def analyse(gaze, spans_ms, **options):
+        return session_events(write_session(tmp_path / "s.h5", screen, gaze, spans_ms, **options))
+
+    return analyse
+
+
+def test_fixations_are_cut_to_the_trial_and_put_in_picture_pixels(analysed):
+    found = analysed(scanpath(250), [(300, 1500)])
+    fixations = found.fixations
+    np.testing.assert_allclose(fixations[["x", "y"]], [(200, 150), (350, 150), (350, 50)], atol=1)
+    assert fixations.early.tolist() == [True, False, False]
+    assert fixations.cut.tolist() == [False, False, True]
+    assert (fixations.start_ms[0], fixations.end_ms[2]) == (0, 1200)
+    np.testing.assert_allclose(found.saccades.length_px, [150, 100], atol=1)
+    np.testing.assert_allclose(found.saccades.start_ms, [260, 860], atol=8)
+    assert found.trials[["fixation_count", "saccade_count"]].to_numpy().tolist() == [[3, 2]]
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("rate_hz", [30, 120, 1200])
+def test_one_trial_gives_what_the_session_gives(screen, tmp_path, monkeypatch, detector, rate_hz):
+    gaze = scanpath(rate_hz, STOPS * 12, dwell_ms=330, noise_px=4)
+    gaze = gaze_rows(gaze["time_us"] / 1000, gaze["left_x_px"], gaze["left_y_px"], 4 + np.sin(gaze["time_us"] / 1e6))
+    gaze["left_x_px"] += 30
+    gaze = lose(lose(gaze, during(gaze, 3000, 9500), ["right"]), during(gaze, 13_000, 13_200))
+    spans = [(start, start + 3000) for start in range(500, 17_000, 4000)]
+    session = write_session(tmp_path / "s.h5", screen, np.delete(gaze, np.s_[5::41]), spans, steady_ms=500)
+    monkeypatch.setattr(trials, "BLOCK_ROWS", 12 * rate_hz)
+    whole = session_events(session, detector)
+    for trial in range(len(spans)):
+        one = trial_events(session, trial, detector)
+        for name in ("fixations", "saccades", "blinks", "pupil"):
+            table = getattr(whole, name)
+            expected = table[table.trial == trial].reset_index(drop=True)
+            pd.testing.assert_frame_equal(getattr(one, name), expected, atol=1e-3)
+        assert one.quality == pytest.approx(whole.trials.iloc[trial].to_dict(), abs=1e-4, nan_ok=True)
+
+
+def test_traces_show_gaps_and_each_eye(screen, tmp_path):
+    gaze = scanpath(100, pupil_mm=4)
+    gaze = lose(gaze, during(gaze, 700, 800), ["left"])[~during(gaze, 1400, 1600)]
+    one = trial_events(write_session(tmp_path / "s.h5", screen, gaze, [(600, 2000)]), 0)
+    samples = one.samples.set_index("time_ms")
+    assert (samples.index[0], samples.index[-1]) == (-500, 1890)
+    assert samples.loc[150, ["x", "left_x", "right_x"]].isna().tolist() == [False, True, False]
+    assert samples.x.loc[800:990].isna().all()
+    assert one.events.query("type == 'loss'")[["start_ms", "end_ms"]].to_numpy().tolist() == [[800, 1000]]
+
+
+def test_loss_counts_invalid_rows_and_silence(analysed):
+    gaze = scanpath(100, dwell_ms=6000)
+    gaze = lose(lose(gaze, during(gaze, 1000, 1200)), during(gaze, 1500, 1900), ["left"])
+    gaze = gaze[~during(gaze, 5000, 15_000)]
+    found = analysed(gaze, [(0, 2000), (4000, 16_000), (9000, 10_000), (14_000, 18_000), (29_000, 31_000)])
+    np.testing.assert_allclose(found.trials.loss, [0.1, 10 / 12, 1, 0.25, 0.5])
+    first = found.trials.iloc[0]
+    assert (first.left_loss, first.right_loss, first.blink_count) == pytest.approx((0.3, 0.1, 1))
+    assert found.quality["loss"] == pytest.approx(13.2 / 21)
+
+
+def test_an_unsteady_rate_is_not_loss(analysed):
+    gaze = scanpath(60, dwell_ms=6000)
+    gaze["time_us"] += np.random.default_rng(0).uniform(-5000, 5000, len(gaze)).astype(int)
+    assert analysed(gaze, [(1000, 29_000)]).trials.loss[0] < 0.002
+
+
+def test_precision_is_that_of_the_noise_within_fixations(analysed, screen):
+    trial = analysed(scanpath(600, noise_px=0.1 * screen.px_per_degree), [(0, 3000)]).trials.iloc[0]
+    assert (trial.rms_deg, trial.sd_deg, trial.bcea_deg2) == pytest.approx((0.2, 0.1414, 0.0716), rel=0.08)
+
+
+def pupil_trace(size_mm, rate_hz=120):
+    time_ms = np.arange(6 * rate_hz) * 1000 / rate_hz
+    noise = np.random.default_rng(0).normal(0, 0.003, len(time_ms))
+    return gaze_rows(time_ms, 960, 540, size_mm(time_ms) + noise)
+
+
+def dilation(time_ms):
+    return np.interp(time_ms, [1200, 1800], [3.0, 3.5])
+
+
+@pytest.mark.parametrize("rate_hz", [30, 120, 1200])
+def test_the_baseline_is_subtracted_and_artefacts_are_removed(analysed, rate_hz):
+    gaze = pupil_trace(dilation, rate_hz)
+    for start_ms, end_ms, size_mm in [(2500, 2501, 6), (2960, 3190, 3.3), (4000, 4100, 12)]:
+        for eye in ("left", "right"):
+            gaze[f"{eye}_pupil_mm"][during(gaze, start_ms, end_ms)] = size_mm
+    found = analysed(lose(gaze, during(gaze, 3000, 3150)), [(1000, 5000)], steady_ms=500)
+    assert (found.trials.pupil_baseline_mm[0], found.trials.pupil_change_mm[0]) == pytest.approx((3, 0.5), abs=0.005)
+    np.testing.assert_allclose(found.pupil.query("time_ms > 1000").change_mm.dropna(), 0.5, atol=0.01)
+
+
+def test_long_pupil_gaps_stay_empty(analysed):
+    gaze = pupil_trace(dilation)
+    found = analysed(lose(gaze, during(gaze, 2000, 2100) | during(gaze, 3000, 3400)), [(1000, 5000)])
+    empty = found.pupil.time_ms[found.pupil.pupil_mm.isna()]
+    assert (empty.min(), empty.max()) == (1950, 2400)
+
+
+@pytest.mark.parametrize(("frequency_hz", "gain"), [(0.5, 1), (4, 0.707), (15, 0)])
+def test_the_pupil_is_low_passed_at_4_hz(analysed, frequency_hz, gain):
+    gaze = pupil_trace(lambda time_ms: 4 + 0.1 * np.sin(2 * np.pi * frequency_hz * time_ms / 1000), 600)
+    curve = analysed(gaze, [(1000, 5000)]).pupil
+    assert curve.query("time_ms > 0").pupil_mm.std(ddof=0) * 2**0.5 / 0.1 == pytest.approx(gain, abs=0.02)
+
+
+def test_there_is_no_baseline_without_a_steady_screen(analysed):
+    trial = analysed(pupil_trace(dilation), [(1000, 5000)]).trials.iloc[0]
+    assert np.isnan([trial.pupil_baseline_mm, trial.pupil_change_mm]).all()
+    assert trial.pupil_mm == pytest.approx(3.44, abs=0.01)
+
+
+def test_imported_fixations_give_saccades_between_neighbours(tmp_path):
+    rows = [(0, 10, 50, 200), (0, 40, 10, 300), (0, 500, 10, 100), (2, 5, 5, 250)]
+    unplaced = Placement(np.nan, np.nan, np.nan, np.nan, 400, 300)
+    session = write_session(tmp_path / "s.h5", None, NO_GAZE, [(0, 0)] * 3, placement=unplaced, fixations=rows)
+    found = session_events(session)
+    assert found.fixations.on_picture.tolist() == [True, True, False, True]
+    assert not found.fixations[["early", "cut"]].to_numpy().any()
+    np.testing.assert_allclose(found.saccades[["length_px", "slope_deg"]], [(50, 53.13), (460, 0)], atol=0.01)
+    assert found.saccades.amplitude_deg.isna().all()
+    assert found.trials.fixation_count.tolist() == [3, 0, 1]
+    assert found.trials.loss.isna().all()
+    assert trial_events(session, 2).fixations.duration_ms.tolist() == [250]
+
+
+def test_imported_fixations_have_degrees_where_the_screen_is_known(analysed):
+    found = analysed(NO_GAZE, [(0, 0)], placement=PLACEMENT, fixations=[(0, 200, 150, 200), (0, 350, 150, 200)])
+    assert found.saccades.amplitude_deg[0] == pytest.approx(7.23, abs=0.01)
+
+
+def test_a_session_with_no_trials_gives_empty_tables(analysed):
+    found = analysed(scanpath(60), [])
+    assert found.fixations.empty and found.trials.empty
+    assert found.quality["rate_hz"] == pytest.approx(60)
+
+
+def test_what_cannot_be_analysed_is_named(tmp_path):
+    session = write_session(tmp_path / "s.h5", None, scanpath(60), [(0, 1000)])
+    with pytest.raises(FovealError, match=r"s\.h5 does not say how large the screen was"):
+        session_events(session)
+    with pytest.raises(FovealError, match="has no trial 7"):
+        trial_events(session, 7)
