@@ -59,7 +59,7 @@ def timing_row(label: str, study: Study) -> str:
 def main(full: bool = False) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         small = make_study(Path(scratch, "small"), (1024, 768), TRIALS, picture_s=0.05, mask_s=0.05)
-        large = make_study(Path(scratch, "large"), (6000, 4000), TRIALS if full else 40, picture_s=0.3, mask_s=0.2)
+        large = make_study(Path(scratch, "large"), (6000, 4000), TRIALS if full else 30, picture_s=0.5, mask_s=0.2)
         print("Errors are the median / 90th / 99th percentile / worst, in ms. Drift is the last onset's.\n")
         print("| Pictures | Trials | Display | Picture's duration | Mask's duration | Drift, ms | Late frames |")
         print("|---|---|---|---|---|---|---|")

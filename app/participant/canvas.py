@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt
@@ -12,7 +11,9 @@ from PySide6.QtOpenGL import QOpenGLPaintDevice
 Renderer = Literal["auto", "opengl", "raster"]
 Paint = Callable[[QPainter], None]
 _GL_COLOR_BUFFER_BIT = 0x4000
-_PROBE_FRAMES, _PROBE_WARM_UP, _PROBE_LIMIT_S = 36, 6, 1.0
+_PROBE_FRAMES, _PROBE_LIMIT_S = 30, 2.5
+_GL_RENDERER = 0x1F01
+_SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "swiftshader", "gdi generic", "basic render"
 
 
 class Canvas(QWindow):
@@ -81,6 +82,13 @@ class OpenGLCanvas(Canvas):
         context.setFormat(wanted)
         return cls(context) if context.create() else None
 
+    def is_software(self) -> bool:
+        """Without a graphics card there is no vertical sync to gain, only time to lose."""
+        if not self._context.makeCurrent(self):
+            return True
+        renderer = str(self._context.functions().glGetString(_GL_RENDERER)).lower()
+        return any(name in renderer for name in _SOFTWARE_RENDERERS)
+
     def draw(self, paint: Paint, only: QRect | None = None) -> None:
         if self._context.makeCurrent(self):
             device = QOpenGLPaintDevice(self.size() * self.devicePixelRatio())
@@ -96,14 +104,21 @@ class OpenGLCanvas(Canvas):
             self._context.functions().glFinish()
 
 
-def swap_intervals_s(canvas: Canvas, paint: Paint) -> list[float]:
-    """How far apart frames come when nothing but the display holds them back."""
-    times_s = [time.perf_counter()]
-    while len(times_s) < _PROBE_FRAMES and times_s[-1] - times_s[0] < _PROBE_LIMIT_S:
+def swap_intervals_s(canvas: Canvas, paint: Paint, refresh_hz: float) -> list[float]:
+    """How far apart the latest frames came, with nothing but the display to hold them back.
+
+    A new window stutters while shaders compile and the desktop animates it, so it gets time to find the beat.
+    """
+    intervals_s: list[float] = []
+    start_s = last_s = time.perf_counter()
+    while last_s - start_s < _PROBE_LIMIT_S:
         canvas.draw(paint)
         canvas.flip()
-        times_s.append(time.perf_counter())
-    return [after - before for before, after in pairwise(times_s)][_PROBE_WARM_UP:]
+        before_s, last_s = last_s, time.perf_counter()
+        intervals_s = [*intervals_s, last_s - before_s][-_PROBE_FRAMES:]
+        if len(intervals_s) == _PROBE_FRAMES and vsync_is_real(intervals_s, refresh_hz):
+            break
+    return intervals_s
 
 
 def vsync_is_real(intervals_s: Sequence[float], refresh_hz: float) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from app.participant.canvas import Renderer
 from app.participant.monitors import choose_monitor, monitor_px, start_unscaled_qt
 from app.participant.stage import WindowStage
+from tracker.channel import raise_priority
 from tracker.devices.base import local_us
 from tracker.errors import FovealError
 from tracker.manifest import Manifest
@@ -25,6 +26,7 @@ def run_display_test(monitor: int | None = None, renderer: Renderer = "auto", ch
     width_px, height_px = monitor_px(chosen)
     screen = TYPICAL_SCREEN.model_copy(update={"width_px": width_px, "height_px": height_px})
     with closing(WindowStage(Manifest(), screen, chosen, local_us, renderer=renderer)) as stage:
+        raise_priority()
         onsets_us = [stage.present(Blank(_GREYS[0], cross=True))]
         for change in range(1, changes + 1):
             due_us = onsets_us[-1] + _SCREEN_US

@@ -152,7 +152,8 @@ class RatingPageWidget(PageWidget[Rating]):
         return chip
 
     def _card(self, scale: str) -> QFrame:
-        px, card = self.setting.px, QFrame(objectName="card")
+        px, card = self.setting.px, QFrame()
+        card.setObjectName("card")
         low, high = getattr(self.setting.text, f"{scale}_ends")
         self.sliders[scale] = slider = ManikinSlider(scale)
         slider.setAccessibleName(f"{low}, 1, to {high}, 9")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from app.cli.output import terminal_progress
 from app.console.link import ConsoleLink, ConsoleSetup, ConsoleView
 from app.qt import has_display
+from tracker.channel import raise_priority
 from tracker.devices.base import TrackerSpec
 from tracker.devices.display_area import display_area_problem
 from tracker.errors import FovealError
@@ -88,6 +89,7 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         stage, inputs, watch = _open_stage(stack, booking, request, screen, monitor, rig, warn)
         if request.autopilot:
             stage = Autopilot(stage, rig.now_us, screen, seed)
+        raise_priority()  # Only now, so that the console does not inherit it.
         stack.enter_context(_signals_as_input(inputs))
         sitting = Sitting(booking, screen, rig, stage, watch, stores=not request.preview)
         outcome = Outcome("error")

@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections import deque
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEventLoop, QPointF, QRect, QSizeF, Qt, QTimer
 from PySide6.QtGui import QColor, QCursor, QImage, QPainter, QScreen
@@ -26,9 +27,13 @@ _SPIN_US = 1_500  # A sleep may overshoot, so the last stretch before a deadline
 _SWITCH_INTERVAL_S = 0.0005  # How long the decoder's thread may keep this one from the interpreter.
 
 
-def swap_time_us(deadline_us: int, frame_us: int, vsync: bool) -> int:
-    """With vertical sync a swap takes effect at the next frame, so one made half a frame early hits the nearest."""
-    return deadline_us - frame_us // 2 if vsync else deadline_us
+def swap_time_us(deadline_us: int, frame_us: int, vsync: bool, recent_swaps_us: Sequence[int] = ()) -> int:
+    """When to start a swap so that it takes effect closest to the deadline.
+
+    With vertical sync that is at the next frame, so one made half a frame early hits the nearest. Without, it is a
+    copy, which starts early by as long as the latest ones took.
+    """
+    return deadline_us - (frame_us // 2 if vsync else min(frame_us // 2, statistics.median_low(recent_swaps_us or [0])))
 
 
 class WindowStage:
@@ -50,6 +55,7 @@ class WindowStage:
         self._artist, self._decoder = Artist(screen, manifest.protocol), Decoder()
         self._view: Timed = Blank(manifest.protocol.background)
         self._onset_us, self._drawn_age_s = 0, 0.0
+        self._swaps_us: deque[int] = deque(maxlen=15)
         self._loop, self._timer = QEventLoop(), QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._loop.quit)
         self._switch_interval_s = sys.getswitchinterval()
@@ -68,20 +74,21 @@ class WindowStage:
 
     def _choose_canvas(self, renderer: Renderer, refresh_hz: float) -> Canvas:
         """OpenGL is there for vertical sync. Where swaps do not wait for it, a plain copy keeps time better."""
-        canvas: Canvas | None = None if renderer == "raster" or is_offscreen() else OpenGLCanvas.if_available()
-        if canvas is not None:
-            self.window.use_canvas(canvas)
+        opengl = None if renderer == "raster" or is_offscreen() else OpenGLCanvas.if_available()
+        if opengl is not None:
+            self.window.use_canvas(opengl)
             self.window.show_canvas(pointer=False)
-            intervals_s = swap_intervals_s(canvas, self._paint_nothing)
-            self.vsync = vsync_is_real(intervals_s, refresh_hz)
-            self.facts["swap_interval_ms"] = round(1000 * statistics.median(intervals_s), 2) if intervals_s else None
+            if renderer == "opengl" or not opengl.is_software():
+                intervals_s = swap_intervals_s(opengl, self._paint_nothing, refresh_hz)
+                self.vsync = vsync_is_real(intervals_s, refresh_hz)
+                self.facts["swap_interval_ms"] = round(1000 * statistics.median(intervals_s), 2)
             if self.vsync or renderer == "opengl":
-                return canvas
+                return opengl
         elif renderer == "opengl":
             raise FovealError("This display has no OpenGL. Leave out --renderer, or update the graphics driver.")
-        canvas = RasterCanvas()
-        self.window.use_canvas(canvas)
-        return canvas
+        raster = RasterCanvas()
+        self.window.use_canvas(raster)
+        return raster
 
     def _paint_nothing(self, painter: QPainter) -> None:
         painter.fillRect(painter.viewport(), QColor(style.BACKGROUND))
@@ -101,9 +108,13 @@ class WindowStage:
         self._draw(view, 0.0)
         self._view = view
         if at_us is not None:
-            self._sleep_until(swap_time_us(at_us, self.frame_us, self.vsync))
+            self._sleep_until(swap_time_us(at_us, self.frame_us, self.vsync, self._swaps_us))
+        start_us = self._now_us()
         self.canvas.flip()
         self._onset_us = self._now_us()
+        self._swaps_us.append(self._onset_us - start_us)
+        if isinstance(view, Blank):  # The skip key must work at the next picture.
+            self.reclaim_keyboard()
         return self._onset_us
 
     def _present_page(self, page: Page, notice: str) -> int:
@@ -115,7 +126,7 @@ class WindowStage:
         return blanked_us or self._now_us()
 
     def reclaim_keyboard(self) -> None:
-        if not self.window.isActiveWindow():
+        if self.window.current_troubles() == {"lost_focus"}:
             self.window.activateWindow()
 
     def _draw(self, view: Timed, age_s: float, only: QRect | None = None) -> None:

@@ -105,9 +105,9 @@ class VerdictPage(PageWidget[Verdict]):
         for column, name in enumerate(self.setting.text.measure_names, start=1):
             grid.addWidget(label(name, "small"), 0, column)
         for row, (eye, accuracy_deg, rms_deg, loss) in enumerate(self.page.figures, start=1):
-            name = label(f"● {eye}", "end", LEFT_ALIGNED)
-            name.setStyleSheet(f"color: {EYE_COLOURS[self.setting.text.eye_names.index(eye)]}")
-            grid.addWidget(name, row, 0)
+            heading = label(f"● {eye}", "end", LEFT_ALIGNED)
+            heading.setStyleSheet(f"color: {EYE_COLOURS[self.setting.text.eye_names.index(eye)]}")
+            grid.addWidget(heading, row, 0)
             angles = ["–" if math.isnan(angle) else f"{angle:.2f}°" for angle in (accuracy_deg, rms_deg)]
             for column, figure in enumerate([*angles, f"{loss:.0%}"], start=1):
                 grid.addWidget(label(figure, "end"), row, column)

@@ -2,11 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from app.participant.canvas import vsync_is_real
+from app.participant.canvas import swap_intervals_s, vsync_is_real
 from app.participant.stage import swap_time_us
 from tests.participant.desk import ROOT, x_server
 
@@ -58,12 +59,24 @@ def test_vertical_sync_counts_only_if_swaps_keep_its_beat(intervals_ms, real):
     assert vsync_is_real([interval / 1000 for interval in intervals_ms], 60) is real
 
 
+def test_a_display_that_stutters_at_first_is_given_time_to_find_its_beat(monkeypatch):
+    swaps_s = iter(np.cumsum([0, 0.9, *[0.04] * 15, *[1 / 60] * 200]))
+    monkeypatch.setattr("app.participant.canvas.time", SimpleNamespace(perf_counter=lambda: next(swaps_s)))
+    canvas = SimpleNamespace(draw=lambda paint: None, flip=lambda: None)
+    assert vsync_is_real(swap_intervals_s(canvas, None, 60), 60)
+
+
 @pytest.mark.parametrize("refresh_hz", [59.94, 60, 75, 144])
 def test_with_vertical_sync_a_change_falls_on_the_nearest_frame(refresh_hz):
     frame_us = 1e6 / refresh_hz
     deadlines_us = np.random.default_rng(0).integers(1e6, 3e9, 1000)
     swaps_us = np.array([swap_time_us(deadline, round(frame_us), vsync=True) for deadline in deadlines_us])
     assert np.abs(np.ceil(swaps_us / frame_us) * frame_us - deadlines_us).max() <= frame_us / 2 + 1
+
+
+def test_without_vertical_sync_a_swap_starts_early_by_its_usual_cost():
+    assert swap_time_us(100_000, 16_000, False, [3000, 2000, 90_000]) == 97_000
+    assert swap_time_us(100_000, 16_000, False, [90_000]) == 92_000
 
 
 def test_the_display_test_reports_what_it_measured(qapp, foveal):

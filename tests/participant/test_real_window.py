@@ -21,7 +21,7 @@ SCREEN = Screen(width_px=1366, height_px=768, width_mm=528, height_mm=297, dista
 def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
     timings = {"picture_s": 3, "mask_s": 0.2, "sam_picture_s": 0.3, "sam_lead_in_s": 0.2}
     study = make_study(tmp_path, 0, SCREEN, name="combined", calibration={"settle_s": 0.3, "measure_s": 0.5}, **timings)
-    study.manifest.pictures = [Picture(path=str(path)) for path in find_pictures(data / "oasis")[:2]]
+    study.manifest.pictures = [Picture(path=str(path)) for path in find_pictures(data / "oasis")[:3]]
     study.save()
     device = stand_in_environment(rate_hz=120, display_mm=(528, 297))
     with sit_down(study.folder, "--participant", "P01", "--tracker", tracker, **device) as desk:
@@ -67,7 +67,7 @@ def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
         desk.wait_for("debrief")
         desk.keys("space")
         status, output = desk.finish()
-    assert (status, "Trials: 3 whole, 1 skipped" in output) == (0, True), output
+    assert (status, "Trials: 4 whole, 1 skipped" in output) == (0, True), output
     session = Session(*study.session_paths())
     assert (session.info.complete, session.info.kind) == (True, "real" if tracker == "tobii" else "simulated")
     assert session.table("validations")["passed"][-1]
@@ -79,7 +79,7 @@ def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
     )
     assert (ratings["awe"].tolist(), ratings["other"].tolist()) == ([True, False], [True, False])
     ((_, private),) = read_private(study)
-    assert (private.demographics, private.other_emotions) == ({"age": "27", "gender": "Woman"}, {2: "wistful x"})
+    assert (private.demographics, private.other_emotions) == ({"age": "27", "gender": "Woman"}, {3: "wistful x"})
 
 
 def test_a_killed_window_keeps_a_half_given_rating_and_the_session_resumes(tmp_path):

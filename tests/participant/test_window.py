@@ -85,7 +85,7 @@ def test_during_a_picture_the_pointer_is_hidden_and_keys_skip_or_pause(stage, pi
     assert (stage.window.cursor().shape(), stage.window.showing_canvas) == (Qt.CursorShape.ArrowCursor, False)
 
 
-def test_a_screen_never_appears_before_its_deadline(stage, picture):
+def test_a_screen_waits_for_its_deadline(stage, picture):
     due_us = local_us() + 30_000
     assert stage.present(picture, due_us) >= due_us
 

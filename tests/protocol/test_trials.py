@@ -86,6 +86,15 @@ def test_the_skip_key_blanks_a_picture_at_once_and_spares_its_rating(tmp_path):
     assert run.column("ratings", "trial") == [0, 2]
 
 
+def test_a_skipped_picture_never_comes_back_not_even_in_a_later_sitting(tmp_path):
+    study = make_study(tmp_path, 3, name="combined", repeats=3)
+    first = sit(study, Cue("stimulus", 0, 1, SKIP), Cue("break", 0, 0.1, "stop"), source="none")
+    second = sit(study, source="none")
+    shown = first.column("trials", "picture") + second.column("trials", "picture")
+    assert (shown.count(shown[0]), len(shown), second.session.info.complete) == (1, 7, True)
+    assert [page.options[-1].label for page in second.pages("rating")] == ["Next", "Finish"]
+
+
 def test_lost_focus_and_a_hidden_window_are_logged_against_their_trial(tmp_path):
     cues = [
         Cue("stimulus", 0, 1, lambda stage: stage.trouble.add("lost_focus")),
@@ -95,6 +104,7 @@ def test_lost_focus_and_a_hidden_window_are_logged_against_their_trial(tmp_path)
     run = sit(make_study(tmp_path, 3), *cues, source="none")
     assert (run.column("trials", "lost_focus"), run.column("trials", "hidden")) == ([1, 1, 0], [0, 1, 0])
     assert run.column("notices", "kind") == ["lost_focus", "hidden"]
+    assert (run.column("pauses", "reason"), run.column("trials", "completed")) == (["hidden"], [True] * 3)
     assert "was hidden in 1 trial" in quality_summary(run.session)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class CalibrationMode:
         for point in self._collected.intersection(points):
             self._step(Step("discard", point))
             self._collected.discard(point)
-        for point, caption in zip_longest(shuffled(points, sitting), captions[: len(points)], fillvalue=""):
+        for point, caption in zip(shuffled(points, sitting), chain(captions, repeat("")), strict=False):
             show_target(sitting, point, caption, _READING_S if caption else 0)
             if self._step(Step("collect", point)).ok or self._step(Step("collect", point)).ok:  # A blink costs one try.
                 self._collected.add(point)

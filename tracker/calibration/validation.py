@@ -74,7 +74,7 @@ def validate(sitting: Sitting, kind: str) -> Validation:
     sitting.until(lambda: (sitting.status.last_sample_us or 0) >= end_us, end_us + _LATE_SAMPLES_US)
     gaze, attempt = rig.recent_gaze(start_us, end_us), sitting.next_attempt("validations")
     points = np.concatenate(
-        [measure_target(gaze, target, screen, *span, rig.device.rate_hz, attempt) for target, *span in spans]
+        [measure_target(gaze, point, screen, start, end, rig.device.rate_hz, attempt) for point, start, end in spans]
     )
     row = make_row("validations", attempt=attempt, kind=kind, start_us=start_us, end_us=end_us, **mean_quality(points))
     max_error_deg = settings.max_drift_deg if kind in ("drift", "closing") else settings.max_error_deg

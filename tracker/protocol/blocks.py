@@ -18,20 +18,26 @@ _DECODE_AHEAD = 3
 class Blocks:
     def __init__(self, sitting: Sitting, pictures: Mapping[str, Checked]) -> None:
         self._sitting, self._plan, self._timeline = sitting, sitting.booking.plan, Timeline(sitting, pictures)
+        self._skipped = set(sitting.booking.skipped)
         self._since_break = 0
         self._lead_in = True  # After any page but a rating page, the next picture does not come at once.
 
     def run(self) -> None:
         sitting, plan, first = self._sitting, self._plan, self._sitting.booking.first
         sitting.standing.trials_done = sum(not planned.practice for planned in plan[:first])
-        for index in range(first, len(plan)):
-            for coming in plan[index : index + _DECODE_AHEAD]:
-                sitting.stage.prepare(self._timeline.stimulus(coming))
-            self._introduce(plan[index - 1] if index > first else None, plan[index])
-            if self._show(index) and plan[index].task == "sam":
-                self._rate(index)
-            sitting.standing.trials_done += not plan[index].practice
-            self._since_break += not plan[index].practice
+        previous = None
+        for index, planned in enumerate(plan[first:], start=first):
+            if planned.picture in self._skipped:  # It upset the participant, so it never comes back.
+                sitting.notice("left_out", f"{planned.picture} was skipped earlier, and is not shown again.")
+            else:
+                for coming in plan[index : index + _DECODE_AHEAD]:
+                    sitting.stage.prepare(self._timeline.stimulus(coming))
+                self._introduce(previous, planned)
+                if self._show(index) and planned.task == "sam":
+                    self._rate(index)
+                previous = planned
+                self._since_break += not planned.practice
+            sitting.standing.trials_done += not planned.practice
         sitting.set_info(complete=True)
         self._leave_grid()
 
@@ -50,7 +56,9 @@ class Blocks:
                 if not timeline.running:
                     timeline.start(planned, self._lead_in)
                 self._lead_in = False
-                return timeline.trial(index, planned)
+                if timeline.trial(index, planned):
+                    return True
+                self._skipped.add(planned.picture)
             except Interrupted as interruption:
                 timeline.halt()
                 self._lead_in = True
@@ -61,7 +69,8 @@ class Blocks:
         row = self._timeline.row
         assert row is not None
         picture, viewed_us = self._timeline.stimulus(self._plan[index]), int((row["offset_us"] - row["onset_us"])[0])
-        RatingPage(self._sitting, int(row["trial"][0]), picture, viewed_us, index == len(self._plan) - 1).run()
+        last = all(planned.picture in self._skipped for planned in self._plan[index + 1 :])
+        RatingPage(self._sitting, int(row["trial"][0]), picture, viewed_us, last).run()
 
     def _leave_grid(self) -> None:
         self._lead_in = True

@@ -16,6 +16,7 @@ class Booking:
     info: SessionInfo
     plan: list[Planned]
     first: int = 0  # Where in the plan this sitting starts.
+    skipped: frozenset[str] = frozenset()  # In earlier sittings.
 
 
 def consent_problem(study: Study) -> str:
@@ -68,6 +69,7 @@ def _resume(study: Study, info: SessionInfo, earlier: Attendance) -> Booking:
         _with_plan(info.model_copy(update=changes), earlier.info.order_seed, plan),
         plan,
         earlier.next_index,
+        frozenset(earlier.skipped),
     )
 
 

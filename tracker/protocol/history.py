@@ -21,6 +21,7 @@ class Attendance:
     live: bool = False
     next_index: int = 0  # The first planned trial whose picture has not been up.
     seen: set[str] = field(default_factory=set)
+    skipped: set[str] = field(default_factory=set)
 
     @property
     def plan(self) -> list[Planned]:
@@ -28,7 +29,7 @@ class Attendance:
 
     @property
     def trials_left(self) -> int:
-        return sum(not planned.practice for planned in self.plan[self.next_index :])
+        return sum(not trial.practice and trial.picture not in self.skipped for trial in self.plan[self.next_index :])
 
 
 History = dict[tuple[Kind, str], Attendance]
@@ -56,7 +57,8 @@ def add_to_history(history: History, session: Session) -> None:
         attendance.path, attendance.info = session.path, session.info
     attendance.live |= session.live
     attendance.next_index = max(attendance.next_index, int(trials["plan_index"].max(initial=-1)) + 1)
-    attendance.seen.update(name.decode(errors="replace") for name in trials["picture"][~trials["practice"]])
+    for names, rows in (attendance.seen, ~trials["practice"]), (attendance.skipped, trials["skipped"]):
+        names.update(name.decode(errors="replace") for name in trials["picture"][rows])
 
 
 def times_shown(history: History, kind: Kind) -> Counter[str]:

@@ -42,7 +42,7 @@ def simulate_study(
     for done, number in zip(range(observers), numbers, strict=False):
         progress("Simulating observers", done, observers)
         participant = f"sim{number:03}"
-        details = {"clock": "virtual", "screen_assumed": assumed}
+        details: dict = {"clock": "virtual", "screen_assumed": assumed}
         info = SessionInfo(participant=participant, source="simulated", simulated=True, screen=screen, details=details)
         spec = TrackerSpec(
             "simulated", rate_hz, profile=profile, seed=order_seed(seed, f"observer {number}"), effects=tuple(effects)

@@ -9,22 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from PIL import ImageColor
-
-from tracker.devices.base import Scene
 from tracker.protocol.booking import Booking
 from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.protocol.scenes import scene_of
 from tracker.protocol.views import (
     FOREVER,
     Blank,
     Input,
     Option,
     Page,
-    Positioning,
-    Rating,
     Stage,
-    Stimulus,
-    Target,
     View,
 )
 from tracker.screen import Screen
@@ -33,11 +27,10 @@ from tracker.session.rig import Rig
 from tracker.session.tables import make_row
 
 T = TypeVar("T")
-PauseReason = Literal["escape", "experimenter", "tracker", "disk"]
+PauseReason = Literal["escape", "hidden", "experimenter", "tracker", "disk"]
 # Nobody reads a page this fast, so an earlier press or click was meant for the screen before.
 INPUT_GUARD_US = 300_000
 LOOK_EVERY_US = 30_000
-_PAGE_LUMINANCE = 0.03
 
 
 class Interrupted(Exception):
@@ -91,7 +84,7 @@ class Sitting:
         self.steady_since_us = 0  # When the plain screen that is up took its colour.
         self.troubles: set[str] = set()  # Gathered until somebody clears it.
         self.on_next_view: Callable[[int, int], None] | None = None  # Gets its onset and late frames.
-        self.wanted: set[str] = set()  # Of `pause`, `recalibrate` and `check`. They wait for the picture to end.
+        self.wanted: set[str] = set()  # Commands, and the need for a `check`, that wait for the picture to end.
         self.attempts = {"calibrations": 0, "validations": 0}
         self._watch, self._stores = watch, stores
         self._shown_us = 0
@@ -134,7 +127,7 @@ class Sitting:
         if isinstance(view, Blank) and not (isinstance(self.view, Blank) and view.colour == self.view.colour):
             self.steady_since_us = onset_us
         self.view, self._shown_us = view, onset_us
-        self.rig.show(_scene(view, onset_us, self.screen))
+        self.rig.show(scene_of(view, onset_us, self.screen))
         if self.on_next_view is not None:
             tell, self.on_next_view = self.on_next_view, None
             tell(onset_us, self.late_frames(onset_us, at_us))
@@ -203,6 +196,8 @@ class Sitting:
         troubles = self.stage.troubles()
         for trouble in troubles - self._troubles_now:
             self.notice(trouble, "The window was hidden." if trouble == "hidden" else "The window lost the keyboard.")
+            if trouble == "hidden" and not isinstance(self.view, Page):  # Pictures must not go by unseen.
+                self.wanted.add("hidden")
         self.troubles |= troubles
         self._troubles_now = troubles
         for command in self.report():
@@ -217,7 +212,9 @@ class Sitting:
     @property
     def pause_due(self) -> PauseReason | None:
         """A pause that can wait for the picture to end."""
-        return "disk" if self.status.disk_problem else "experimenter" if "pause" in self.wanted else None
+        if self.status.disk_problem:
+            return "disk"
+        return "experimenter" if "pause" in self.wanted else "hidden" if "hidden" in self.wanted else None
 
     def check(self) -> None:
         """Raise if the session cannot go on. A picture that is up is cut short only if it has to be."""
@@ -246,7 +243,7 @@ class Sitting:
     def pause(self, reason: PauseReason) -> None:
         """Returns when the session can go on. Escape leads from any pause to the page that offers to stop."""
         self.standing.paused = reason
-        self.wanted.discard("continue")
+        self.wanted -= {"continue", "hidden"} if reason in ("escape", "hidden") else {"continue"}
         if reason == "tracker" and self.attempts["calibrations"]:
             self.wanted.add("check")  # A device that lost its power may have lost its calibration too.
         try:
@@ -266,7 +263,7 @@ class Sitting:
 
     def _sit_out(self, reason: PauseReason) -> str | None:
         text, stop = self.text, Option("stop", self.text.stop)
-        if reason == "escape":
+        if reason in ("escape", "hidden"):
             again = [Option("recalibrate", text.recalibrate)] if self.attempts["validations"] else []
             self.show(Page("paused", text.paused_title, text.paused, (stop, *again, Option("on", text.proceed)), "on"))
         elif reason == "experimenter":
@@ -281,23 +278,3 @@ class Sitting:
 
     def _problem(self, reason: PauseReason) -> str:
         return self.status.tracker_problem if reason == "tracker" else self.status.disk_problem
-
-
-def _scene(view: View, time_us: int, screen: Screen) -> Scene:
-    if isinstance(view, Page):
-        if isinstance(view, Positioning):
-            return Scene("positioning", time_us, luminance=_PAGE_LUMINANCE)
-        return Scene("rating" if isinstance(view, Rating) else "text", time_us, luminance=_PAGE_LUMINANCE)
-    luminance = relative_luminance(view.colour)
-    if isinstance(view, Stimulus):
-        return Scene("picture", time_us, None, luminance, view.path, view.placement, view.norms)
-    if isinstance(view, Target):
-        return Scene("target", time_us, view.point, luminance)
-    return Scene("blank", time_us, (screen.width_px / 2, screen.height_px / 2) if view.cross else None, luminance)
-
-
-def relative_luminance(colour: str) -> float:
-    """Of an sRGB colour, from 0 to 1."""
-    channels = [value / 255 for value in ImageColor.getrgb(colour)]
-    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
-    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
