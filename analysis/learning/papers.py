@@ -109,7 +109,7 @@ def _narrower_sets(inputs: Inputs, request: Request) -> dict[str, pd.Index | str
             value: min((classes[values == value] == each).sum() for each in VALENCE_CLASSES) for value in set(values)
         }
         name = max(sorted(filled), key=filled.__getitem__)
-    return sets | {f"one category ({name})": values.index[values == name]}
+    return sets | {f"the category {name}": values.index[values == name]}
 
 
 def _observer_curve(inputs: Inputs, request: Request, table: list[Experiment]) -> list[Experiment]:

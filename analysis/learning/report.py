@@ -11,7 +11,7 @@ from analysis.learning.papers import CURVE_SETS, row_name
 from analysis.learning.runs import Experiment, Run
 from analysis.learning.store import align_tables, has_runs, stored_runs
 from analysis.learning.tables import reading_frame, scored_tables
-from analysis.learning.wording import findings, method, run_title, skip_reasons
+from analysis.learning.wording import findings, method, run_title, skipped
 from analysis.report.content import Chart, Heatmap, Section, Series, Table
 from analysis.report.wording import percent
 from tracker.manifest import VALENCE_CLASSES
@@ -49,12 +49,12 @@ def run_section(run: Run) -> Section:
     figures = _paper_items(run) if run.request.paper else _single_items(run)
     for figure in figures:
         figure.title += " (simulated)" if run.simulated else ""
-    section.items += [*figures, method(run)]
+    section.items += [*figures, *skipped(run), method(run)]
     return section
 
 
 def confusion_matrices(run: Run, experiment: Experiment) -> list[Heatmap]:
-    where = f", {experiment.picture_set}" if run.request.paper == "tavakoli" else ""
+    where = f", {experiment.picture_set}" if run.request.paper else ""
     scores = ((where, experiment.usual), (f", each {run.groups} held out", experiment.grouped))
     return [_confusion(f"Confusion: {row_name(experiment)}{how}", score) for how, score in scores if score]
 
@@ -77,15 +77,14 @@ def _paper_items(run: Run) -> list[Chart | Heatmap | Table]:
     tables = scored_tables(run)
     items: list[Chart | Heatmap | Table] = []
     for title, rows in tables.items():
-        items += [_accuracy_chart(title, run, rows), _score_table(title, run, rows)]
+        items += [_accuracy_chart(title, run, rows), _score_table(f"Scores: {title.lower()}", run, rows)]
+    for rows in tables.values():  # Each table's best row, side by side.
         items += confusion_matrices(run, max(rows, key=lambda row: row.usual.mean_accuracy if row.usual else 0))
     if curve := [row for row in run.experiments if row.observers]:
         items.append(_observer_chart(curve))
     if run.categories:
         items.append(_category_chart(run.categories))
     items.append(_all_confusions(tables))
-    if reasons := skip_reasons(run):
-        items.append(Table("Skipped", pd.DataFrame({"Experiments": list(reasons.values()), "Why": list(reasons)})))
     return items
 
 
@@ -135,7 +134,8 @@ def _accuracy_chart(title: str, run: Run, rows: list[Experiment]) -> Chart:
         series.append(_series("bars", f"each {run.groups} held out", grouped))
     names = [row_name(row) for row in rows]
     chance = ("chance", 100 * usual[0][1].chance)
-    return Chart(title, "Features", ACCURACY_AXIS, series, names, chance, (0, 100), "Bars carry 95% intervals.")
+    caption = "Bars carry 95% intervals. The dashed line is chance."
+    return Chart(title, "Features", ACCURACY_AXIS, series, names, chance, (0, 100), caption)
 
 
 def _observer_chart(curve: list[Experiment]) -> Chart:

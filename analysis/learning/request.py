@@ -24,7 +24,7 @@ GAZE_SETS = {
     "iovc": "Mean and SD of the observers' IOVC",
     "fisher": "Fisher kernel learning over fixation sequences",
 }
-PAPERS = {"tavakoli": "Tavakoli et al. (2017)", "lu": "Lu et al. (2017)"}
+PAPERS: dict[Paper, str] = {"tavakoli": "Tavakoli et al. (2017)", "lu": "Lu et al. (2017)"}
 
 
 class Request(Model):

@@ -55,21 +55,23 @@ def method(run: Run) -> str:
     )
 
 
-def skip_reasons(run: Run) -> dict[str, str]:
-    """Why experiments were skipped, and which."""
+def skipped(run: Run) -> list[str]:
+    """Which of a paper's experiments were skipped, and why: a sentence for each reason."""
+    if not run.request.paper:
+        return []
     whole_sets: dict[tuple[str, str], list[Experiment]] = {}
     for experiment in run.experiments:
         whole_sets.setdefault((experiment.target, experiment.picture_set), []).append(experiment)
-    skipped: dict[str, list[str]] = {}
+    by_reason: dict[str, list[str]] = {}
     for (target, picture_set), rows in whole_sets.items():
         if len({row.skipped for row in rows}) == 1:
-            skipped.setdefault(rows[0].skipped, []).append(f"{target} of {picture_set}")
+            by_reason.setdefault(rows[0].skipped, []).append(f"{target} of {picture_set}")
         else:
             for row in rows:
-                skipped.setdefault(row.skipped, []).append(row_name(row))
+                by_reason.setdefault(row.skipped, []).append(row_name(row))
     for experiment in run.experiments:
-        skipped.setdefault(experiment.grouped_skipped, []).append(f"holding out each {run.groups}")
-    return {reason: "; ".join(dict.fromkeys(names)) for reason, names in skipped.items() if reason}
+        by_reason.setdefault(experiment.grouped_skipped, []).append(f"holding out each {run.groups}")
+    return [f"Skipped {'; '.join(dict.fromkeys(names))}. {reason}" for reason, names in by_reason.items() if reason]
 
 
 def _figures(score: Score) -> str:

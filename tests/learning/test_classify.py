@@ -9,7 +9,7 @@ from analysis.learning import inputs, papers
 from analysis.learning.classify import classify
 from analysis.learning.report import report_sections
 from analysis.learning.request import Request
-from analysis.learning.wording import findings, skip_reasons
+from analysis.learning.wording import findings, skipped
 from analysis.report.content import Chart, Heatmap
 from tests.learning.helpers import make_study, save_grey
 from tracker.manifest import Manifest
@@ -156,9 +156,9 @@ def test_tavakolis_table_runs_what_it_can_and_says_why_not(study, monkeypatch):
     scored = [(row.name, sum(row.usual.class_sizes), row.observers) for row in run.experiments if row.usual]
     assert scored[:4] == [("density", 36, None), ("duration", 36, None), ("density", 33, None), ("duration", 33, None)]
     assert scored[4:] == [(name, 33, count) for count in (1, 4) for name in ("density", "gaze")]
-    reasons = {names: reason for reason, names in skip_reasons(run).items()}
-    assert "deep" in reasons["density + vgg16"]
-    assert "no category column" in reasons["valence of one category"]
+    no_weights, no_category = skipped(run)
+    assert no_weights.startswith("Skipped density + vgg16. ") and "deep" in no_weights
+    assert no_category == "Skipped valence of one category. The pictures have no category column."
     assert run.summary()["features"] == ["duration"]
     assert run.summary()["p_value"] == pytest.approx(4 * run.headline.p_value)
     items = report_sections(study)[0].items

@@ -114,7 +114,7 @@ def _print_run(run: "Run") -> None:
     import pandas as pd
 
     from analysis.learning.tables import reading_frame, scored_tables
-    from analysis.learning.wording import findings, run_title, skip_reasons
+    from analysis.learning.wording import findings, run_title, skipped
 
     def say(paragraph: str) -> None:
         typer.echo(textwrap.fill(paragraph, min(110, shutil.get_terminal_size((110, 24)).columns)) + "\n")
@@ -124,10 +124,9 @@ def _print_run(run: "Run") -> None:
     if len(run.experiments) > 1:
         for title, rows in scored_tables(run).items():
             typer.echo(f"{title}\n{reading_frame(rows).set_index('Features').rename_axis(None).to_string()}\n")
-    if run.request.paper:
-        for reason, names in skip_reasons(run).items():
-            say(f"Skipped {names}: {reason}")
-    else:
+    for paragraph in skipped(run):
+        say(paragraph)
+    if not run.request.paper:
         score = run.headline
         matrix = pd.DataFrame(score.confusion, score.classes, score.classes).to_string(float_format="{:.1%}".format)
         held_out = f", with each {run.groups} held out" if run.request.group_by else ""

@@ -1,5 +1,7 @@
 """The choices that make a classification request."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QListWidget, QListWidgetItem, QWidget
 
@@ -7,7 +9,7 @@ from analysis.learning.content import tag_names
 from analysis.learning.inputs import Inputs
 from analysis.learning.request import GAZE_SETS, PAPERS, Paper, Request
 from analysis.pictures.sets import SETS
-from app.workspace.widgets.basics import Choice, Label, button, column, framed, plain_tip, row, set_role
+from app.workspace.widgets.basics import Choice, ElidedLabel, Label, button, column, framed, plain_tip, row, set_role
 from tracker.errors import FovealError
 from tracker.models import validated
 
@@ -25,6 +27,11 @@ class RequestForm(QWidget):
         self.items: dict[str, QListWidgetItem] = {}
         self._add_sets("From gaze", GAZE_SETS)
         self._add_sets("From the picture", {name: each.description for name, each in SETS.items()})
+        self.heading = ElidedLabel("Feature sets", "heading")
+        # The list scrolls, so a tick may be out of sight.
+        self.sets.itemChanged.connect(
+            lambda: self.heading.setText(f"Feature sets: {', '.join(self.ticked()) or 'none'}")
+        )
         self.target = Choice("Predict", {"valence": "Valence", "arousal": "Arousal"})
         self.scheme = Choice("Scheme", SCHEME_NAMES)
         self.group_by = Choice("Content groups", {None: "Automatic"})
@@ -34,7 +41,7 @@ class RequestForm(QWidget):
         self.sizes = Label(role="muted", wrap=True)
         self.start = button("Classify", self._submit_sets, "primary")
         papers = [
-            button(f"Table of {title}", lambda paper=paper: self._submit(paper), tip="Run all of its experiments")  # type: ignore[misc]
+            button(f"Table of {title}", partial(self._submit, paper), tip="Run all of the paper's experiments")
             for paper, title in PAPERS.items()
         ]
         self.buttons = [self.start, *papers]
@@ -43,9 +50,10 @@ class RequestForm(QWidget):
         for choice in (self.target, self.scheme, self.group_by):
             fields.addRow(choice.accessibleName(), choice)
             choice.currentIndexChanged.connect(self._show_sizes)
+        fields.addRow(Label("Left out of high against low, on 1–9:", "muted"))
         for target, (low, high) in self.cuts.items():
-            fields.addRow(f"{target.capitalize()} gap", framed(row(low, Label("to"), high)))
-        layout = column(Label("Feature sets", "heading"), self.sets, fields, self.sizes, *self.buttons, margin=12)
+            fields.addRow(target.capitalize(), framed(row(low, Label("to"), high)))
+        layout = column(self.heading, self.sets, fields, self.sizes, *self.buttons, margin=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
