@@ -9,8 +9,8 @@ from tracker.errors import FovealError
 from tracker.files import write_text
 from tracker.manifest import Picture
 from tracker.models import Model, read_json, validated
-from tracker.new_study import some_of
 from tracker.study import Study, open_study
+from tracker.wording import some_of
 
 DECISIONS_NAME = "screening.json"
 

@@ -14,8 +14,8 @@ from analysis.report.content import PALETTE, Chart, Section, Series, Table
 from analysis.report.sections.shapes import class_points
 from analysis.report.wording import listing, number, p_value, with_interval
 from analysis.statistics.anova import ALPHA
-from tracker.new_study import counted
 from tracker.study import Study
+from tracker.wording import counted
 
 TITLE = "Roundness, angularity and simplicity"
 MEANINGS = {

@@ -11,10 +11,10 @@ from analysis.pictures.extract import study_store
 from analysis.pictures.sets import SCREENING, SETS
 from analysis.pictures.store import FeatureStore
 from tracker.errors import FovealError
-from tracker.new_study import counted
 from tracker.pictures import find_pictures, picture_size
 from tracker.progress import Progress, no_progress
 from tracker.study import Study
+from tracker.wording import counted
 
 KINDS = ("duplicate", "face", "text", "unreadable")
 MOSTLY_TEXT = 0.6

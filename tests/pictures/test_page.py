@@ -3,17 +3,12 @@ import shutil
 from analysis.pictures.settings import load_feature_settings
 from app.workspace.widgets.charts import ChartView
 from tests.pictures.scenes import one, writing
-from tests.workspace.fixtures import press
+from tests.workspace.fixtures import choose, press
 from tracker.study import open_study
 
 
 def keys(gallery):
     return [item.key for item in gallery.items]
-
-
-def choose(choice, value):
-    choice.set_value(value)
-    choice.activated.emit(choice.currentIndex())
 
 
 def test_measuring_fills_the_gallery_and_the_correlations(open_page, shapes_study, qtbot):

@@ -40,8 +40,8 @@ def command(
     """Measure a study's pictures, and write a table for each feature set."""
     from analysis.pictures.extract import write_features
     from analysis.pictures.settings import load_feature_settings, save_feature_settings, with_weights
-    from tracker.new_study import counted
     from tracker.study import open_study
+    from tracker.wording import counted
 
     opened = open_study(study)
     settings = saved = load_feature_settings(opened)

@@ -34,8 +34,8 @@ def command(
 
     from analysis.exports.tables import write_csv
     from analysis.pictures.screening import Flag, screen_folder
-    from tracker.new_study import counted
     from tracker.study import MANIFEST_NAME
+    from tracker.wording import counted
 
     if out and out.suffix.lower() != ".csv":
         raise FovealError(f"--out writes a table, so {out} must end in .csv.")

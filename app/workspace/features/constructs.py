@@ -16,9 +16,9 @@ from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.images import to_qimage
-from tracker.new_study import counted
 from tracker.pictures import load_picture
 from tracker.progress import Progress
+from tracker.wording import counted
 
 
 class ConstructsView(QSplitter):

@@ -17,8 +17,8 @@ from app.workspace.page import Context, Page
 from app.workspace.state import State
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, button, column, framed, row, stacked
 from app.workspace.widgets.sections import SectionView
-from tracker.new_study import counted, some_of
 from tracker.progress import Progress
+from tracker.wording import counted, some_of
 
 
 class Loaded(NamedTuple):

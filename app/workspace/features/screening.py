@@ -14,8 +14,8 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.images import load_image
-from tracker.new_study import counted
 from tracker.progress import Progress
+from tracker.wording import counted
 
 GROUPS = {
     "open": "All to decide",
