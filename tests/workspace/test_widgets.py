@@ -46,7 +46,7 @@ def test_a_table_sorts_naturally_filters_copies_and_saves_what_it_shows(show, an
     assert texts(table) == ["=1+1", "p2", "P10", "–"]
     assert table.current()["id"] == "P10"
     QTest.keyClick(table.view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
-    assert QGuiApplication.clipboard().text() == "id\tScore\nP10\t1.50"
+    assert QGuiApplication.clipboard().text() == "id\tScore\nP10\t1.5"
     QTest.keyClicks(table.filter, "1")
     answers.paths.append(tmp_path / "people.csv")
     press(table, "Save CSV")

@@ -3,14 +3,14 @@
 from functools import partial
 
 import pandas as pd
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.results import Results
 from app.workspace.analyse.maps import LOOKS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, row
+from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, filter_field, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import cell_text, heading_of, natural_key
 from tracker.wording import counted
@@ -24,9 +24,9 @@ class PicturesView(QWidget):
         super().__init__()
         self._results: Results | None = None
         self.measure, self.look = Choice("Sort by"), Choice("Overlay", LOOKS)
-        self.descending = QCheckBox("Highest first", checked=True)
-        self.filter = QLineEdit(placeholderText="Name, class, tag", clearButtonEnabled=True, maximumWidth=200)
-        self.filter.setAccessibleName("Filter the pictures")
+        self.descending = QCheckBox("Highest first")
+        self.descending.setChecked(True)
+        self.filter = filter_field("Filter the pictures", "Name, class, tag")
         self.note = Label(role="muted", wrap=True)
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)
         tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.look, self.filter)

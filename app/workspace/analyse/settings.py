@@ -20,9 +20,9 @@ class Number(QDoubleSpinBox):
     """With `empty`, the lowest value shows as that word and means no value."""
 
     def __init__(self, suffix: str, low: float, high: float, step: float, decimals: int = 0, empty: str = "") -> None:
-        super().__init__(
-            suffix=suffix, decimals=decimals, singleStep=step, specialValueText=empty, keyboardTracking=False
-        )
+        super().__init__(suffix=suffix, decimals=decimals, singleStep=step)
+        self.setSpecialValueText(empty)
+        self.setKeyboardTracking(False)
         self.setRange(low, high)
         self.setMinimumWidth(60)
 

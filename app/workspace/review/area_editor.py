@@ -48,7 +48,7 @@ class AreaEditor(QObject):
         self.size = (1, 1)
         self.tool: Shape | None = None
         self.chosen: int | None = None
-        self._draft = np.empty((0, 2))  # The last point follows the mouse.
+        self._draft: np.ndarray = np.empty((0, 2))  # The last point follows the mouse.
         self._dragging = False
         self._grip: np.ndarray | int | None = None  # Where a moved area was taken hold of, or a polygon's corner.
 

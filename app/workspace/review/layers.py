@@ -15,7 +15,7 @@ from app.workspace.widgets.charts import faded
 
 FIXATION, CURRENT, RAW = "#0072B2", "#E69F00", "#F0257F"
 TRAIL_MS = 600.0
-MAX_NUMBERED = 150
+MAX_CIRCLES = 150
 MAX_RAW_POINTS = 12_000
 # Far-off samples are drawn at this distance, since Qt slows down on huge coordinates.
 FAR_PX = 20_000.0
@@ -81,10 +81,14 @@ def draw_gaze_point(painter: QPainter, view: View, samples: dict[str, np.ndarray
 
 
 def draw_scanpath(painter: QPainter, view: View, fixations: Fixations, time_ms: float, whole: bool) -> None:
-    """A circle's area grows with the fixation's duration so far."""
+    """A circle's area grows with the fixation's duration so far. In a long trial, early ones shrink to a thin line."""
     count = int(np.searchsorted(fixations.start_ms, time_ms, "right"))
     x, y = view.points(fixations.x[:count], fixations.y[:count])
-    lasted = np.minimum(fixations.end_ms[:count], time_ms) - fixations.start_ms[:count]
+    first = max(0, count - MAX_CIRCLES)
+    if first:
+        _line(painter, x[: first + 1], y[: first + 1], QPen(QColor(FIXATION), 0))
+    x, y = x[first:], y[first:]
+    lasted = np.minimum(fixations.end_ms[first:count], time_ms) - fixations.start_ms[first:count]
     radii = np.clip(0.7 * np.sqrt(lasted.clip(0)), 8, 28)
     centres = [QPointF(*at) for at in zip(x.tolist(), y.tolist(), strict=True)]
     # Pairs are stroked one by one, which is several times quicker than one wide path that crosses itself.
@@ -97,13 +101,12 @@ def draw_scanpath(painter: QPainter, view: View, fixations: Fixations, time_ms: 
     font.setPixelSize(10)
     painter.setFont(font)
     painter.setPen(QPen(Qt.GlobalColor.white, 1))
-    for index, (centre, radius) in enumerate(zip(centres, radii.tolist(), strict=True)):
+    for index, (centre, radius) in enumerate(zip(centres, radii.tolist(), strict=True), first):
         current = not whole and time_ms < fixations.end_ms[index]
         painter.setBrush(faded(CURRENT if current else FIXATION, 205))
         painter.drawEllipse(centre, radius, radius)
-        if count <= MAX_NUMBERED or current:
-            box = QRectF(centre.x() - 20, centre.y() - 10, 40, 20)
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(index + 1))
+        box = QRectF(centre.x() - 20, centre.y() - 10, 40, 20)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(index + 1))
 
 
 def draw_crowd(painter: QPainter, view: View, fixations: Fixations, time_ms: float, whole: bool) -> None:

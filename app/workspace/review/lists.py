@@ -12,14 +12,15 @@ from app.workspace.review.edits import Edits, ExcludeDialog
 from app.workspace.review.overview import badge_text
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.table import DataTable
+from app.workspace.widgets.table_model import Formats
 from tracker.wording import counted
 
-_FORMATS = {
+_FORMATS: Formats = {
     "badge": badge_text,
     "loss": "{:.0%}".format,
     "kept": "{:.0%}".format,
     "error": "{:.2f}°".format,
-    "task": lambda task: {"free-viewing": "view", "sam": "rate"}.get(task, task),
+    "task": lambda task: {"free-viewing": "view", "sam": "rate"}.get(task) or task,
 }
 _SESSION_HEADINGS = {
     "label": "ID",

@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.gaze import exclusions as rules
 from analysis.gaze.dataset import Dataset, load_dataset
 from analysis.gaze.settings import AnalysisSettings, Exclusion
-from analysis.gaze.sittings import KINDS, open_sittings, session_row
+from analysis.gaze.sittings import KINDS, open_sittings
 from app.workspace.review.trial import Recording
 from app.workspace.widgets.table_model import natural_key
 from tracker.errors import FovealError
@@ -85,13 +85,16 @@ class Overview:
 
 def load_overview(study: Study, settings: AnalysisSettings, progress: Progress) -> Overview:
     settings = viewing_settings(settings)
-    rows, parts, datasets = [], [], {}
+    rows: list[tuple[str, str, str, str]] = []
+    parts, datasets = [], {}
     wanted: dict[tuple[str, str], None] = {}
     for sitting in open_sittings(study, settings, progress)[1]:
         if session := sitting.session:
             tasks = np.unique(session.trials["task"])
             wanted |= {(session.info.kind, task.decode(errors="replace") or "free-viewing"): None for task in tasks}
-        rows.append(session_row(sitting) | ({"left_out": ""} if session else {}))
+            rows.append((sitting.name, session.info.participant, session.info.kind, ""))
+        else:
+            rows.append((sitting.name, sitting.name.removesuffix(".h5"), "", sitting.left_out))
     sessions = pd.DataFrame(rows, columns=["session", "participant", "kind", "left_out"]).set_index("session")
     for kind, task in wanted:
         with suppress(FovealError):  # The session says why when it is opened.
@@ -100,9 +103,7 @@ def load_overview(study: Study, settings: AnalysisSettings, progress: Progress) 
             parts.append(dataset.trials.loc[dataset.trials["task"] == task, [*_KEYS, *_QUALITY]])
             own = dataset.sessions[dataset.sessions["kind"] == kind]
             sessions.loc[own["session"], "left_out"] = own["left_out"].to_numpy()
-    sessions = sessions.reset_index().fillna({"kind": ""})
-    sessions["participant"] = sessions["participant"].fillna(sessions["session"].str.removesuffix(".h5"))
-    overview = Overview(sessions, datasets=datasets)
+    overview = Overview(sessions.reset_index(), datasets=datasets)
     if parts:
         overview.trials = pd.concat(parts, ignore_index=True).astype(
             {name: "category" for name in _KEYS if name != "trial"}

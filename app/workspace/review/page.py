@@ -38,6 +38,7 @@ class ReviewPage(Page):
         self.cache: OrderedDict[tuple[str, int], Trial] = OrderedDict()
         self._loaded_with: object = None
         self._overview_due = False
+        self._listed_exclusions: object = None
         for event in (self.state.sessions_changed, self.state.manifest_changed):
             event.connect(self._forget, first=True)
 
@@ -45,6 +46,7 @@ class ReviewPage(Page):
         self._prefetch_timer = QTimer(self, singleShot=True, interval=40)
         self._prefetch_timer.timeout.connect(self._prefetch)
         self.edits = Edits(self.state, self)
+        self.state.sessions_changed.connect(self.edits.clear)  # Undo must not bring back a withdrawn participant's ID.
         self.lists, self.replay = Lists(context, self.edits), Replay(context, self.edits)
         self.calibration: CalibrationView | None = None
         self.details = SectionView(context)
@@ -91,7 +93,7 @@ class ReviewPage(Page):
         self.addAction("Previous trial", "PgUp", lambda: self.step(-1))
         self.addAction("Exclude the trial", "Ctrl+E", self.lists.toggle_trials)
         self.addAction("Undo", QKeySequence.StandardKey.Undo, self.edits.undo)
-        self.addAction("Redo", self.edits.redo).setShortcuts(["Ctrl+Shift+Z", "Ctrl+Y"])
+        self.addAction("Redo", self.edits.redo).setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
 
     def refresh(self) -> None:
         try:
@@ -101,7 +103,8 @@ class ReviewPage(Page):
             self._say("The analysis settings cannot be read", f"{error} Then press F5.")
             return
         if wanted == self._loaded_with:
-            self._show_lists()
+            if self.state.settings.exclusions != self._listed_exclusions:
+                self._show_lists()
             self.replay.redraw()
             return
         self._loaded_with, self._overview_due = wanted, True
@@ -287,6 +290,7 @@ class ReviewPage(Page):
 
     def _show_lists(self) -> None:
         overview, settings = self.overview, self.state.settings
+        self._listed_exclusions = settings.exclusions
         self.tasks.run(
             "badges",
             lambda _: session_list(overview, settings),

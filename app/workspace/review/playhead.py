@@ -14,8 +14,8 @@ FRAME_MS = 16
 UNSAMPLED_STEP_MS = 20.0
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 # Polygons on a grid of 12, for icons that point right.
-_BAR = [(8, 2), (10, 2), (10, 10), (8, 10)]
-_SHAPES = {
+_BAR: list[tuple[float, float]] = [(8, 2), (10, 2), (10, 10), (8, 10)]
+_SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(3, 1), (11, 6), (3, 11)]],
     "pause": [[(x - shift, y) for x, y in _BAR] for shift in (0.5, 5.5)],
     "step": [[(4, 3), (9, 6), (4, 9)]],
@@ -33,7 +33,8 @@ class Playhead(QObject):
         super().__init__(parent)
         self.time_ms = self.duration_ms = 0.0
         self.speed = 1.0
-        self._samples_ms = self._fixations_ms = np.empty(0)
+        self._samples_ms: np.ndarray = np.empty(0)
+        self._fixations_ms: np.ndarray = np.empty(0)
         self._ticked = 0.0
         self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -107,13 +108,17 @@ class Transport(QWidget):
             ("Next sample", ".", ("step", 1), lambda: playhead.step_sample(1)),
             ("Next fixation", "]", ("jump", 1), lambda: playhead.step_fixation(1)),
         ):
-            made = QToolButton(toolTip=f"{name}  ( {key} )", autoRepeat=icon[0] == "step")
+            made = QToolButton()
+            made.setToolTip(f"{name}  ( {key} )")
+            made.setAutoRepeat(icon[0] == "step")
             made.setAccessibleName(name)
             made.clicked.connect(action)
             if key != "Space":  # Space must still press a button or tick a box, so the page handles it.
                 self.addAction(name, key, action)
             self._buttons[made] = icon
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=20, pageStep=500)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(20)
+        self.slider.setPageStep(500)
         self.slider.setAccessibleName("Time in the trial, in milliseconds")
         self.slider.valueChanged.connect(self._scrub)
         self.clock = Label()

@@ -71,10 +71,11 @@ class Sidebar(QWidget):
         super().__init__()
         self._context, self._editor = context, editor
         self._measures: dict[str, str] = {}
-        self.layers = {key: QCheckBox(text, toolTip=plain_tip(tip)) for key, (text, tip) in LAYERS.items()}
+        self.layers = {key: QCheckBox(text) for key, (text, _) in LAYERS.items()}
         boxes, shown = QGridLayout(), context.preferences.text("layers", DEFAULT_LAYERS).split()
         boxes.setSpacing(5)
         for place, (key, box) in enumerate(self.layers.items()):
+            box.setToolTip(plain_tip(LAYERS[key][1]))
             box.setChecked(key in shown)
             box.toggled.connect(self._layer_toggled)
             boxes.addWidget(box, place // 2, place % 2)

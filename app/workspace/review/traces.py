@@ -115,7 +115,7 @@ class Traces(pg.GraphicsLayoutWidget):
 
     def _x_at(self, time_ms: np.ndarray | float) -> np.ndarray:
         area = self._area()
-        return np.interp(time_ms, self.span, (area.left(), area.right()))
+        return np.asarray(np.interp(time_ms, self.span, (area.left(), area.right())))
 
     def time_at(self, x: float) -> float:
         area = self._area()

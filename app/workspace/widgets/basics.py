@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QStackedWidget,
@@ -69,6 +70,13 @@ def button(text: str, action: Callable[[], object] | None = None, role: str = ""
     if action:
         made.clicked.connect(lambda: action())
     return made
+
+
+def filter_field(name: str, hint: str = "Filter") -> QLineEdit:
+    field = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    field.setAccessibleName(name)
+    field.setMaximumWidth(220)
+    return field
 
 
 class Choice(QComboBox):

@@ -174,7 +174,12 @@ class ChartView(pg.PlotWidget):
             muted = theme().colours.muted
             line = pg.InfiniteLine(level, 0, pg.mkPen(muted, style=Qt.PenStyle.DashLine))
             pg.InfLineLabel(
-                line, name.replace("{", "{{").replace("}", "}}"), position=1, color=muted, anchors=[(1, 1)] * 2
+                line,
+                name.replace("{", "{{").replace("}", "}}"),
+                position=1,
+                color=muted,
+                fill=faded(theme().colours.panel, 220),
+                anchors=[(1, 1)] * 2,
             )
             self.addItem(line)
         if chart.categories:
@@ -252,7 +257,7 @@ class ChartView(pg.PlotWidget):
         rows, columns = values.shape
         left, right, bottom, top = heatmap.extent or (-0.5, columns - 0.5, rows - 0.5, -0.5)
         finite = values[np.isfinite(values)]
-        low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
+        low, high = heatmap.value_range or ((finite.min(), finite.max()) if len(finite) else (0.0, 1.0))
         high = high if high > low else low + 1
         image = pg.ImageItem(values, axisOrder="row-major", levels=(low, high))
         image.setRect(QRectF(left, top, right - left, bottom - top))

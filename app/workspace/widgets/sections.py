@@ -74,6 +74,9 @@ class SectionView(QScrollArea):
 
     def set_sections(self, sections: Sequence[Section], kind: str = "real") -> None:
         """`kind` is that of the sessions behind them. Anything but real is marked on what is saved."""
+        # The same sections with new numbers stay scrolled to where they were.
+        same = [section.title for section in sections] == [section.title for section in self.sections]
+        scrolled = self.verticalScrollBar().value() if same else 0
         self.sections, self._cards, self._kind = sections, [], kind
         self._pending = deque(item for section in sections for item in (section, *section.items))
         self._grid = QGridLayout()
@@ -81,7 +84,10 @@ class SectionView(QScrollArea):
         if old := self.takeWidget():
             old.setParent(self)
             old.deleteLater()
-        self.setWidget(framed(column(self._grid, STRETCH, margin=12)))
+        self._page = framed(column(self._grid, STRETCH, margin=12))
+        self._page.setMinimumHeight(scrolled and scrolled + self.viewport().height())
+        self.setWidget(self._page)
+        self.verticalScrollBar().setValue(scrolled)
         self._build_next()
 
     @property
@@ -101,6 +107,8 @@ class SectionView(QScrollArea):
                 self._timer.start()
                 break
         self._arrange()
+        if not self._pending:
+            QTimer.singleShot(100, self._page, partial(self._page.setMinimumHeight, 0))
 
     def _arrange(self) -> None:
         self._columns = columns = max(1, self.width() // CHART_WIDTH_PX)

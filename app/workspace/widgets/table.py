@@ -7,20 +7,51 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTableView, QWidget
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 from shiboken6 import isValid
 
 from analysis.exports.tables import write_csv
 from app.workspace.page import Context
-from app.workspace.widgets.basics import STRETCH, Label, button, column, row
+from app.workspace.theme import theme
+from app.workspace.widgets.basics import STRETCH, Label, button, column, filter_field, row
 from app.workspace.widgets.saving import save_as
-from app.workspace.widgets.table_model import Formats, FrameModel, arranged, heading_of, marked
+from app.workspace.widgets.table_model import Formats, FrameModel, Index, arranged, heading_of, marked
+from tracker.errors import FovealError
 
 ROWS_MEASURED = 40
 MAX_COLUMN_PX = 520
 # A longer table is sorted and filtered off the UI thread.
 QUICK_ROWS = 10_000
+_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
+_ONE_LINE = int(Qt.TextFlag.TextSingleLine)
+
+
+class _Cell(QStyledItemDelegate):
+    """Qt's own would call into Python for seven roles of every cell, which takes three times as long."""
+
+    def __init__(self, model: FrameModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        place, field, rect, state, colours = index.row(), index.column(), option.rect, option.state, theme().colours
+        if state & _SELECTED:
+            painter.fillRect(rect, QColor(colours.selection))
+        if state & _FOCUSED:
+            painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), QColor(colours.accent))
+        alignment, tone = self._model.look(place, field)
+        rect = rect.adjusted(6, 0, -6, 0)
+        painter.setPen(QColor(getattr(colours, tone)))
+        text = option.fontMetrics.elidedText(self._model.text(place, field), Qt.TextElideMode.ElideRight, rect.width())
+        painter.drawText(rect, int(alignment) | _ONE_LINE, text)
 
 
 class _View(QTableView):
@@ -29,8 +60,12 @@ class _View(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         model = self.model()
         if event.matches(QKeySequence.StandardKey.Copy) and isinstance(model, FrameModel):
-            places = sorted(index.row() for index in self.selectionModel().selectedRows())
-            lines = [model.headings, *([model.text(p, f) for f in range(len(model.names))] for p in places)]
+            chosen = self.selectionModel().selection()
+            spans = [range(chosen.at(i).top(), chosen.at(i).bottom() + 1) for i in range(chosen.count())]
+            if sum(map(len, spans)) > QUICK_ROWS:
+                raise FovealError(f"At most {QUICK_ROWS:,} rows can be copied. Use Save CSV for more.")
+            places = sorted({place for span in spans for place in span})
+            lines = [model.headings, *([model.pasted_text(p, f) for f in range(len(model.names))] for p in places)]
             QGuiApplication.clipboard().setText("\n".join("\t".join(line) for line in lines))
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
             self.entered_row.emit(self.currentIndex())
@@ -55,6 +90,7 @@ class DataTable(QWidget):
         self.view = view = _View()
         view.setAccessibleName(name)
         view.setModel(self.model)
+        view.setItemDelegate(_Cell(self.model))
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         view.setAlternatingRowColors(True)
@@ -75,8 +111,7 @@ class DataTable(QWidget):
             Qt.ShortcutContext.WidgetShortcut
         )
 
-        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True, maximumWidth=240)
-        self.filter.setAccessibleName(f"Filter {name}")
+        self.filter = filter_field(f"Filter {name}")
         self.filter.textChanged.connect(self._rearrange)
         self.count = Label(role="muted")
         self.save_button = button("Save CSV", self.save, "quiet", "Save the rows that pass the filter")
@@ -97,7 +132,7 @@ class DataTable(QWidget):
         headings = headings or {name: heading_of(name) for name in frame.columns}
         self._context.tasks.cancel(self._key)
         self.model.set_frame(frame, headings, formats or {}, tones or {}, np.arange(len(frame)))
-        header, sorted_by = self.view.horizontalHeader(), self._sorting[0] if self._sorting else None
+        header, sorted_by = self.view.horizontalHeader(), self._sorting[0] if self._sorting else ""
         header.blockSignals(True)
         header.setSortIndicator(
             self.model.names.index(sorted_by) if sorted_by in headings else -1, header.sortIndicatorOrder()
@@ -157,12 +192,15 @@ class DataTable(QWidget):
 
     def _rearrange(self) -> None:
         arrange = partial(arranged, self.model.frame, self.model.names, self.filter.text(), self._sorting)
+
+        def take(order: np.ndarray) -> None:
+            if isValid(self):  # Its section may have gone in the meantime.
+                self._set_order(order)
+
         if len(self.model.frame) <= QUICK_ROWS:
             self._set_order(arrange())
         else:
-            self._context.tasks.run(
-                self._key, lambda _: arrange(), lambda order: isValid(self) and self._set_order(order)
-            )
+            self._context.tasks.run(self._key, lambda _: arrange(), take)
 
     def _set_order(self, order: np.ndarray) -> None:
         index = self.view.currentIndex()

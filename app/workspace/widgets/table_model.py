@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
 
-from app.workspace.theme import theme
+from analysis.exports.tables import as_text
 from app.workspace.widgets.basics import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -19,10 +18,7 @@ Formats = Mapping[str, Callable[[Any], str]]
 _DIGITS = re.compile(r"\d+")
 _UNITS = {"ms": "ms", "s": "s", "deg": "°", "px": "px", "mm": "mm", "hz": "Hz", "bits": "bits"}
 _CAPITALS = {word.lower(): word for word in ("IOVC", "SD", "RMS", "BCEA")}
-# Qt asks for seven roles of every cell it paints, and looking up an enum each time is a third of the cost.
-_DISPLAY, _ALIGN, _COLOUR, _TIP = (
-    int(role) for role in (Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.ToolTipRole)
-)
+_DISPLAY, _ALIGN, _TIP = int(Role.DisplayRole), int(Role.TextAlignmentRole), int(Role.ToolTipRole)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -33,7 +29,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{value:.0f}" if abs(float(value)) >= 100 else f"{value:.3g}"
     return str(value)
 
 
@@ -139,14 +135,19 @@ class FrameModel(QAbstractTableModel):
         value = self._shown[field][self.order[place]]
         return "–" if pd.isna(value) is True else self._formats[field](value)
 
+    def pasted_text(self, place: int, field: int) -> str:
+        """For a spreadsheet: one cell, never a formula, and empty if missing."""
+        value = self._shown[field][self.order[place]]
+        return "" if pd.isna(value) is True else " ".join(as_text(value).split())
+
+    def look(self, place: int, field: int) -> tuple[Qt.AlignmentFlag, str]:
+        """A cell's alignment, and its colour's name in the theme."""
+        tones = self._tones[field]
+        return self._alignments[field], (tones is not None and tones[self.order[place]]) or "text"
+
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role == _DISPLAY:
             return self.text(index.row(), index.column())
-        if role == _ALIGN:
-            return self._alignments[index.column()]
-        if role == _COLOUR and (tones := self._tones[index.column()]) is not None:
-            tone = tones[self.order[index.row()]]
-            return QColor(getattr(theme().colours, tone)) if tone else None
         return plain_tip(self.text(index.row(), index.column())) if role == _TIP else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
