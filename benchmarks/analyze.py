@@ -4,18 +4,16 @@
 """
 
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
+from benchmarks.common import measured_run
 from benchmarks.iovc import plain_iovc
 from tracker.files import sha256_of
 from tracker.manifest import Manifest, Norms, Picture
@@ -67,16 +65,7 @@ def add_observers(study, total):
 
 def timed_analysis(study):
     """Seconds and peak megabytes of the whole command, start-up included."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "app", "analyze", str(study.folder)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit(f"foveal analyze failed on {study.folder}")
-    return time.perf_counter() - start, peak / 1e6
+    return measured_run([sys.executable, "-m", "app", "analyze", str(study.folder)])
 
 
 def plain_seconds(study):

@@ -254,7 +254,7 @@ def documented(tables: dict[str, pd.DataFrame], simulated: bool) -> dict[str, pd
         if name == "pictures":
             frame = frame.rename(columns={"simulated": "tag_simulated"})
             columns = columns | {tag: ("as given", "a tag from the manifest") for tag in frame if tag not in columns}
-        chosen[name] = frame.reindex(columns=list(columns))
+        chosen[name] = pd.DataFrame({key: frame.get(key, float("nan")) for key in columns}, frame.index, copy=False)
         chosen[name]["simulated"] = frame["kind"].eq("simulated") if name == "sessions" else simulated
         dictionary += [(f"{name}.csv", column, *about) for column, about in (columns | _SIMULATED).items()]
     return chosen | {"data_dictionary": pd.DataFrame(dictionary, columns=["file", "column", "unit", "meaning"])}

@@ -56,7 +56,7 @@ def without_brightness(values: pd.DataFrame, trials: pd.DataFrame, brightness: B
     light = brightness.covariates - brightness.covariates.mean()
     means = values.groupby(trials["picture"]).mean().reindex(light.index)
     classes = trials.groupby("picture")["valence_class"].first().reindex(light.index)
-    design = np.hstack([light, pd.get_dummies(classes, dummy_na=True, dtype=float)])
+    design = np.hstack([light, pd.get_dummies([str(name) for name in classes.astype("string")], dtype=float)])
     slopes = np.zeros((light.shape[1], values.shape[1]))
     for column, y in enumerate(means.to_numpy(float).T):
         known = np.isfinite(y)

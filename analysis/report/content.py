@@ -64,6 +64,7 @@ class Heatmap:
     row_names: list[str] | None = None
     column_names: list[str] | None = None
     caption: str = ""
+    value_range: tuple[float, float] | None = None  # The colour scale's ends. By default, the values' own.
 
 
 @dataclass

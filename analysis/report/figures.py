@@ -136,9 +136,8 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
     if chart.reference_y:
         name, level = chart.reference_y
         axes.axhline(level, color=_MUTED, linestyle=(0, (4, 3)), linewidth=0.9)
-        axes.annotate(
-            name, (1, level), (0, 3), ("axes fraction", "data"), "offset points", ha="right", color=_MUTED, size=8
-        )
+        label = axes.annotate(name, (1, level), (0, 3), ("axes fraction", "data"), "offset points", ha="right", size=8)
+        label.set(color=_MUTED, bbox={"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})
     if chart.categories:
         _name_columns(axes, chart.categories, is_wide(chart))
         axes.set_xlim(-0.6, len(chart.categories) - 0.4)
@@ -221,6 +220,8 @@ def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
     image = axes.imshow(
         values, "Blues" if named else "viridis", extent=heatmap.extent, aspect="auto", interpolation="none"
     )
+    if heatmap.value_range:
+        image.set_clim(*heatmap.value_range)
     axes.spines[:].set_visible(False)
     scale = axes.inset_axes((1.04, 0, 0.045, 1))
     axes.figure.colorbar(image, scale, label=heatmap.value_label)

@@ -119,7 +119,8 @@ def within(table: pd.DataFrame) -> Comparison | None:
 
 def slope(values: pd.Series, predictor: pd.Series, covariates: pd.DataFrame) -> Slope | None:
     """The least-squares slope on one predictor, with the covariates held fixed. None if it cannot be told."""
-    rows = pd.concat([values, predictor, covariates], axis=1).astype(float).dropna().to_numpy()
+    rows = np.column_stack([part.reindex(values.index).to_numpy(float) for part in (values, predictor, covariates)])
+    rows = rows[np.isfinite(rows).all(axis=1)]
     y, design = rows[:, 0], np.column_stack([rows[:, 1:], np.ones(len(rows))])
     if len(y) <= design.shape[1]:
         return None

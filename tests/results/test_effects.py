@@ -98,3 +98,11 @@ def test_the_tested_group_iovc_does_not_depend_on_who_is_in_which_group(study):
     pd.testing.assert_series_equal(one["all"], other["all"])
     assert not one["own"].equals(other["own"])
     assert set(by_group(dataset, {f"P{n}": group for n, group in enumerate("aaaabb")}, no_progress)["observers"]) == {2}
+
+
+def test_the_pupil_needs_no_valence_classes(tmp_path):
+    study = make_study(
+        tmp_path, [None] * 4, files=True, screen=SCREEN, protocol=ProtocolSettings(picture_s=2, mask_s=1)
+    )
+    simulate_study(study, 2, 60)
+    assert compute_results(load_dataset(study)).tables["pupil"]["adjusted_mm"].notna().any()
