@@ -11,10 +11,12 @@ from analysis.gaze.iovc import iovc
 from analysis.learning.fisher import encode_fisher, learn_fisher
 from analysis.learning.gaze_set import gaze_measures
 from analysis.learning.sources import Encoder, Scaling, Source, State, column_scales, one_each, standard_scores
+from analysis.learning.task import NotEnoughData
 from analysis.learning.viewing import Viewing
 from tracker.progress import Progress, no_progress
 
 DENSITY_SHAPE = (15, 20)
+BLURRED_SETS = ("density", "entropy", "iovc")
 # Added to the noise variance of standard scores, so that no direction is trusted without limit.
 NOISE_FLOOR = 0.4
 
@@ -27,6 +29,10 @@ class GazeSet:
 
 
 def gaze_source(name: str, viewings: list[Viewing], progress: Progress = no_progress) -> Source:
+    if name in BLURRED_SETS and any(np.isnan(viewing.sigma_px) for viewing in viewings):
+        raise NotEnoughData(
+            f"The set {name!r} blurs by a degree, whose size is unknown. Set px_per_degree in the manifest."
+        )
     chosen, items = _SETS[name], []
     for done, viewing in enumerate(viewings):
         progress(f"Measuring {name}", done, len(viewings))

@@ -62,7 +62,7 @@ def _timing(paths: _Paths) -> Measures:
         _distribution("duration", paths.log_duration, paths.stage)
         | _named("duration_near", DURATION_BANDS_MS, bands)
         | _named("fixations", ("mean", "sd"), (counts.mean(), counts.std()))
-        | _named("fixated_ms", ("median", "mean"), (np.median(totals), totals.mean()))
+        | _named("fixated_ms", ("median", "mean"), (float(np.median(totals)), totals.mean()))
     )
 
 

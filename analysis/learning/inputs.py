@@ -69,8 +69,8 @@ class Inputs:
         viewings = viewings_of(self.dataset)
         if not viewings:
             raise NotEnoughData(
-                f"{self.study.folder} has no analysed fixations on a picture of known size and scale. Check the "
-                "exclusions and, for imported data, picture_px and px_per_degree in the manifest."
+                f"{self.study.folder} has no analysed fixations on a picture of known size. Check the "
+                "exclusions and, for imported data, picture_px in the manifest."
             )
         return viewings
 

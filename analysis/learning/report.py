@@ -102,6 +102,7 @@ def _confusion(title: str, score: Score) -> Heatmap:
         "Share of the true class (%)",
         row_names=score.classes,
         column_names=score.classes,
+        value_range=(0, 100),
         caption=f"Mean accuracy {percent(score.mean_accuracy)}: the mean of the diagonal.",
     )
 
@@ -165,6 +166,7 @@ def _category_chart(categories: dict[str, list[int]]) -> Heatmap:
         "Share of the category (%)",
         row_names=[f"{name} ({sum(categories[name])})" for name in names],
         column_names=list(VALENCE_CLASSES),
+        value_range=(0, 100),
         caption=f"The {len(names)} commonest of {len(categories)} categories. Where a category falls in one class, "
         "a classifier can score by recognising what is pictured.",
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +16,8 @@ MAX_STANDARD_SCORE = 3.0
 class Encoder:
     """Features that have parameters, such as a histogram's range. `learn` is only ever given training pictures."""
 
-    learn: Callable[[np.ndarray, np.ndarray, np.random.Generator], State]
-    encode: Callable[[np.ndarray, State], np.ndarray]
+    learn: Callable[[Any, np.ndarray, np.random.Generator], State]
+    encode: Callable[[Any, State], np.ndarray]
     uses_labels: bool = False
 
 

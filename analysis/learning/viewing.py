@@ -17,7 +17,7 @@ class Viewing:
     """Fixations stand in viewing order, one observer after another. Positions are picture pixels."""
 
     size_px: tuple[int, int]
-    sigma_px: float
+    sigma_px: float  # NaN where the study's geometry is unknown.
     observer: np.ndarray
     x_px: np.ndarray
     y_px: np.ndarray
@@ -61,7 +61,11 @@ def viewings_of(dataset: "Dataset") -> dict[str, Viewing]:
     mapped, timed = (fixations[name].to_numpy(bool) for name in ("mapped", "timed"))
     length, slope = (saccades[name].to_numpy(float) for name in (f"length_{length_unit(dataset)}", "slope_deg"))
     saccade_rows = saccades.groupby("picture", observed=True).indices
-    geometry = dataset.pictures[["width_px", "height_px", "sigma_px"]].dropna().to_dict("index")
+    geometry = (
+        dataset.pictures[["width_px", "height_px", "sigma_px"]]
+        .dropna(subset=["width_px", "height_px"])
+        .to_dict("index")
+    )
     viewings = {}
     for name, rows in fixations.groupby("picture", observed=True).indices.items():
         if name in geometry and mapped[rows].any():

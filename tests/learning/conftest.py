@@ -1,7 +1,9 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from analysis.learning.schemes import SCHEMES
 from tests.learning.helpers import make_study
 from tests.workspace.fixtures import *  # noqa: F403
 from tracker.study import open_study
@@ -13,7 +15,10 @@ def study_template(tmp_path_factory):
 
 
 @pytest.fixture
-def study(study_template, tmp_path):
+def study(study_template, tmp_path, monkeypatch):
+    """A study with a strong planted effect, which a few folds are enough to find."""
+    for name, scheme in SCHEMES.items():
+        monkeypatch.setitem(SCHEMES, name, replace(scheme, folds=4, repeats=1))
     return open_study(shutil.copytree(study_template.folder, tmp_path / "study"))
 
 

@@ -12,6 +12,7 @@ from analysis.learning.request import Request
 from analysis.learning.wording import findings, skipped
 from analysis.report.content import Chart, Heatmap
 from tests.learning.helpers import make_study, save_grey
+from tracker.errors import FovealError
 from tracker.manifest import Manifest
 from tracker.protocol.simulate import simulate_study
 from tracker.study import open_study
@@ -91,6 +92,13 @@ def test_an_unreadable_picture_is_named_and_the_rest_go_on(study):
     run = classify(study, Request(features=["luminance"], repeats=1))
     assert run.headline.class_sizes == [11, 12, 12]
     assert "p00.png could not be read" in run.notes[0]
+
+
+def test_only_the_blurred_sets_need_the_size_of_a_degree(study):
+    study.manifest.px_per_degree = None
+    assert classify(study, Request(features=["gaze"], repeats=1)).headline.p_value < 0.01
+    with pytest.raises(FovealError, match="Set px_per_degree"):
+        classify(study, Request(features=["density"]))
 
 
 def change_norm(study):

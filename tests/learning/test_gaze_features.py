@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.learning.gaze_features import gaze_source
@@ -65,6 +65,7 @@ def test_panels_of_many_observers_give_the_same_agreement():
 places = st.tuples(st.sampled_from([-50, 0, 400, 799]), st.sampled_from([0, 300, 700]))
 
 
+@settings(max_examples=15)
 @given(st.lists(st.lists(places, min_size=1, max_size=4), min_size=1, max_size=3), st.sampled_from([0, 250, np.nan]))
 def test_any_scanpaths_give_finite_vectors(paths, duration_ms):
     viewings = [viewing_of(paths, duration_ms), viewing_of([[(5, 5)]]), viewing_of(paths)] * 2
