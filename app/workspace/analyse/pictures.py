@@ -12,7 +12,7 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, filter_field, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
-from app.workspace.widgets.table_model import cell_text, heading_of, natural_key
+from app.workspace.widgets.table_model import cell_text, even_format, heading_of, natural_key
 from tracker.wording import counted
 
 _FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
@@ -66,14 +66,15 @@ class PicturesView(QWidget):
                 pd.concat([named, *(text.str.startswith(word.casefold()) for text in found)], axis=1).any(axis=1)
             ]
         table = table.sort_values(measure, ascending=not self.descending.isChecked(), kind="stable", key=natural_key)
-        heading = heading_of(measure)
+        heading, values = heading_of(measure), self._results.tables["pictures"][measure].to_numpy()
+        text_of = even_format(values) if values.dtype.kind == "f" else cell_text
         self.gallery.set_items(
             [
                 GalleryItem(
                     name,
                     (group if isinstance(group, str) else "")
                     if measure == "picture"
-                    else f"{heading}: {cell_text(value)}",
+                    else f"{heading}: {'–' if pd.isna(value) else text_of(value)}",
                     CLASS_COLOURS.get(group),
                     f"Valence class: {group}" if group in CLASS_COLOURS else "",
                 )

@@ -237,6 +237,8 @@ class ReviewPage(Page):
         marks = [f"{session.info.kind} data"] * (session.info.kind != "real") + ["being recorded"] * session.live
         self.badge.setText(", ".join(marks).capitalize())
         self.badge.setVisible(bool(marks))
+        if self.replay.trial is None and self.isVisible():  # So that the arrows and Space work straight away.
+            self.lists.trials.view.setFocus()
         self.lists.can_exclude_trials = not recording.in_pieces
         self.lists.has_ratings = bool(len(recording.ratings))
         self._show_trials()

@@ -119,6 +119,7 @@ class Transport(QWidget):
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setSingleStep(20)
         self.slider.setPageStep(500)
+        self.slider.setMinimumWidth(60)
         self.slider.setAccessibleName("Time in the trial, in milliseconds")
         self.slider.valueChanged.connect(self._scrub)
         self.clock = Label()

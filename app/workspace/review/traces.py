@@ -89,6 +89,9 @@ class Traces(pg.GraphicsLayoutWidget):
         for plot, (bottom, top) in zip(self.plots, ranges, strict=True):
             plot.setYRange(bottom, top, padding=0)
             plot.getAxis("left").setTicks([_ticks(bottom, top)])
+        if not len(pupil):
+            self.plots[-1].getAxis("left").setTicks([[]])
+        self._curves["pupil_mm"].setVisible(bool(len(pupil)))
         self.set_span(*(self.span if keep_span else self._limits))
 
     def set_span(self, start_ms: float, end_ms: float) -> None:
@@ -157,6 +160,9 @@ class Traces(pg.GraphicsLayoutWidget):
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         time_ms, area = self._playhead.time_ms, self._area()
+        if not self._curves["pupil_mm"].isVisible():
+            painter.setPen(QColor(theme().colours.muted))
+            painter.drawText(self.plots[-1].vb.sceneBoundingRect(), Qt.AlignmentFlag.AlignCenter, "No pupil data")
         self._line_x = float(self._x_at(time_ms))
         if self.span[0] <= time_ms <= self.span[1]:
             painter.setPen(QPen(QColor(theme().colours.accent if self.hasFocus() else theme().colours.text), 1.5))

@@ -54,7 +54,8 @@ def _slants(names: list[str]) -> bool:
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
-    return len(_names(item)) > 10
+    rows = item.row_names or () if isinstance(item, Heatmap) else ()
+    return len(_names(item)) > 10 or any(len(str(name)) > 16 for name in rows)
 
 
 class _SlantingAxis(pg.AxisItem):
@@ -201,6 +202,8 @@ class ChartView(pg.PlotWidget):
         axis.setTicks([list(enumerate(labels))])
         if side == "bottom":
             axis.slanted = _slants(names)
+            overhang = metrics.horizontalAdvance(labels[0]) * np.cos(np.radians(SLANT_DEG)) - 55  # Past the y axis.
+            self.plotItem.layout.setContentsMargins(max(1, overhang * axis.slanted), 8, 10, 1)
             axis.setHeight(height + bool(self.item.x_label) * metrics.height() + 14)
         else:
             axis.setWidth(max(map(metrics.horizontalAdvance, labels)) + bool(self.item.y_label) * metrics.height() + 16)
@@ -271,6 +274,7 @@ class ChartView(pg.PlotWidget):
             self._bar.setImageItem(image, insert_in=self.plotItem)
         else:
             self._bar.setImageItem(image)
+        self._bar.axis.setStyle(maxTickLevel=0)
         self._bar.axis.setTextPen(theme().colours.muted)
         self._bar.getAxis("left").setLabel(html.escape(heatmap.value_label), color=theme().colours.muted)
         if heatmap.row_names and heatmap.column_names:

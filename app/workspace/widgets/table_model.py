@@ -77,7 +77,7 @@ def arranged(frame: pd.DataFrame, names: list[str], needle: str, sorting: tuple[
     return values.sort_values(ascending=sorting[1], kind="stable", key=natural_key).index.to_numpy()
 
 
-def _even_format(values: np.ndarray) -> Callable[[Any], str]:
+def even_format(values: np.ndarray) -> Callable[[Any], str]:
     """The same decimals all down a column, but for a value that they would round to nothing."""
     sizes = np.abs(values[:200][np.isfinite(values[:200])])
     if not len(sizes):
@@ -114,7 +114,7 @@ class FrameModel(QAbstractTableModel):
         self._shown = [self.columns[name] for name in self.names]
         self._tones = [self.columns[tones[name]] if name in tones else None for name in self.names]
         self._formats = [
-            formats.get(name) or (_even_format(values) if values.dtype in (float, np.float32) else cell_text)
+            formats.get(name) or (even_format(values) if values.dtype in (float, np.float32) else cell_text)
             for name, values in zip(self.names, self._shown, strict=True)
         ]
         self._alignments = [_RIGHT if values.dtype.kind in "iuf" else _LEFT for values in self._shown]
