@@ -21,7 +21,7 @@ from app.workspace.opening import open_path
 from app.workspace.page import STEPS
 from app.workspace.theme import DARK, LIGHT, theme
 from app.workspace.window import Window
-from tests.workspace.conftest import write_session
+from tests.workspace.conftest import draw_pictures, write_session
 from tests.workspace.fixtures import press
 from tracker.manifest import Picture
 
@@ -78,7 +78,7 @@ def test_a_wrong_path_is_explained_and_the_open_study_stays(window, study, tmp_p
     assert words in result.err
 
 
-def test_another_programs_file_leads_to_a_new_study_and_the_import_dialog(window, tmp_path, qtbot):
+def test_another_programs_file_leads_to_a_new_study_and_the_import_dialog(window, tmp_path, qtbot, answers):
     (tmp_path / "P7.csv").write_text("participant,picture,x,y,duration_ms\nP7,a.png,10,20,300\n")
     drop(window, tmp_path / "P7.csv")
     press(window, "Create")
@@ -88,6 +88,10 @@ def test_another_programs_file_leads_to_a_new_study_and_the_import_dialog(window
         press(dialog, text)
     assert window.steps.context.state.study.folder == tmp_path / "P7 study"
     assert window.steps.pages["review"].replay.trial.fixations[["x", "y"]].to_numpy().tolist() == [[10, 20]]
+
+    answers.paths.append(draw_pictures(tmp_path / "found"))
+    press(window, "Locate pictures…")
+    assert window.steps.pages["review"].replay.trial.size == (400, 300)
 
 
 def test_recent_studies_theme_and_layers_are_remembered(window, study, qtbot):

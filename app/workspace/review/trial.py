@@ -14,6 +14,7 @@ from analysis.gaze.sittings import assumed_px_per_degree
 from app.workspace.widgets.images import load_image
 from tracker.errors import FovealError
 from tracker.manifest import Picture
+from tracker.pictures import picture_size
 from tracker.screen import Placement
 from tracker.session.reader import Session
 from tracker.session.tables import blank_rows
@@ -47,6 +48,7 @@ class Backdrop:
     name: str
     size: tuple[int, int] | None
     image: QImage | None = None
+    file_size: tuple[int, int] | None = None  # Read only where the manifest gives no size.
     problem: str = ""
 
 
@@ -104,6 +106,7 @@ def load_backdrop(study: Study, name: str, sha256: str = "", fit: tuple[int, int
         return backdrop
     try:
         backdrop.image = load_image(path, fit, study.manifest.protocol.background)
+        backdrop.file_size = None if backdrop.size else picture_size(path)
         if sha256 and content_hash(path) != sha256:
             backdrop.problem = "This file is not the one that was shown: its contents have changed."
     except FovealError as error:
@@ -128,7 +131,7 @@ def load_trial(study: Study, recording: Recording, number: int, detector: str) -
     own = (placed.picture_width_px, placed.picture_height_px) if min(placed[4:]) > 0 else None
     # As in the analysis: a hash shows that the recorded size is the file's own, and otherwise the manifest knows best.
     backdrop.size = own if own and (sha256 or not name) else backdrop.size or own
-    size = backdrop.size or _size_around(events.fixations)
+    size = backdrop.size or backdrop.file_size or _size_around(events.fixations)
     if has_gaze and own and size != own:
         for table in (events.fixations, events.samples):
             for column in table.columns.intersection(["x", "y"]):
