@@ -1,5 +1,6 @@
 """The demo's manifest and picture files. Its norms are made up."""
 
+import csv
 from importlib.resources import files
 from pathlib import Path
 
@@ -82,5 +83,18 @@ def write_demo_study(folder: Path, progress: Progress) -> Study:
             scene.save(path, quality=92, subsampling=0)
         picture.sha256 = sha256_of(path)
         picture.width_px, picture.height_px = picture_size(path)
+    _write_norms(study.manifest, folder / "norms.csv")
     study.save()
     return study
+
+
+def _write_norms(manifest: Manifest, path: Path) -> None:
+    """An example of a norms table, from which the tutorial makes a study."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = [
+            {"picture": picture.name} | picture.norms.model_dump(exclude_none=True) | picture.tags
+            for picture in manifest.pictures
+        ]
+        writer = csv.DictWriter(file, [name for name in rows[0] if not name.startswith("shape")], extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)

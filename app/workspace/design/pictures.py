@@ -49,12 +49,15 @@ class PicturesTab(QWidget):
             button("Use for practice", self._toggle_practice, tip="Practice pictures are never analysed."),
             button("Remove", self._remove, tip="Takes the pictures out of the study. Their files stay."),
         ]
-        self.scale = Choice("The norms' scale", {"": "Choose…"} | {scale: scale for scale in SCALES})
+        self.scale = Choice("The norms' scale", {scale: scale for scale in SCALES})
         self.scale.setEditable(True)
+        self.scale.setMinimumContentsLength(8)
+        self.scale.setCurrentIndex(-1)
+        use = button("Use these norms", self._use_scale, "primary")
+        use.setEnabled(False)
+        self.scale.currentTextChanged.connect(lambda text: use.setEnabled(bool(text.strip())))
         question = Label("What range could the ratings in this table take?")
-        self._scale_row = framed(
-            row(question, self.scale, button("Use these norms", self._use_scale, "primary"), STRETCH)
-        )
+        self._scale_row = framed(row(question, self.scale, use, STRETCH))
         self._scale_row.hide()
         adding = button("Add pictures…", self.choose_pictures), button("Add norms…", self.choose_norms)
         bottom = row(self.details, *self._for_selection)
