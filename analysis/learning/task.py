@@ -9,6 +9,7 @@ from tracker.errors import FovealError
 
 MIN_PER_CLASS = 10
 MIN_TRAINING_PER_CLASS = 3
+MAX_DRAWS = 50
 # A picture rated near a class boundary counts partly for both classes in training. In rating points, on 1-9.
 BOUNDARY_BLUR = 0.7
 
@@ -70,16 +71,16 @@ class Task:
 def make_folds(task: Task, count: int, rng: np.random.Generator) -> list[Fold]:
     """Training and test rows. Every picture is tested once."""
     task.require_enough()
-    fold_of = _by_class(task.labels, count, rng) if task.groups is None else _by_group(task.groups, count, rng)
-    folds = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of)]
-    for train, _ in folds:
-        sizes = task.take(train).sizes
-        if sizes.min() < MIN_TRAINING_PER_CLASS:
-            raise NotEnoughData(
-                f"The {task.classes[sizes.argmin()]} pictures lie in too few groups: with those held out, "
-                f"{sizes.min()} are left to learn from. Content and class cannot be told apart with these groups."
-            )
-    return folds
+    for _ in range(MAX_DRAWS):  # By bad luck, one fold may get every group of a class.
+        fold_of = _by_class(task.labels, count, rng) if task.groups is None else _by_group(task.groups, count, rng)
+        folds = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of)]
+        left = np.min([task.take(train).sizes for train, _ in folds], axis=0)
+        if left.min() >= MIN_TRAINING_PER_CLASS:
+            return folds
+    raise NotEnoughData(
+        f"The {task.classes[left.argmin()]} pictures lie in too few groups: with those held out, {left.min()} are "
+        "left to learn from. Content and class cannot be told apart with these groups."
+    )
 
 
 def _by_class(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

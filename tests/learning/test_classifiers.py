@@ -102,6 +102,11 @@ def test_folds_test_each_picture_once_and_keep_groups_whole():
     assert all(np.bincount(test % 3).tolist() == [3, 3, 3] for _, test in make_folds(even_task(90), 10, rng))
 
 
+def test_no_seed_refuses_groups_that_can_be_split():
+    task = even_task(36, np.arange(36) % 6)
+    assert all(len(make_folds(task, 2, np.random.default_rng(seed))) == 2 for seed in range(20))
+
+
 def test_a_class_that_is_one_group_is_refused():
     with pytest.raises(NotEnoughData, match="too few groups"):
         make_folds(even_task(36, np.arange(36) % 3), 10, np.random.default_rng(0))
