@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
@@ -50,6 +50,16 @@ class Traces(pg.GraphicsLayoutWidget):
         self._panning_from: float | None = None
         self.plots: list[pg.PlotItem] = []
         self._curves: dict[str, pg.PlotCurveItem] = {}
+        self.setAccessibleName("Gaze position, speed and pupil size against time")
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.BoundingRectViewportUpdate)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # pyqtgraph would keep the last trial's shading.
+        self.setStyleSheet("border: none")
+        self.setMinimumHeight(160)
+        QTimer.singleShot(0, self, self._build)  # The plots take as long to make as the whole rest of the page.
+
+    def _build(self) -> None:
+        if self.plots:
+            return
         self.ci.setContentsMargins(2, 6, 10, 2)
         self.ci.setSpacing(7)
         for place, columns in enumerate(PLOTS.values()):
@@ -62,18 +72,14 @@ class Traces(pg.GraphicsLayoutWidget):
                 self._curves[name] = pg.PlotCurveItem(connect="finite", antialias=False)
                 plot.addItem(self._curves[name])
             self.plots.append(plot)
-        self.setAccessibleName("Gaze position, speed and pupil size against time")
-        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.BoundingRectViewportUpdate)
-        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)  # pyqtgraph would keep the last trial's shading.
-        self.setStyleSheet("border: none")
-        self.setMinimumHeight(160)
-        playhead.moved.connect(self._move_line)
+        self._playhead.moved.connect(self._move_line)
         theme().changed.connect(self._colour)
         self._colour()
 
     def set_trial(
         self, samples: dict[str, np.ndarray], events: pd.DataFrame, size: tuple[int, int], keep_span: bool
     ) -> None:
+        self._build()
         self._samples = samples
         spans, kinds = np.column_stack([events["start_ms"], events["end_ms"]]), events["type"].to_numpy()
         self._events = {kind: spans[kinds == kind] for kind in EVENTS}
