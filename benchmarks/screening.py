@@ -47,6 +47,7 @@ def main(cache: Path | None = None) -> None:
     faces = norms.index.isin(own.loc[own["kind"] == "face", "picture"])
     groups = {'whose theme has "face"': norms["theme"].str.contains("face")}
     groups["of objects and scenes"] = norms["category"].isin(["Object", "Scene"])
+    groups["of animals"] = norms["category"] == "Animal"
     for group, chosen in groups.items():
         print(f"| Faces, in pictures {group} | {faces[chosen].sum()} of {chosen.sum()} |")
     print(f"| Mostly text | {(own['kind'] == 'text').sum()} of {len(norms)} |")

@@ -24,7 +24,8 @@ MIN_CONTRAST = 0.05
 MIN_SKIN = 0.4
 CLOSE_PX = 52
 TILTS_DEG = (0, -15, 15)
-MIN_HITS = 10
+MIN_HITS = 7
+MARGIN_PX = 4  # Lets the window hang over the frame, as a close-up does.
 
 
 class Face(NamedTuple):
@@ -81,13 +82,13 @@ def _skin(image: Image.Image) -> np.ndarray:
 
 def _candidates(grey: Image.Image) -> Iterator[Face]:
     """Shrinking the picture for each size of face is several times quicker than enlarging the window."""
-    window = (WINDOW_PX, WINDOW_PX)
-    for width in MIN_FACE_PX * 1.2 ** np.arange(np.log(min(grey.size) / MIN_FACE_PX) / np.log(1.2))[::-1]:
+    window, to_centre = (WINDOW_PX, WINDOW_PX), WINDOW_PX / 2 - MARGIN_PX
+    for width in MIN_FACE_PX * 1.2 ** np.arange(np.log(1.25 * min(grey.size) / MIN_FACE_PX) / np.log(1.2))[::-1]:
         scale = WINDOW_PX / width
-        pixels = _pixels(grey, grey.width * scale, grey.height * scale)
+        pixels = np.pad(_pixels(grey, grey.width * scale, grey.height * scale), MARGIN_PX, mode="edge")
         step = 2 if width < 2 * MIN_FACE_PX else 1
         for hit in _cascade().detect_multi_scale(pixels, 2, step, window, (WINDOW_PX + 1,) * 2, min_neighbor_number=1):
-            yield Face((hit["c"] + WINDOW_PX / 2) / scale, (hit["r"] + WINDOW_PX / 2) / scale, width)
+            yield Face((hit["c"] + to_centre) / scale, (hit["r"] + to_centre) / scale, width)
 
 
 def _looks_like_a_face(grey: Image.Image, face: Face) -> bool:

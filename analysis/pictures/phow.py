@@ -57,9 +57,9 @@ def _oriented_gradients(channel: np.ndarray) -> np.ndarray:
     position = np.arctan2(down, across) * np.float32(ORIENTATIONS / (2 * np.pi)) + ORIENTATIONS
     lower, pixel = position.astype(np.int32), np.arange(channel.size, dtype=np.int32)
     upper_part = magnitude * (position - np.floor(position))
-    planes = np.zeros(ORIENTATIONS * channel.size, np.float32)
-    planes[lower % ORIENTATIONS * channel.size + pixel] = magnitude - upper_part
-    planes[(lower + 1) % ORIENTATIONS * channel.size + pixel] = upper_part
+    planes, wrap = np.zeros(ORIENTATIONS * channel.size, np.float32), ORIENTATIONS - 1  # A mask is quicker than %.
+    planes[(lower & wrap) * channel.size + pixel] = magnitude - upper_part
+    planes[((lower + 1) & wrap) * channel.size + pixel] = upper_part
     return planes.reshape(ORIENTATIONS, *channel.shape)
 
 

@@ -1,6 +1,6 @@
 """Makes PHOW's vocabulary: `python -m analysis.pictures.phow_vocabulary`. Raise the set's version afterwards.
 
-It is fitted to the public-domain and CC0 photographs that come with scikit-image, cropped, turned and recoloured.
+It is fitted to scikit-image's freely usable sample photographs, cropped, turned and recoloured.
 """
 
 import numpy as np

@@ -99,7 +99,7 @@ def _reasons(values: dict[str, float]) -> dict[str, str]:
     circle = f"an outline strays from the blue circle by {values['circle_disparity']:.1%} of its radius"
     ellipse = f"the orange ellipse is {values['ellipse_ratio']:.1f} times as long as it is wide"
     return {
-        "roundness": circle if values["roundness"] else "no outline is curved",
+        "roundness": circle if values["roundness"] else "no outline is like a circle",
         "angularity": ellipse if values["angularity"] else "no outline is long and slanted",
         "simplicity": counted(int(values["regions"]), "region"),
     }
