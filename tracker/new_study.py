@@ -17,7 +17,7 @@ from tracker.pictures import PICTURE_SUFFIXES, find_pictures, picture_size
 from tracker.progress import Progress, no_progress
 from tracker.screen import Screen
 from tracker.study import MANIFEST_NAME, Study
-from tracker.wording import counted, some_of  # noqa: F401
+from tracker.wording import some_of
 
 
 @dataclass
