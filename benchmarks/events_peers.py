@@ -81,9 +81,10 @@ def _pymovements_spans(events: object) -> Spans:
 
 def pymovements_ivt(trace: Trace) -> Spans:
     import pymovements as pm
+    from pymovements.transforms.numpy import pos2vel
 
     rate_hz = trace.rate_hz
-    velocity = pm.gaze.transforms_numpy.pos2vel(_degrees(trace), sampling_rate=rate_hz)
+    velocity = pos2vel(_degrees(trace), sampling_rate=rate_hz)
     return _pymovements_spans(pm.events.ivt(velocity, minimum_duration=round(0.1 * rate_hz)))
 
 

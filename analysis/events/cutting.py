@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.events import pupil, quality
+from analysis.events import quality
 from analysis.events.measures import Columns, direction_and_slope, fixation_measures, saccade_measures
+from analysis.events.pupil import Pupils
 from analysis.events.runs import (
     BLINK,
     FIXATION,
@@ -184,37 +185,5 @@ class Stretch:
         return run_counts(off, np.cumsum(counts) - counts, np.cumsum(counts))
 
     @cached_property
-    def pupils(self) -> list[pupil.TrialPupil | None]:
-        """One for each trial, None where no pupil was measured."""
-        time_us = np.ascontiguousarray(self.gaze["time_us"])
-        left, right = pupil.pupil_sizes(self.gaze)
-        margin_us = round(pupil.MARGIN_MS * 1000)
-        found: list[pupil.TrialPupil | None] = []
-        for steady_us, onset_us, offset_us in self.trials[["baseline_onset_us", "onset_us", "offset_us"]].tolist():
-            rows = slice(*time_us.searchsorted([onset_us - margin_us, offset_us + margin_us]))
-            if np.isnan(np.fmax(left[rows], right[rows])).all():
-                found.append(None)
-                continue
-            # A stamp of 0 is a column that was never filled in, unless the clock really began about then.
-            steady_ms = (onset_us - steady_us) / 1000 if steady_us or onset_us < 10 * margin_us else 0
-            time_ms, duration_ms = (time_us[rows] - onset_us) / 1000, max(0, offset_us - onset_us) / 1000
-            found.append(pupil.trial_pupil(time_ms, left[rows], right[rows], duration_ms, steady_ms))
-        return found
-
-    def pupil_summary(self) -> Columns:
-        names = "pupil_baseline_mm", "pupil_mm", "pupil_change_mm", "pupil_loss"
-        values = np.array([(np.nan,) * 4 if one is None else one[2:] for one in self.pupils]).reshape(-1, 4)
-        return dict(zip(names, values.T, strict=True))
-
-    def pupil_curves(self) -> list[Columns]:
-        curves = []
-        for trial, one, duration_ms in zip(
-            self.trials["trial"], self.pupils, (self.offset_ms - self.onset_ms).round(3), strict=True
-        ):
-            if one is not None:
-                time_ms, size_mm = one.curve(duration_ms)
-                trials = np.full(len(time_ms), trial)
-                curves.append(
-                    {"trial": trials, "time_ms": time_ms, "pupil_mm": size_mm, "change_mm": size_mm - one.baseline_mm}
-                )
-        return curves
+    def pupils(self) -> Pupils:
+        return Pupils(self.trials, self.gaze)

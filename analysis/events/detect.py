@@ -15,8 +15,6 @@ from analysis.events.samples import Samples, calibrated_eyes, find_usual, prepar
 from tracker.errors import FovealError
 from tracker.screen import Screen
 
-# Raised whenever the same gaze would give other events, so that stored results are made again.
-EVENTS_VERSION = "2"
 DETECTORS = {
     "default": "Foveal's own: adapts to the rate and the noise",
     "ivt": "I-VT: a speed threshold, with Tobii's stages and defaults",

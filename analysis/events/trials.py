@@ -118,8 +118,8 @@ def _stretch_tables(stretch: Stretch) -> dict[str, list[Columns]]:
         "fixations": [stretch.fixations()],
         "saccades": [stretch.saccades()],
         "blinks": [stretch.blinks()],
-        "trials": [stretch.quality() | stretch.pupil_summary()],
-        "pupil": stretch.pupil_curves(),
+        "trials": [stretch.quality() | stretch.pupils.summary()],
+        "pupil": [stretch.pupils.curves()],
     }
 
 
@@ -165,8 +165,7 @@ def _traces(stretch: Stretch) -> Columns:
         x, y = (samples.spread(axis) for axis in eye_position(stretch.gaze, eye))
         traces[f"{eye}_x"], traces[f"{eye}_y"] = stretch.to_picture(owner, x, y)
         traces[f"{eye}_pupil_mm"] = samples.spread(size_mm)
-    if (pupil := stretch.pupils[0]) is not None:
-        traces["pupil_mm"] = np.interp(time_ms, pupil.time_ms, pupil.size_mm)
+    traces["pupil_mm"] = stretch.pupils.first_trial_mm(time_ms)
     duration_ms = stretch.offset_ms[0] - stretch.onset_ms[0]
     shown = slice(*np.searchsorted(time_ms, [-_TRACE_MARGIN_MS, duration_ms + _TRACE_MARGIN_MS]))
     return {name: values[shown] for name, values in traces.items()}
