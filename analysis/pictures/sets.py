@@ -52,7 +52,7 @@ SETS = {
     )
 }
 # Cached like the others, but not offered as features.
-SCREENING = FeatureSet("signature", "What screening needs: a tiny copy, and how much of the picture is text", version=2)
+SCREENING = FeatureSet("signature", "What screening needs: a tiny copy, and how much of the picture is text", version=3)
 HANDMADE = ("constructs", "luminance", "colour", "texture", "composition", "faces", "shape")
 _OTHER_NAMES = {"handmade": HANDMADE, "color": ("colour",), "contrast": ("luminance",)}
 

@@ -12,4 +12,4 @@ COLUMNS = {"text": "The text score, from 0 to 255"} | {f"grey_{i}": "A pixel" fo
 
 def measure(scene: Scene) -> np.ndarray:
     thumbnail = scene.image.convert("L").resize((THUMBNAIL_PX, THUMBNAIL_PX), Image.Resampling.BOX)
-    return np.append(round(255 * text_score(scene.grey)), np.asarray(thumbnail)).astype(np.uint8)
+    return np.frombuffer(bytes([round(255 * text_score(scene.grey))]) + thumbnail.tobytes(), np.uint8)

@@ -7,6 +7,7 @@ from scipy.ndimage import find_objects, label, uniform_filter
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+GROUND_PX = 141  # A smaller window would hollow out solid objects, and make them look like letters.
 INK_CONTRAST = 0.07
 MIN_MARKS = 4
 MAX_MARKS = 2500
@@ -17,7 +18,7 @@ FULL_AREA = 0.4  # Lines of text that cover this much of a picture fill it.
 
 def text_score(grey: np.ndarray) -> float:
     """From 0 to 1: the share of the picture's edges that lie in lines of text, or of its area if that is more."""
-    ground, covered = uniform_filter(grey, 61), np.zeros(grey.shape, bool)
+    ground, covered = uniform_filter(grey, GROUND_PX), np.zeros(grey.shape, bool)
     busy = np.pad(np.abs(np.diff(grey, append=grey[:, -1:])).cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
     for ink in (grey < ground - INK_CONTRAST, grey > ground + INK_CONTRAST):
         for marks in _lines(_marks(ink)):

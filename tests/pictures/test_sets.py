@@ -22,7 +22,7 @@ def stripes(period):
 
 
 @pytest.mark.parametrize(
-    "image", [flat("black"), flat("white", (1, 1)), flat("red", (3000, 2)), NOISE.resize((9, 400))], ids=str
+    "image", [flat("black"), flat("white", (1, 1)), flat("red", (3000, 2)), NOISE.resize((9, 400))], ids=range(4)
 )
 def test_every_set_gives_finite_values_for_odd_pictures(image):
     scene = Scene(image)
