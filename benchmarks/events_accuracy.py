@@ -117,6 +117,7 @@ def main() -> None:
         print("The coded recordings are absent. Set FOVEAL_DATA to the folder that holds `coded`.")
         return
     detectors = {f"Foveal {name}": partial(foveal_spans, detector=name) for name in DETECTORS} | installed_peers()
+    detectors.pop("pymovements I-VT with measures", None)
     if "--all" not in sys.argv:
         detectors.pop("I2MC", None)  # It takes minutes.
     data = conditions(DATA)

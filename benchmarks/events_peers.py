@@ -88,6 +88,22 @@ def pymovements_ivt(trace: Trace) -> Spans:
     return _pymovements_spans(pm.events.ivt(velocity, minimum_duration=round(0.1 * rate_hz)))
 
 
+def pymovements_measured_ivt(trace: Trace) -> Spans:
+    """Its usual pipeline, which also gives each fixation a position and a dispersion, as Foveal's detectors do."""
+    import pymovements as pm
+
+    screen, rate_hz = trace.screen, trace.rate_hz
+    sizes_cm = screen.width_mm / 10, screen.height_mm / 10, screen.distance_mm / 10
+    experiment = pm.Experiment(screen.width_px, screen.height_px, *sizes_cm, "upper left", rate_hz)
+    rows = np.arange(len(trace.x))
+    gaze = pm.gaze.from_numpy(time=rows, pixel=np.array([trace.x, trace.y]), experiment=experiment, time_unit="ms")
+    gaze.pix2deg()
+    gaze.pos2vel()
+    gaze.detect("ivt", minimum_duration=round(0.1 * rate_hz))
+    gaze.compute_event_properties(["location", "dispersion"])
+    return _pymovements_spans(gaze.events)
+
+
 def pymovements_idt(trace: Trace) -> Spans:
     import pymovements as pm
 
@@ -98,6 +114,7 @@ _PEERS = {
     "REMoDNaV": ("remodnav", remodnav),
     "I2MC": ("I2MC", i2mc),
     "pymovements I-VT": ("pymovements", pymovements_ivt),
+    "pymovements I-VT with measures": ("pymovements", pymovements_measured_ivt),
     "pymovements I-DT": ("pymovements", pymovements_idt),
 }
 

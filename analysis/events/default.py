@@ -41,6 +41,8 @@ PARTING_PROBABILITY = 0.5
 # it is this many times the mean step between samples, or else this large.
 VISIBLE_STEPS = 3.0
 VISIBLE_DEG = 1.0
+# Likewise it follows an oscillation further into its tail than coders do, so that class's odds are cut to this share.
+FAST_SETTLING_ODDS = 0.5
 
 # How much of two fixations is averaged to see whether the eye has moved between them.
 _COMPARED_MS = 100.0
@@ -55,6 +57,8 @@ def _probabilities(time_ms: np.ndarray, position: np.ndarray, period_ms: float) 
     time_ms = np.concatenate([time_ms[0] - beyond_ms[::-1], time_ms, time_ms[-1] + beyond_ms])
     position = np.pad(position, len(beyond_ms), constant_values=np.nan)
     scores = network_scores(gaze_features(time_ms, position, period_ms, design.widths), design)
+    if design is FAST:
+        scores[SETTLING] += np.log(FAST_SETTLING_ODDS)
     scores[:MIDPOINT] -= scores[:MIDPOINT].max(axis=0)
     odds = np.exp(np.clip(scores, -30, 30))
     odds[:MIDPOINT] /= odds[:MIDPOINT].sum(axis=0)

@@ -40,8 +40,11 @@ def reduce_runs(ufunc: np.ufunc, values: np.ndarray, starts: np.ndarray, stops: 
     some = stops > starts
     if some.any():
         bounds = np.column_stack([starts[some], stops[some]]).ravel()
-        padded = np.append(values, values[-1:])
-        result[some] = ufunc.reduceat(padded, bounds, dtype=float if ufunc is np.add else None)[::2]
+        if bounds[:-1].max() == len(values):  # The end itself is no index.
+            values = np.append(values, values[-1:])
+        elif bounds[-1] == len(values):
+            bounds = bounds[:-1]
+        result[some] = ufunc.reduceat(values.astype(float, copy=False) if ufunc is np.add else values, bounds)[::2]
     return result
 
 
@@ -52,9 +55,10 @@ def run_counts(mask: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.nd
 
 def run_means(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """The mean of each run's measured values, or NaN."""
-    lost = np.isnan(values)
-    counts = stops - starts - run_counts(lost, starts, stops)
-    return ratio(reduce_runs(np.add, np.where(lost, 0, values), starts, stops), counts)
+    lost, summed = np.flatnonzero(np.isnan(values)), values.astype(float)
+    summed[lost] = 0
+    counts = stops - starts - (np.searchsorted(lost, stops) - np.searchsorted(lost, starts))
+    return ratio(reduce_runs(np.add, summed, starts, stops), counts)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

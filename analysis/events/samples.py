@@ -93,7 +93,7 @@ def _spread(values: np.ndarray, delivered: np.ndarray, blank: float) -> np.ndarr
 def eye_position(gaze: np.ndarray, eye: str) -> tuple[np.ndarray, np.ndarray]:
     """One eye's gaze point, NaN where it was not measured."""
     x, y = gaze[f"{eye}_x_px"].copy(), gaze[f"{eye}_y_px"].copy()
-    lost = ~(gaze[f"{eye}_gaze_valid"] & (np.abs(x) < _MAX_PX) & (np.abs(y) < _MAX_PX))
+    lost = np.flatnonzero(~(gaze[f"{eye}_gaze_valid"].copy() & (np.maximum(np.abs(x), np.abs(y)) < _MAX_PX)))
     x[lost] = y[lost] = np.nan
     return x, y
 
@@ -223,7 +223,8 @@ def speed_deg_s(samples: Samples, x_deg: np.ndarray, y_deg: np.ndarray, window_m
     steps = max(1, samples.rows_in(window_ms))
     speed = np.full(len(samples), np.nan, np.float32)
     if len(samples) > steps:
-        elapsed_ms = np.maximum(samples.time_ms[steps:] - samples.time_ms[:-steps], steps * samples.period_ms / 2)
+        elapsed_ms = (samples.time_ms[steps:] - samples.time_ms[:-steps]).astype(np.float32)
+        np.maximum(elapsed_ms, steps * samples.period_ms / 2, out=elapsed_ms)
         moved = angle_deg(x_deg[:-steps], y_deg[:-steps], x_deg[steps:], y_deg[steps:])
         speed[(steps + 1) // 2 : len(samples) - steps // 2] = 1000 * moved / elapsed_ms
     return speed
