@@ -31,10 +31,10 @@ SIMULATED = 4
 SCREEN = Screen(width_px=1600, height_px=1200, width_mm=386, height_mm=290, distance_mm=675)
 
 
-def build_study(folder):
+def build_study(folder, picture_count=PICTURES, observers=OBSERVERS):
     rng, pictures = np.random.default_rng(0), []
     (folder / "pictures").mkdir(parents=True)
-    for number in range(PICTURES):
+    for number in range(picture_count):
         path = folder / "pictures" / f"{number:03}.jpg"
         draw_scene("block", int(rng.integers(3, 9)), str(rng.choice(list(PALETTES))), number).save(path)
         norms = Norms(valence=rng.uniform(2, 8), arousal=rng.uniform(2, 7))
@@ -43,7 +43,7 @@ def build_study(folder):
     study = Study(folder, Manifest(screen=SCREEN, protocol=ProtocolSettings(repeats=REPEATS), pictures=pictures))
     study.save()
     simulate_study(study, SIMULATED, 60)
-    add_observers(study, OBSERVERS)
+    add_observers(study, observers)
     return study
 
 

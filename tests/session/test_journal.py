@@ -127,3 +127,18 @@ def test_no_session_is_ever_overwritten(live):
     with pytest.raises(FovealError, match="never overwrites"):
         SessionWriter(live.path, INFO, Manifest())
     assert Session(live.path).sample_count == 5000
+
+
+def test_a_journal_that_cannot_be_deleted_does_no_harm(live, monkeypatch):
+    """As on Windows, while another program has it open."""
+
+    def refuse(path, missing_ok=False):
+        raise PermissionError(errno.EACCES, "The file is in use")
+
+    live.set_info(INFO.model_copy(update={"complete": True, "end_reason": "finished"}))
+    with monkeypatch.context() as patch:
+        patch.setattr(type(live.path), "unlink", refuse)
+        live.close()
+    session = Session(live.path)
+    assert (session.info.complete, session.info.end_reason, session.sample_count) == (True, "finished", 5000)
+    assert not journal_path(live.path).exists()
