@@ -23,7 +23,7 @@ from tracker.session.writer import whole_session
 SCREEN = Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
 TRIAL_US, PICTURE_US = 7_000_000, 6_000_000
 # The slowest peers get only this many samples.
-PEER_ROWS = {"I2MC": 3000, "pymovements I-DT": 20_000, "REMoDNaV": 30_000, "pymovements I-VT with measures": 60_000}
+PEER_ROWS = {"I2MC": 3000, "pymovements I-DT": 20_000, "REMoDNaV": 30_000, "pymovements I-VT with measures": 10_000}
 
 
 def simulate_session(path: Path, rate_hz: float, trials: int) -> Session:

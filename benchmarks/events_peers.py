@@ -36,19 +36,31 @@ class Trace(NamedTuple):
 
 
 def remodnav(trace: Trace) -> Spans:
-    """Its default filter of 19 ms does not run at most rates, so it is the nearest length that does."""
+    """Its default filter of 19 ms does not run at most rates, so it is the nearest length that does.
+
+    Nothing moves in a picture, so what it calls pursuit counts as fixation.
+    """
     from remodnav.clf import EyegazeClassifier
 
     logging.getLogger("remodnav").setLevel(logging.ERROR)
     rate_hz = trace.rate_hz
     classifier = EyegazeClassifier(px2deg=1 / trace.screen.px_per_degree, sampling_rate=rate_hz)
     filter_s = (max(3, int(0.019 * rate_hz) | 1) + 0.5) / rate_hz
-    data = np.rec.fromarrays([trace.x.copy(), trace.y.copy()], names="x,y")
-    names = {"FIXA": "fixation", "SACC": "saccade", "ISAC": "saccade"}
-    events = classifier(classifier.preproc(data, savgol_length=filter_s))
-    return [
-        (names.get(e["label"], ""), round(e["start_time"] * rate_hz), round(e["end_time"] * rate_hz)) for e in events
-    ]
+    # Its filter fails on a lost sample at either end, so the ends are padded with the nearest measured one.
+    pad, ends = round(0.1 * rate_hz), np.flatnonzero(~np.isnan(trace.x))[[0, -1]]
+    data = np.rec.fromarrays([np.pad(axis, pad, constant_values=axis[ends]) for axis in trace[1:3]], names="x,y")
+    names = {"FIXA": "fixation", "PURS": "fixation", "SACC": "saccade", "ISAC": "saccade"}
+    spans: Spans = []
+    for event in classifier(classifier.preproc(data, savgol_length=filter_s)):
+        start, stop = (
+            int(np.clip(round(event[key] * rate_hz) - pad, 0, len(trace.x))) for key in ("start_time", "end_time")
+        )
+        kind = names.get(event["label"], "")
+        if spans and kind == spans[-1][0] == "fixation" and start <= spans[-1][2] + 1:
+            start = spans.pop()[1]
+        if stop > start:
+            spans.append((kind, start, stop))
+    return spans
 
 
 def i2mc(trace: Trace) -> Spans:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.events.runs import FIXATION, PSO, label_runs, reduce_runs, run_counts, run_means, run_rows
+from analysis.events.runs import FIXATION, PSO, label_runs, ratio, reduce_runs, run_counts, run_means, run_rows
 from analysis.events.samples import Samples, angle_deg, speed_deg_s
 
 Columns = dict[str, np.ndarray]
@@ -32,10 +32,13 @@ def direction_and_slope(dx: np.ndarray, dy: np.ndarray) -> Columns:
 def _end_points(samples: Samples, starts: np.ndarray, stops: np.ndarray, fallback: np.ndarray) -> list[np.ndarray]:
     """x, y, x_deg and y_deg: the mean of each run's measured rows, or else the fallback row's."""
     rows = run_rows(starts, stops)
-    ends = np.cumsum(stops - starts)
+    owner = np.repeat(np.arange(len(starts)), stops - starts)
+    seen = samples.valid[rows]
+    rows, owner = rows[seen], owner[seen]
+    counts = np.bincount(owner, minlength=len(starts))
     points = []
     for axis in (samples.x, samples.y, samples.x_deg, samples.y_deg):
-        mean = run_means(axis[rows], ends - (stops - starts), ends)
+        mean = ratio(np.bincount(owner, axis[rows], len(starts)), counts)
         points.append(np.where(np.isnan(mean), axis[fallback], mean))
     return points
 

@@ -39,7 +39,7 @@ def reduce_runs(ufunc: np.ufunc, values: np.ndarray, starts: np.ndarray, stops: 
     result = np.full(len(starts), np.nan)
     some = stops > starts
     if some.any():
-        bounds = np.column_stack([starts[some], stops[some]]).ravel()
+        bounds: np.ndarray = np.column_stack([starts[some], stops[some]]).ravel()
         if bounds[:-1].max() == len(values):  # The end itself is no index.
             values = np.append(values, values[-1:])
         elif bounds[-1] == len(values):

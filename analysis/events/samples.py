@@ -187,9 +187,9 @@ def find_usual(time_us: np.ndarray, gaze: np.ndarray) -> Usual:
 
 def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, usual: Usual) -> np.ndarray:
     """The measured distance, smoothed so that its noise does not pass for eye movement. Else the screen's own."""
-    usual_mm = screen.distance_mm if np.isnan(usual.distance_mm) else usual.distance_mm
-    if not any(gaze[f"{eye}_eye_valid"].any() for eye in EYES):
-        return np.full(len(gaze), usual_mm, np.float32)
+    usual_mm = usual.distance_mm
+    if np.isnan(usual_mm) or not len(gaze):
+        return np.full(len(gaze), screen.distance_mm, np.float32)
     left, right = _eye_depths_mm(gaze)
     distance = mean_of_eyes(time_ms, left, right, usual.half_z_mm)
     lost = np.isnan(distance)

@@ -5,7 +5,7 @@ import numpy as np
 # A longer silence is filled only this far, so that a pause of an hour costs no memory.
 _MAX_FILL_MS = 2000.0
 _MIN_FILL_ROWS = 160
-_MAX_INTERVALS = 200_000
+_MAX_INTERVALS = 40_000
 
 
 def sampling_rate_hz(time_us: np.ndarray) -> float:

@@ -65,7 +65,7 @@ def _noise(rng: np.random.Generator, truth: Truth, period_ms: float) -> np.ndarr
     return level * by_place * by_time * (noise.real / stretch + 1j * noise.imag * stretch)
 
 
-def _bursts(rng: np.random.Generator, count: int, share: float, longest: int) -> np.ndarray:
+def _bursts(rng: np.random.Generator, count: int, share: np.ndarray | float, longest: int) -> np.ndarray:
     """A mask that covers about this share of the rows, in runs up to `longest`."""
     starts = rng.integers(count, size=rng.poisson(share * count * 2 / (1 + longest)))
     stops = np.minimum(starts + rng.integers(1, longest + 1, len(starts)), count)
