@@ -20,9 +20,8 @@ from benchmarks.classify import generated
 CASES = [
     ("default", 60, 2, 1),
     ("default", 60, 500, 1),
-    ("default", 200, 100, 1),
-    ("default", 200, 100, 5),
-    ("tavakoli", 90, 30, 1),
+    ("default", 120, 50, 3),
+    ("tavakoli", 60, 30, 1),
 ]
 
 

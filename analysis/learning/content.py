@@ -78,6 +78,6 @@ def content_only_votes(task: Task, groups: np.ndarray) -> np.ndarray:
 
 def content_share(usual: Score, grouped: Score) -> float | None:
     """The share of the accuracy above chance that is lost on unseen content. None if there is none to lose."""
-    if usual.p_value >= ALPHA:
+    if usual.p_corrected >= ALPHA:
         return None
     return float(np.clip((usual.mean_accuracy - grouped.mean_accuracy) / (usual.mean_accuracy - usual.chance), 0, 1))

@@ -74,8 +74,9 @@ def skipped(run: Run) -> list[str]:
     return [f"Skipped {'; '.join(dict.fromkeys(names))}. {reason}" for reason, names in by_reason.items() if reason]
 
 
-def _figures(score: Score) -> str:
-    return f"{percent(score.mean_accuracy)} (95% interval {interval_text(score)}, {p_clause(score.p_value)})"
+def _figures(score: Score, corrected: bool = False) -> str:
+    evidence = f"corrected {p_clause(score.p_corrected)}" if corrected else p_clause(score.p_value)
+    return f"{percent(score.mean_accuracy)} (95% interval {interval_text(score)}, {evidence})"
 
 
 def _single_findings(run: Run, lead: Experiment) -> list[str]:
@@ -104,7 +105,9 @@ def _content_finding(run: Run, usual: Score, experiment: Experiment) -> str:
         )
     if grouped is None:
         return f"There is no score with each {run.groups} held out. {experiment.grouped_skipped}".strip()
-    said = f"With each {run.groups} held out whole, so that the test content is unseen, it is {_figures(grouped)}."
+    picked = run.request.paper is not None  # The row was picked from a table for its score.
+    figures = _figures(grouped, corrected=picked)
+    said = f"With each {run.groups} held out whole, so that the test content is unseen, it is {figures}."
     share = content_share(usual, grouped)
     if share is None:
         return said
@@ -113,7 +116,7 @@ def _content_finding(run: Run, usual: Score, experiment: Experiment) -> str:
         said += " Next to none of the accuracy comes from recognising these groups."
     else:
         said += f" So about {share:.0%} of the {points:.0f} points above chance come from recognising content."
-    if grouped.p_value >= ALPHA:
+    if (grouped.p_corrected if picked else grouped.p_value) >= ALPHA:
         said += " On unseen content the score is not reliably above chance, so the result may be content bias alone."
     if alone := run.content_only:
         outcome = f"gives {percent(alone.mean_accuracy)}" if alone.p_value < ALPHA else "does no better than chance"
