@@ -27,7 +27,7 @@ from analysis.learning.validation import repeated_folds, score_experiment
 from tracker.manifest import VALENCE_CLASSES
 from tracker.study import open_study
 
-REPEATS = 1  # Time grows in step with the repeats on both sides, and the baseline takes a minute for one.
+REPEATS = 1  # Time grows in step with the repeats on both sides, and the baseline is slow.
 
 
 def generated(count: int, rng: np.random.Generator, features: int = 4096) -> tuple[Source, Task]:
