@@ -114,6 +114,8 @@ def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:
         QTimer.singleShot(0, action)
         return settle(window)
 
+    window.close_study()
+    settle(window)
     yield "opening", step(lambda: window.open(study))
     review = window.steps.pages["review"]
     yield "all observers", step(lambda: review.show_picture("0007.jpg"))

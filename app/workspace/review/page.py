@@ -103,9 +103,9 @@ class ReviewPage(Page):
             self._say("The analysis settings cannot be read", f"{error} Then press F5.")
             return
         if wanted == self._loaded_with:
+            self.replay.redraw()
             if self.state.settings.exclusions != self._listed_exclusions:
                 self._show_lists()
-            self.replay.redraw()
             return
         self._loaded_with, self._overview_due = wanted, True
         self.cache.clear()
@@ -222,9 +222,16 @@ class ReviewPage(Page):
         self._load_overview()
 
     def _prefetch(self) -> None:
-        number = self._neighbour(1)
-        if number is not None and self._session in self._paths and (self._session, number) not in self.cache:
-            self.tasks.run("prefetch", self._loader(self._session, number), self._keep, failed=lambda _: None)
+        """Read the trial after this one, and then the one before it."""
+        for number in (self._neighbour(1), self._neighbour(-1)):
+            if number is not None and self._session in self._paths and (self._session, number) not in self.cache:
+                self.tasks.run("prefetch", self._loader(self._session, number), self._prefetched, failed=lambda _: None)
+                return
+
+    def _prefetched(self, loaded: tuple[Recording, Trial | None]) -> None:
+        self._keep(loaded)
+        if loaded[0] is self.recording:
+            self._prefetch_timer.start()
 
     def _keep(self, loaded: tuple[Recording, Trial | None]) -> None:
         if trial := loaded[1]:
@@ -272,8 +279,8 @@ class ReviewPage(Page):
 
     def _show_overview(self, overview: Overview) -> None:
         self.overview = self.replay.overview = overview
-        self._show_lists()
         self.replay.redraw()
+        self._show_lists()
         if self._views.currentWidget() is self.details:
             self._fill_tab()
         self._show_wanted_picture()
@@ -293,12 +300,12 @@ class ReviewPage(Page):
     def _show_lists(self) -> None:
         overview, settings = self.overview, self.state.settings
         self._listed_exclusions = settings.exclusions
+        self._show_trials()
         self.tasks.run(
             "badges",
             lambda _: session_list(overview, settings),
             lambda rows: self.lists.show_sessions(rows, self._session),
         )
-        self._show_trials()
 
     def _show_trials(self) -> None:
         if self.recording:

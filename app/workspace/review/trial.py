@@ -1,5 +1,6 @@
 """All that the replay shows of one trial. Loaded off the UI thread, reading only that trial's samples."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,11 +124,13 @@ def with_times(fixations: pd.DataFrame, trials: pd.Series) -> pd.DataFrame:
 
 def load_trial(study: Study, recording: Recording, number: int, detector: str) -> Trial:
     session = recording.session
-    events = trial_events(session, number, detector)
     row = session.trials[session.trials["trial"] == number][0]
     placed, has_gaze = Placement.of_trial(row), bool(session.sample_count)
     name, sha256 = (row[field].decode(errors="replace") for field in ("picture", "sha256"))
-    backdrop = load_backdrop(study, name, sha256)
+    with ThreadPoolExecutor(1) as pool:  # Decoding a picture leaves the interpreter free for the gaze.
+        loading = pool.submit(load_backdrop, study, name, sha256)
+        events = trial_events(session, number, detector)
+        backdrop = loading.result()
     own = (placed.picture_width_px, placed.picture_height_px) if min(placed[4:]) > 0 else None
     # As in the analysis: a hash shows that the recorded size is the file's own, and otherwise the manifest knows best.
     backdrop.size = own if own and (sha256 or not name) else backdrop.size or own
