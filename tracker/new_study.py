@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from tracker.errors import FovealError
 from tracker.files import sha256_of
 from tracker.manifest import Manifest, Norms, Picture
 from tracker.models import validated
+from tracker.parallel import in_threads
 from tracker.picture_names import NameMatcher, file_name
 from tracker.pictures import PICTURE_SUFFIXES, find_pictures, picture_size
 from tracker.progress import Progress, no_progress
@@ -120,19 +120,12 @@ def _describe_folder(folder: Path, study: Study, progress: Progress) -> list[Pic
     if not paths:
         kinds = ", ".join(sorted(suffix[1:] for suffix in PICTURE_SUFFIXES))
         raise FovealError(f"{folder} holds no pictures ({kinds}). Check the folder.")
-    sizes = []
-    pool = ThreadPoolExecutor(4)
-    try:
-        hashes = pool.map(sha256_of, paths)
-        for path in paths:
-            progress("Reading pictures", len(sizes), len(paths))
-            sizes.append(picture_size(path))
-        return [
-            Picture(path=_relative(path, study.folder), sha256=digest, width_px=width, height_px=height)
-            for path, digest, (width, height) in zip(paths, hashes, sizes, strict=True)
-        ]
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    def describe(path: Path) -> Picture:
+        width, height = picture_size(path)
+        return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), width_px=width, height_px=height)
+
+    return in_threads(describe, paths, "Reading pictures", progress)
 
 
 def _relative(path: Path, folder: Path) -> str:

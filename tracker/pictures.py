@@ -1,7 +1,6 @@
 """Picture files as the participant sees them: upright, RGB, with transparency filled in."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from tracker.errors import FovealError
 
 PICTURE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 MAX_PICTURE_PIXELS = 170_000_000
+Image.MAX_IMAGE_PIXELS = MAX_PICTURE_PIXELS  # Pillow's own limit is below today's largest cameras.
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -51,17 +51,13 @@ def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        # Foveal has a limit of its own, and Pillow's warning would stop a real 100-megapixel photograph.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(path)
-        with image:
+        with Image.open(path) as image:
             if image.width * image.height > MAX_PICTURE_PIXELS:
                 raise Image.DecompressionBombError
             yield image
     except FileNotFoundError as error:
         raise FovealError(f"The picture {path} is missing. Put it back, or locate its folder.") from error
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise FovealError(
             f"The picture {path} is over the limit of {MAX_PICTURE_PIXELS // 10**6} megapixels. Save it smaller."
         ) from error

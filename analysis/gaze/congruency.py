@@ -11,6 +11,7 @@ from analysis.gaze.blur import Size
 from analysis.gaze.dataset import Dataset
 from analysis.gaze.density import map_entropy_bits
 from analysis.gaze.iovc import TOLERANCE, centre_baseline, iovc
+from tracker.parallel import in_threads
 from tracker.progress import Progress
 
 _CURVE_PICTURES = 40
@@ -60,13 +61,11 @@ def each_picture(dataset: Dataset) -> Iterator[Looks]:
 def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFrame, pd.Series]:
     """Each picture's IOVC, centre baseline and entropy, and each trial's own ROC area."""
     durations, trial_rows = dataset.fixations["duration_ms"].to_numpy(), dataset.fixations["trial_row"].to_numpy()
-    of_trial, rows = np.full(len(dataset.trials), np.nan), {}
-    for done, looks in enumerate(each_picture(dataset)):
-        progress("Comparing observers", done, len(dataset.mapped_rows))
+    of_trial = np.full(len(dataset.trials), np.nan)
+
+    def measure(looks: Looks) -> dict[str, float]:
         weights = durations[looks.rows] if dataset.settings.weight == "duration" else None
-        row = rows[looks.picture] = {
-            "entropy_bits": map_entropy_bits(looks.x, looks.y, looks.size, looks.sigma_px, weights)
-        }
+        row = {"entropy_bits": map_entropy_bits(looks.x, looks.y, looks.size, looks.sigma_px, weights)}
         areas = looks.scores()
         if len(areas):
             _, observer, counts = np.unique(looks.who, return_inverse=True, return_counts=True)
@@ -74,8 +73,13 @@ def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFra
             row.update(iovc_mean=areas.mean(), iovc_sd=areas.std(ddof=1), iovc_observers=len(areas))
             row["iovc_centre"] = central.mean()
             of_trial[trial_rows[looks.rows]] = areas[observer]
+        return row
+
+    pictures = list(each_picture(dataset))
+    rows = in_threads(measure, pictures, "Comparing observers", progress)
+    names = [looks.picture for looks in pictures]
     columns = ["iovc_mean", "iovc_sd", "iovc_observers", "iovc_centre", "entropy_bits"]
-    return pd.DataFrame(list(rows.values()), list(rows), columns, float), pd.Series(of_trial, dataset.trials.index)
+    return pd.DataFrame(rows, names, columns, float), pd.Series(of_trial, dataset.trials.index)
 
 
 def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from analysis.gaze.picture_table import picture_table
 from analysis.gaze.settings import AnalysisSettings, load_settings
 from analysis.gaze.sittings import Sitting, open_sittings, session_row, trial_rows, without_folder
 from tracker.errors import FovealError
+from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 from tracker.session.info import Kind
 from tracker.session.reader import Session
@@ -159,15 +160,17 @@ def _detect(study: Study, sittings: list[Sitting], detector: str, progress: Prog
 
     if detector not in DETECTORS:
         raise FovealError(f"There is no detector called {detector!r}. Choose one of: {', '.join(DETECTORS)}.")
-    wanted = [(sitting, sitting.session) for sitting in sittings if sitting.session and not sitting.left_out]
-    found = {}
-    for done, (sitting, session) in enumerate(wanted):
-        progress("Finding fixations", done, len(wanted))
+
+    def detect(sitting: Sitting) -> cache.Detected | None:
         try:
-            found[sitting.name] = cache.detected(study, session, sitting.sha256, detector)
+            return sitting.session and cache.detected(study, sitting.session, sitting.sha256, detector)
         except FovealError as error:
             sitting.left_out = without_folder(error, study)
-    return found
+            return None
+
+    wanted = [sitting for sitting in sittings if not sitting.left_out]
+    found = zip(wanted, in_threads(detect, wanted, "Finding fixations", progress), strict=True)
+    return {sitting.name: detected for sitting, detected in found if detected is not None}
 
 
 def _nothing_to_analyse(study: Study, settings: AnalysisSettings, sittings: list[Sitting]) -> str:

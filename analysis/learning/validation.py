@@ -1,7 +1,6 @@
 """Repeated cross-validation of several experiments on the same folds."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from joblib import cpu_count
@@ -11,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from analysis.learning.inference import Score, score_votes
 from analysis.learning.task import Fold, Task, make_folds
 from analysis.learning.training import Trainer
+from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 
 Features = tuple[str, ...]
@@ -40,20 +40,15 @@ def cross_validate(
     folds = repeated_folds(task, trainer.scheme.folds, repeats, seed)
     votes = {features: np.zeros((len(task.labels), len(task.classes))) for features in experiments}
     threads = min(MAX_THREADS, cpu_count()) if len(task.labels) >= MIN_THREADED_PICTURES else 1
-    progress(stage, 0, len(folds))
-    pool = ThreadPoolExecutor(threads)
+
+    def predict(index: int) -> dict[Features, np.ndarray]:
+        return _predict(trainer, experiments, task.take(folds[index][0]), folds[index], (seed, index))
+
     with threadpool_limits(max(1, cpu_count() // threads) if threads > 1 else 1):
-        try:
-            jobs = [
-                pool.submit(_predict, trainer, experiments, task.take(train), (train, test), (seed, index))
-                for index, (train, test) in enumerate(folds)
-            ]
-            for done, (job, (_, test)) in enumerate(zip(jobs, folds, strict=True), 1):
-                for features, predicted in job.result().items():
-                    votes[features][test, predicted] += 1
-                progress(stage, done, len(folds))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        predictions = in_threads(predict, range(len(folds)), stage, progress, threads)
+    for (_, test), by_experiment in zip(folds, predictions, strict=True):
+        for features, predicted in by_experiment.items():
+            votes[features][test, predicted] += 1
     return {features: counts / repeats for features, counts in votes.items()}
 
 

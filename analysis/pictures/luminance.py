@@ -1,11 +1,8 @@
 """How bright a picture is, and how much its brightness varies."""
 
-from pathlib import Path
-from typing import NamedTuple
-
 import numpy as np
 
-from analysis.pictures.scene import Scene, load_scene
+from analysis.pictures.scene import Scene
 from analysis.pictures.spaces import SRGB_TO_LINEAR
 
 COLUMNS = {
@@ -13,15 +10,6 @@ COLUMNS = {
     "contrast": "RMS contrast: the SD of relative luminance, from 0 to 0.5",
 }
 _REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
-
-
-class Luminance(NamedTuple):
-    luminance: float
-    contrast: float
-
-
-def picture_luminance(path: Path, background: str = "#000000") -> Luminance:
-    return Luminance(**measure(load_scene(path, background)))
 
 
 def measure(scene: Scene) -> dict[str, float]:

@@ -63,8 +63,3 @@ def add_to_history(history: History, session: Session) -> None:
 
 def times_shown(history: History, kind: Kind) -> Counter[str]:
     return Counter(name for key, attendance in history.items() if key[0] == kind for name in attendance.seen)
-
-
-def resumable(study: Study) -> list[Attendance]:
-    """Those who have pictures left to see."""
-    return [attendance for attendance in read_history(study).values() if attendance.trials_left and not attendance.live]

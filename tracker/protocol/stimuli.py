@@ -1,14 +1,13 @@
 """Checking picture files before anybody waits for them."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker.errors import FovealError
 from tracker.files import sha256_of
 from tracker.manifest import Picture
+from tracker.parallel import in_threads
 from tracker.pictures import load_picture, picture_size
 from tracker.progress import Progress, no_progress
 from tracker.study import Study
@@ -27,18 +26,16 @@ def check_pictures(
     study: Study, pictures: Sequence[Picture], need_files: bool = True, progress: Progress = no_progress
 ) -> dict[str, Checked]:
     """Decode each picture and compare it with its hash. One error names all that is wrong."""
-    checked, problems = {}, []
-    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
-    try:
-        futures = [pool.submit(_check, study, picture, need_files) for picture in pictures]
-        for done, (picture, future) in enumerate(zip(pictures, futures, strict=True)):
-            progress("Checking pictures", done, len(pictures))
-            try:
-                checked[picture.name] = future.result()
-            except FovealError as error:
-                problems.append(str(error))
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    def check(picture: Picture) -> Checked | str:
+        try:
+            return _check(study, picture, need_files)
+        except FovealError as error:
+            return str(error)
+
+    found = in_threads(check, pictures, "Checking pictures", progress)
+    checked = {picture.name: each for picture, each in zip(pictures, found, strict=True) if isinstance(each, Checked)}
+    problems = [each for each in found if isinstance(each, str)]
     if len(problems) > _PROBLEMS_LISTED:
         problems[_PROBLEMS_LISTED:] = [f"{len(problems) - _PROBLEMS_LISTED} more pictures have problems."]
     if problems:

@@ -1,0 +1,27 @@
+"""Work on a few threads, for jobs that spend their time in NumPy, Pillow or the disk."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from tracker.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# More would gain little under the interpreter's lock, and each holds a job's data in memory.
+THREADS = min(4, os.cpu_count() or 1)
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, threads: int = THREADS
+) -> list[Result]:
+    """Results in the items' order. After an error or a cancel, no further item is started."""
+    pool, results = ThreadPoolExecutor(threads), []
+    try:
+        for done, job in enumerate([pool.submit(work, item) for item in items]):
+            progress(stage, done, len(items))
+            results.append(job.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
