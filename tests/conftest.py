@@ -1,6 +1,7 @@
 """Fixtures that every part's tests share."""
 
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,7 +9,9 @@ import pytest
 from hypothesis import settings
 
 from app.cli.main import run
+from app.qt import check_qt
 from tests.devices.stand_in import hook
+from tracker.errors import FovealError
 from tracker.screen import Screen
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,6 +22,33 @@ hook.install()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("foveal", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("foveal")
+
+
+class SkipQt:
+    """Skips whatever imports Qt, with the message that names the missing package."""
+
+    def __init__(self, reason):
+        self.reason = reason
+
+    def find_spec(self, name, path=None, target=None):
+        if name.partition(".")[0] in ("PySide6", "pyqtgraph"):
+            pytest.skip(self.reason, allow_module_level=True)
+
+
+def pytest_addoption(parser, pluginmanager):
+    """The last moment before pytest-qt would fail on a machine without Qt's system libraries."""
+    try:
+        check_qt()
+    except FovealError as error:
+        pluginmanager.set_blocked("pytest-qt")
+        for name in [name for name in sys.modules if name.startswith("PySide6")]:
+            del sys.modules[name]
+        sys.meta_path.insert(0, SkipQt(str(error)))
+
+
+def pytest_runtest_setup(item):
+    if {"qapp", "qtbot"} & set(item.fixturenames):
+        import PySide6  # noqa: F401
 
 
 @pytest.fixture(autouse=True, scope="session")

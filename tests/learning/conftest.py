@@ -5,7 +5,6 @@ import pytest
 
 from analysis.learning.schemes import SCHEMES
 from tests.learning.helpers import make_study
-from tests.workspace.fixtures import *  # noqa: F403
 from tracker.study import open_study
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from analysis.report.content import Heatmap
+from tests.workspace.fixtures import *  # noqa: F403
 from tests.workspace.fixtures import press
 
 

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.pictures import scenes
-from tests.workspace.fixtures import *  # noqa: F403
 from tracker.files import sha256_of
 from tracker.manifest import Manifest, Norms, Picture
 from tracker.study import Study

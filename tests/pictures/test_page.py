@@ -3,6 +3,7 @@ import shutil
 from analysis.pictures.settings import load_feature_settings
 from app.workspace.widgets.charts import ChartView
 from tests.pictures.scenes import one, writing
+from tests.workspace.fixtures import *  # noqa: F403
 from tests.workspace.fixtures import choose, press
 from tracker.study import open_study
 

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from skimage import data as samples
 
 from analysis.pictures import colour, composition, faces, luminance, phow, shape, signature, texture
-from analysis.pictures.scene import Scene
+from analysis.pictures.scene import Scene, load_scene
 from analysis.pictures.sets import HANDMADE, SETS
 from tests.pictures.scenes import one
 
@@ -40,7 +40,7 @@ def test_luminance_is_linear_light(tmp_path):
     )
     assert luminance.measure(Scene(stripes(120))) == pytest.approx({"luminance": 0.5, "contrast": 0.5})
     Image.new("RGBA", (8, 8)).save(tmp_path / "clear.png")
-    assert luminance.picture_luminance(tmp_path / "clear.png", "#ffffff").luminance == pytest.approx(1)
+    assert luminance.measure(load_scene(tmp_path / "clear.png", "#ffffff"))["luminance"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", list(colour.NAMED_COLOURS))

@@ -6,7 +6,7 @@ import pytest
 from tests.protocol.bench import Cue, make_study, sit
 from tracker.devices.simulated.settings import Faults
 from tracker.errors import FovealError
-from tracker.protocol.history import resumable
+from tracker.protocol.history import read_history
 from tracker.protocol.private import read_demographics
 from tracker.protocol.texts import Texts
 from tracker.protocol.views import Input
@@ -137,7 +137,7 @@ def test_a_dead_recorder_ends_the_session_with_its_message(study):
 def test_a_resumed_session_goes_on_at_the_next_unseen_picture_of_the_same_plan(study):
     first = sit(study, Cue("stimulus", 1, 1, ESCAPE), STOP)
     stored = first.outcome.path.read_bytes()
-    assert [(found.info.participant, found.trials_left) for found in resumable(study)] == [("P01", 2)]
+    assert [(found.info.participant, found.trials_left) for found in read_history(study).values()] == [("P01", 2)]
     study.manifest.protocol.seed, study.manifest.protocol.picture_s = 7, 1
     second = sit(study, participant="p01")
     plan = [row[0] for row in first.session.info.details["plan"]]
@@ -150,7 +150,8 @@ def test_a_resumed_session_goes_on_at_the_next_unseen_picture_of_the_same_plan(s
     assert (info.participant, info.sitting, info.complete, second.outcome.path.name) == ("P01", 2, True, "P01_2.h5")
     assert second.column("validations", "passed") == [True]
     assert "demographics" not in second.names
-    assert (first.outcome.path.read_bytes(), resumable(study)) == (stored, [])
+    assert first.outcome.path.read_bytes() == stored
+    assert [found.trials_left for found in read_history(study).values()] == [0]
 
 
 def test_a_finished_id_is_refused_and_another_kind_of_session_overwrites_nothing(study):
