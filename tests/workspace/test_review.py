@@ -230,3 +230,11 @@ def test_calibration_ratings_and_saved_files_of_a_simulated_session(open_page, s
     page.tabs.setCurrentIndex(1)
     assert page.calibration.calibration.table.model.rowCount() == 9
     assert page.calibration.validation.summary.text().startswith("Mean error: left eye")
+
+
+def test_the_trial_under_the_pointer_is_read_before_it_is_clicked(page):
+    page.cache.clear()
+    table = page.lists.trials
+    table.view.entered.emit(table.model.index(2, 0))
+    assert list(page.cache) == [(page.recording.name, table.value_at(2, "trial"))]
+    assert page.replay.trial.number == 0

@@ -16,6 +16,7 @@ from app.workspace.widgets.charts import faded
 FIXATION, CURRENT, RAW = "#0072B2", "#E69F00", "#F0257F"
 TRAIL_MS = 600.0
 MAX_CIRCLES = 150
+MAX_CROWD_CIRCLES = 600
 MAX_RAW_POINTS = 12_000
 # Far-off samples are drawn at this distance, since Qt slows down on huge coordinates.
 FAR_PX = 20_000.0
@@ -114,13 +115,20 @@ def draw_crowd(painter: QPainter, view: View, fixations: Fixations, time_ms: flo
     age_ms = np.zeros(len(fixations.x)) if whole else time_ms - fixations.end_ms
     shown = np.flatnonzero(whole | (fixations.start_ms <= time_ms) & (age_ms < TRAIL_MS))
     x, y = view.points(fixations.x[shown], fixations.y[shown])
-    small = 3.5 if len(shown) < 600 else 2.0
-    painter.setPen(QPen(faded("#ffffff", 220), 1) if small > 2 else QPen(Qt.PenStyle.NoPen))
     colours = [QColor(colour) for colour in PALETTE]
+    if len(shown) > MAX_CROWD_CIRCLES:  # Plain dots, a colour at a time, are many times quicker.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for place, colour in enumerate(colours):
+            own = fixations.observer[shown] % len(colours) == place
+            painter.setPen(QPen(colour, 3))
+            painter.drawPoints([QPointF(*at) for at in zip(x[own].tolist(), y[own].tolist(), strict=True)])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        return
+    painter.setPen(QPen(faded("#ffffff", 220), 1))
     for at_x, at_y, observer, age in zip(x.tolist(), y.tolist(), fixations.observer[shown], age_ms[shown], strict=True):
         painter.setOpacity(1.0 if age <= 0 else 0.7 * (1 - age / TRAIL_MS))
         painter.setBrush(colours[observer % len(colours)])
-        radius = 2 * small if age < 0 else small
+        radius = 7.0 if age < 0 else 3.5
         painter.drawEllipse(QPointF(at_x, at_y), radius, radius)
     painter.setOpacity(1.0)
 

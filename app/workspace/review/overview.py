@@ -76,7 +76,7 @@ class Overview:
         dataset = self.datasets.get((kind, task))
         if dataset is None:
             return None
-        trials = dataset.trials[dataset.trials["picture"].to_numpy() == picture]
+        trials = dataset.trials[dataset.trials["picture"].isin([picture])]
         trials = trials[trials["excluded"].eq("") & (hand_reasons(trials, settings.exclusions) == "")]
         fixations = dataset.fixations[dataset.fixations["picture"] == picture]
         fixations = fixations[fixations["trial_row"].isin(trials.index)]

@@ -85,6 +85,10 @@ class ReviewPage(Page):
 
         self.lists.sessions.selected.connect(self._session_chosen)
         self.lists.trials.selected.connect(lambda trial: self._load(self._session, trial["trial"]))
+        self.lists.trials.view.setMouseTracking(True)
+        self.lists.trials.view.entered.connect(
+            lambda index: self._read_ahead(self.lists.trials.value_at(index.row(), "trial"))
+        )
         self.tabs.currentChanged.connect(self._views.setCurrentIndex)
         self.tabs.currentChanged.connect(self._fill_tab)
         for table in (self.lists.sessions, self.lists.trials):
@@ -223,10 +227,15 @@ class ReviewPage(Page):
 
     def _prefetch(self) -> None:
         """Read the trial after this one, and then the one before it."""
-        for number in (self._neighbour(1), self._neighbour(-1)):
-            if number is not None and self._session in self._paths and (self._session, number) not in self.cache:
-                self.tasks.run("prefetch", self._loader(self._session, number), self._prefetched, failed=lambda _: None)
-                return
+        if not self._read_ahead(self._neighbour(1)):
+            self._read_ahead(self._neighbour(-1))
+
+    def _read_ahead(self, number: int | None) -> bool:
+        """Load a trial that may be chosen next, such as the one under the pointer. False if there is no need."""
+        if number is None or self._session not in self._paths or (self._session, number) in self.cache:
+            return False
+        self.tasks.run("prefetch", self._loader(self._session, number), self._prefetched, failed=lambda _: None)
+        return True
 
     def _prefetched(self, loaded: tuple[Recording, Trial | None]) -> None:
         self._keep(loaded)
