@@ -60,6 +60,7 @@ def create_study(
         )
     settings: dict[str, Any] = {"screen": screen, "picture_px": picture_px, "px_per_degree": px_per_degree}
     settings |= {"title": title or folder.resolve().name, "protocol": {"name": protocol}}
+    notes: list[str]
     study, notes = Study(folder, validated(Manifest, settings, f"The study {folder}")), []
     if pictures is not None:
         study.manifest = _with_pictures(study, pictures, progress)

@@ -163,7 +163,7 @@ def _detect(study: Study, sittings: list[Sitting], detector: str, progress: Prog
 
     def detect(sitting: Sitting) -> cache.Detected | None:
         try:
-            return sitting.session and cache.detected(study, sitting.session, sitting.sha256, detector)
+            return cache.detected(study, sitting.session, sitting.sha256, detector) if sitting.session else None
         except FovealError as error:
             sitting.left_out = without_folder(error, study)
             return None

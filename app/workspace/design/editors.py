@@ -87,9 +87,14 @@ def _several(options: tuple[str, ...]) -> Editor:
     grid.setContentsMargins(0, 0, 0, 0)
     for place, box in enumerate(boxes.values()):
         grid.addWidget(box, place // 2, place % 2)
+
+    def write(values: list[str]) -> None:
+        for option, box in boxes.items():
+            box.setChecked(option in values)
+
     return Editor(
         framed(grid),
         lambda: [option for option, box in boxes.items() if box.isChecked()],
-        lambda values: [box.setChecked(option in values) for option, box in boxes.items()],
+        write,
         lambda slot: [box.toggled.connect(slot) for box in boxes.values()],
     )

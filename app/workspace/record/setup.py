@@ -23,7 +23,9 @@ EYES = {"both": "Both", "left": "Left only", "right": "Right only"}
 
 
 def _number(name: str, most: int, when_zero: str, suffix: str = "") -> QSpinBox:
-    box = QSpinBox(maximum=most, specialValueText=when_zero, suffix=suffix, keyboardTracking=False)
+    box = QSpinBox(maximum=most, suffix=suffix)
+    box.setSpecialValueText(when_zero)
+    box.setKeyboardTracking(False)
     box.setAccessibleName(name)
     return box
 
@@ -47,7 +49,8 @@ class Setup(QWidget):
         self.device = _text("Device", "Serial number, if there are several")
         self.licence, self.replay = _text("Licence file", "If the tracker needs one"), _text("Gaze file", "")
         self.pilot = QCheckBox("Pilot: never pooled with real sessions")
-        self.console = QCheckBox("Live console on the other monitor", checked=True)
+        self.console = QCheckBox("Live console on the other monitor")
+        self.console.setChecked(True)
         self._remembered = {"record/device": self.device, "record/licence": self.licence}
         for key, line in self._remembered.items():
             line.setText(preferences.text(key))
