@@ -12,6 +12,7 @@ from analysis.statistics.effects import compared_groups
 from tracker import VERSION
 from tracker.files import replacing
 from tracker.progress import Progress
+from tracker.session.disk import require_room
 
 STORED_SHAPE = (48, 64)
 
@@ -45,6 +46,7 @@ def write_maps(dataset: Dataset, path: Path, progress: Progress) -> None:
     # Beside fixations.csv, a group's maps would show who is in it. So those by demographics stay in the window.
     groups = compared_groups(dataset) if dataset.settings.group_by == HAND_GROUPS else {}
     members = {group: [who for who in groups if groups[who] == group] for group in sorted(set(groups.values()))}
+    require_room(path, 4 * len(names) * (1 + len(members)) * STORED_SHAPE[0] * STORED_SHAPE[1])
     with replacing(path) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(
             description="Fixation density on a grid over each picture, row 0 at the top. Each map sums to 1.",

@@ -93,6 +93,13 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_hdf5_is_never_given_a_write_that_would_not_fit(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracker.session.disk.free_bytes", lambda folder: 5_000_000)
+    with pytest.raises(OSError, match="disk is full"), whole_session(tmp_path / "p01.h5", INFO) as store:
+        store.append("gaze", numbered_gaze(range(20_000)))
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("participant", ["../x", "..", "a/b\\c", "CON", "=1+1", "<b>", "é" * 200, ".hidden"])
 def test_any_participant_id_gives_a_visible_file_in_the_folder(tmp_path, participant):
     path = unused_session_path(tmp_path, participant)

@@ -1,5 +1,6 @@
 """Whether the disk has room for a session."""
 
+import errno
 import shutil
 from pathlib import Path
 
@@ -7,12 +8,23 @@ from tracker.session.tables import TABLES
 
 # A session pauses here, well before a write can fail.
 RESERVE_BYTES = 50_000_000
+_HDF5_MARGIN_BYTES = 4_000_000
+
+
+class NoRoom(OSError):
+    """A write was refused before it could fail."""
 
 
 def free_bytes(folder: Path) -> int:
     """Of the disk that holds `folder`, which need not exist yet."""
     folder = folder.resolve()
     return shutil.disk_usage(next(place for place in (folder, *folder.parents) if place.exists())).free
+
+
+def require_room(path: Path, size: int) -> None:
+    """HDF5 can crash the process once a write has failed, so it is never given one that would not fit."""
+    if free_bytes(path.parent) < size + _HDF5_MARGIN_BYTES:
+        raise NoRoom(errno.ENOSPC, "The disk is full", str(path.parent))
 
 
 def session_bytes(duration_s: float, rate_hz: float) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from tracker.session.disk import require_room
 from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows
 
 # The JSON documents in a session, beside its tables.
@@ -22,6 +23,8 @@ def _text(text: str | bytes) -> np.ndarray:
 
 class Store:
     def __init__(self, path: Path) -> None:
+        self._path = path
+        require_room(path, 0)
         # HDF5's own cache would only hold rows that are never read back.
         self._file = h5py.File(path, "x", rdcc_nbytes=1 << 18)
         self._file.attrs["format"] = _text(FORMAT_NAME)
@@ -46,6 +49,7 @@ class Store:
             self.append(name, np.frombuffer(payload, TABLES[name].dtype))
 
     def append(self, name: str, rows: np.ndarray) -> None:
+        require_room(self._path, rows.nbytes)
         dataset, key = self._tables[name], TABLES[name].key
         start = len(dataset)
         if key is not None:
@@ -60,6 +64,7 @@ class Store:
             dataset[start:] = rows
 
     def _put_document(self, name: str, payload: bytes) -> None:
+        require_room(self._path, len(payload))
         if name in self._file:
             del self._file[name]
         self._file[name] = _text(payload)

@@ -11,6 +11,7 @@ import numpy as np
 from tracker.errors import FovealError
 from tracker.files import replacing, sync_to_disk
 from tracker.manifest import Manifest
+from tracker.session.disk import NoRoom
 from tracker.session.info import SessionInfo
 from tracker.session.journal import JournalWriter
 from tracker.session.paths import journal_path
@@ -38,11 +39,11 @@ def whole_session(path: Path, info: SessionInfo, manifest: Manifest | None = Non
             store.put("info", info.model_dump_json().encode())
             if manifest is not None:
                 store.put("manifest", manifest.model_dump_json().encode())
-        except OSError:
-            _abandoned.append(store)
-            raise
-        except BaseException:
-            store.close()
+        except BaseException as error:
+            if isinstance(error, OSError) and not isinstance(error, NoRoom):
+                _abandoned.append(store)
+            else:
+                store.close()
             raise
         store.close()
         _refuse_to_overwrite(path)
