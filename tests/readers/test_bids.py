@@ -5,6 +5,7 @@ import gzip
 import json
 import shutil
 import subprocess
+import sysconfig
 
 import numpy as np
 import pytest
@@ -212,8 +213,11 @@ def test_another_tools_data_set_with_inherited_sidecars(tmp_path, write):
     assert recording.screen.width_mm == 400
 
 
-@pytest.mark.skipif(shutil.which("bids-validator-deno") is None, reason="bids-validator-deno is not installed")
+VALIDATOR = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))
+
+
+@pytest.mark.skipif(VALIDATOR is None, reason="bids-validator-deno is not installed")
 def test_the_validator_finds_no_error(full, tmp_path):
     export_bids(full, tmp_path / "bids", ON_REQUEST)
-    result = subprocess.run(["bids-validator-deno", tmp_path / "bids", "--json"], capture_output=True, check=False)
+    result = subprocess.run([VALIDATOR, tmp_path / "bids", "--json"], capture_output=True, check=False)
     assert [issue for issue in json.loads(result.stdout)["issues"]["issues"] if issue["severity"] == "error"] == []
