@@ -16,7 +16,7 @@ from benchmarks.common import measured_run
 from tracker.study import Study
 
 # The largest has ten times the observers and, for the commands that read only pictures, ten times the pictures.
-SIZES = {"small": (40, 4, 1), "paper": (PICTURES, OBSERVERS, 1), "large": (PICTURES, 10 * OBSERVERS, 10)}
+SIZES = {"small": (60, 4, 1), "paper": (PICTURES, OBSERVERS, 1), "large": (PICTURES, 10 * OBSERVERS, 10)}
 
 
 def varied_copies(study: Study, folder: Path, times: int) -> Path:
