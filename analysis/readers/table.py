@@ -1,6 +1,5 @@
 """The one table reader. It finds the separator, the header and the decimal mark, then streams the columns asked for."""
 
-import os
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
@@ -17,13 +16,13 @@ from analysis.readers.blocks import Batch, Block, BlockParser, split_rows
 from analysis.readers.cells import clean_text, decimal_mark, name_key
 from analysis.readers.sources import Source, sources_of
 from tracker.errors import FovealError
+from tracker.parallel import THREADS
 from tracker.progress import Progress, no_progress
 
 SEPARATORS = "\t,;| "
 MAX_LINE_BYTES = 1 << 24
 _HEADER_WITHIN_LINES = 100
 _HEAD_BYTES = 1 << 17
-_THREADS = min(4, os.cpu_count() or 1)
 _UNIT = re.compile(r"[(\[]?(|-|[mµμu]?s|px|pixels?|mm|deg|units?|\d ?[-–] ?\d)[)\]]?", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r*\n|\r")
 
@@ -73,11 +72,11 @@ class Table:
         row_width = max(widths, key=lambda width: (widths[width], width), default=len(self.columns))
         parser = BlockParser(self.path, self.columns, self.separator, self.decimal, row_width, numbers, texts)
         waiting: deque[Future[Batch]] = deque()
-        with ThreadPoolExecutor(_THREADS) as pool, closing(self._blocks()) as blocks:  # type: ignore[type-var]
+        with ThreadPoolExecutor(THREADS) as pool, closing(self._blocks()) as blocks:  # type: ignore[type-var]
             for block in blocks:
                 progress(f"Reading {self.path.name}", round(100 * block.share_read), 100)
                 waiting.append(pool.submit(parser.parse, block))
-                if len(waiting) > _THREADS:
+                if len(waiting) > THREADS:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()

@@ -11,9 +11,9 @@ from tracker.files import sha256_of
 from tracker.manifest import Manifest, Norms, Picture
 from tracker.pictures import picture_size
 from tracker.progress import Progress
+from tracker.protocol.geometry import TYPICAL_SCREEN
 from tracker.protocol.settings import ProtocolSettings
 from tracker.protocol.texts import Texts
-from tracker.screen import Screen
 from tracker.study import Study
 
 TITLE = "Foveal demo (simulated observers, made-up norms)"
@@ -61,7 +61,7 @@ def demo_manifest() -> Manifest:
         pictures.append(Picture(path=f"pictures/{name}", norms=norms(*ratings), tags=tags))
     return Manifest(
         title=TITLE,
-        screen=Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650),
+        screen=TYPICAL_SCREEN.model_copy(),
         pictures_shareable=True,
         protocol=ProtocolSettings(name="combined"),
         text=Texts(consent=CONSENT),
