@@ -1,7 +1,6 @@
 """The surface for timed screens. A frame is drawn ahead of its time, and `flip` only has to show it."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt
@@ -11,7 +10,6 @@ from PySide6.QtOpenGL import QOpenGLPaintDevice
 Renderer = Literal["auto", "opengl", "raster"]
 Paint = Callable[[QPainter], None]
 _GL_COLOR_BUFFER_BIT = 0x4000
-_PROBE_FRAMES, _PROBE_LIMIT_S = 30, 2.5
 _GL_RENDERER = 0x1F01
 _SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "swiftshader", "gdi generic", "basic render"
 
@@ -102,28 +100,3 @@ class OpenGLCanvas(Canvas):
             # A driver may queue the swap and return. Work on the next frame cannot finish until the swap is done.
             self._context.functions().glClear(_GL_COLOR_BUFFER_BIT)
             self._context.functions().glFinish()
-
-
-def swap_intervals_s(canvas: Canvas, paint: Paint, refresh_hz: float) -> list[float]:
-    """How far apart the latest frames came, with nothing but the display to hold them back.
-
-    A new window stutters while shaders compile and the desktop animates it, so it gets time to find the beat.
-    """
-    intervals_s: list[float] = []
-    start_s = last_s = time.perf_counter()
-    while last_s - start_s < _PROBE_LIMIT_S:
-        canvas.draw(paint)
-        canvas.flip()
-        before_s, last_s = last_s, time.perf_counter()
-        intervals_s = [*intervals_s, last_s - before_s][-_PROBE_FRAMES:]
-        if len(intervals_s) == _PROBE_FRAMES and vsync_is_real(intervals_s, refresh_hz):
-            break
-    return intervals_s
-
-
-def vsync_is_real(intervals_s: Sequence[float], refresh_hz: float) -> bool:
-    """Displays claim a refresh rate whether or not swaps wait for it, so only the measured pace counts."""
-    on_the_beat = [interval for interval in intervals_s if abs(interval * refresh_hz - 1) < 0.15]
-    if len(on_the_beat) < max(10, 0.8 * len(intervals_s)):
-        return False
-    return abs(sum(on_the_beat) / len(on_the_beat) * refresh_hz - 1) < 0.02

@@ -8,13 +8,14 @@ from collections import deque
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEventLoop, QPointF, QRect, QSizeF, Qt, QTimer
-from PySide6.QtGui import QColor, QCursor, QImage, QPainter, QScreen
+from PySide6.QtGui import QColor, QCursor, QImage, QScreen
 
 from app.participant import style
-from app.participant.canvas import Canvas, OpenGLCanvas, RasterCanvas, Renderer, swap_intervals_s, vsync_is_real
+from app.participant.canvas import Canvas, OpenGLCanvas, RasterCanvas, Renderer
 from app.participant.decoder import Decoder
 from app.participant.monitors import is_offscreen
 from app.participant.painting import Artist, screen_transform
+from app.participant.vsync import probe_vsync
 from app.participant.window import ParticipantWindow
 from tracker.devices.base import Clock, Point
 from tracker.errors import FovealError
@@ -79,9 +80,7 @@ class WindowStage:
             self.window.use_canvas(opengl)
             self.window.show_canvas(pointer=False)
             if renderer == "opengl" or not opengl.is_software():
-                intervals_s = swap_intervals_s(opengl, self._paint_nothing, refresh_hz)
-                self.vsync = vsync_is_real(intervals_s, refresh_hz)
-                self.facts["swap_interval_ms"] = round(1000 * statistics.median(intervals_s), 2)
+                self.vsync = probe_vsync(lambda: self._swap_blank(opengl), refresh_hz)
             if self.vsync or renderer == "opengl":
                 return opengl
         elif renderer == "opengl":
@@ -90,8 +89,9 @@ class WindowStage:
         self.window.use_canvas(raster)
         return raster
 
-    def _paint_nothing(self, painter: QPainter) -> None:
-        painter.fillRect(painter.viewport(), QColor(style.BACKGROUND))
+    def _swap_blank(self, canvas: Canvas) -> None:
+        canvas.draw(lambda painter: painter.fillRect(painter.viewport(), QColor(style.BACKGROUND)))
+        canvas.flip()
 
     def _receive(self, event: Input, *_: object) -> None:
         self.inputs.append(event)

@@ -2,12 +2,10 @@ import json
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from app.participant.canvas import swap_intervals_s, vsync_is_real
 from app.participant.stage import swap_time_us
 from tests.participant.desk import ROOT, x_server
 
@@ -42,28 +40,6 @@ def test_every_screen_appears_on_a_second_monitor_at_a_negative_origin(tmp_path)
     # Relative, since Qt splits this variable at a drive letter's colon.
     seen = probe(tmp_path, QT_QPA_PLATFORM=f"offscreen:configfile={os.path.relpath(config, ROOT)}")
     assert (seen["monitor"], seen["corners"]) == ("participant", [[-1366, -200]] * 3)
-
-
-@pytest.mark.parametrize(
-    ("intervals_ms", "real"),
-    [
-        ([16.6, 16.8] * 14 + [33.3], True),
-        ([6.0] * 30, False),
-        ([15.0] * 30, False),
-        ([9, 24.3] * 15, False),
-        ([], False),
-    ],
-    ids=["locked", "free-running", "nearly", "right-on-average", "no-frames"],
-)
-def test_vertical_sync_counts_only_if_swaps_keep_its_beat(intervals_ms, real):
-    assert vsync_is_real([interval / 1000 for interval in intervals_ms], 60) is real
-
-
-def test_a_display_that_stutters_at_first_is_given_time_to_find_its_beat(monkeypatch):
-    swaps_s = iter(np.cumsum([0, 0.9, *[0.04] * 15, *[1 / 60] * 200]))
-    monkeypatch.setattr("app.participant.canvas.time", SimpleNamespace(perf_counter=lambda: next(swaps_s)))
-    canvas = SimpleNamespace(draw=lambda paint: None, flip=lambda: None)
-    assert vsync_is_real(swap_intervals_s(canvas, None, 60), 60)
 
 
 @pytest.mark.parametrize("refresh_hz", [59.94, 60, 75, 144])
