@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.events.timing import sampling_rate_hz
 from tracker.screen import Screen
+from tracker.session.stamps import sampling_rate_hz
 from tracker.session.tables import EYES, blank_rows
 
 INSTALL = "Some peers are absent. To compare with them: pip install pymovements remodnav I2MC"

@@ -22,6 +22,7 @@ from analysis.events.runs import (
 )
 from analysis.events.samples import Samples, eye_position
 from tracker.screen import Placement
+from tracker.session.stamps import expected_rows
 from tracker.session.tables import EYES
 
 
@@ -157,7 +158,7 @@ class Stretch:
 
     def quality(self) -> Columns:
         samples, span, count = self.samples, (self.first, self.last), len(self.trials)
-        expected = quality.expected_rows(samples, self.onset_ms, self.offset_ms)
+        expected = expected_rows(samples.time_ms, samples.period_ms, self.onset_ms, self.offset_ms)
         delivered = run_counts(samples.delivered, *span)
         fixations = self._fixation_pieces
         precision = quality.fixation_precision(samples, *self._rows_inside(fixations))

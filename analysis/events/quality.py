@@ -10,17 +10,6 @@ from analysis.events.samples import Samples, angle_deg
 _BCEA_FACTOR = -2 * np.pi * np.log(1 - 0.68)
 
 
-def expected_rows(samples: Samples, onset_ms: np.ndarray, offset_ms: np.ndarray) -> np.ndarray:
-    """How many rows each span should hold: those it has, and those due where the recording is silent."""
-    starts, stops = np.searchsorted(samples.time_ms, [onset_ms, offset_ms])
-    steps = np.diff(samples.edges_ms)
-    # Added rows fill every gap but a long silence, and the time before and after the recording.
-    covered = np.append(0.0, np.cumsum(np.where(steps > 8 * samples.period_ms, samples.period_ms, steps)))
-    covered_ms = covered[stops] - covered[starts]
-    silent = (offset_ms - onset_ms - covered_ms) / samples.period_ms
-    return stops - starts + np.where((silent >= 2) | (stops == starts), np.rint(silent), 0)
-
-
 def loss(measured: np.ndarray, starts: np.ndarray, stops: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return 1 - ratio(run_counts(measured, starts, stops), expected)
 

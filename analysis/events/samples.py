@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.events.runs import Runs, moving_sum, true_runs
-from analysis.events.timing import fill_time, sampling_rate_hz
 from tracker.screen import Screen
+from tracker.session.stamps import fill_time, sampling_rate_hz
 from tracker.session.tables import EYES
 
 # What is known about the eyes holds this long once it can no longer be measured, and has faded by the second time.

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from analysis.events.timing import sampling_rate_hz
 from analysis.exports.bids_files import write_json, write_physio, write_tsv
 from analysis.readers.bids_columns import (
     OWN_INFO,
@@ -23,6 +22,7 @@ from analysis.readers.bids_columns import (
 from analysis.readers.sessions import session_fingerprint
 from tracker.errors import FovealError
 from tracker.session.reader import Session
+from tracker.session.stamps import sampling_rate_hz
 from tracker.session.tables import EYES, TABLES
 
 # A clock that has run for over three years counts from 1970, so its stamps would give the date away.

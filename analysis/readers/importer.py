@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.events.timing import sampling_rate_hz
 from analysis.readers.messages import is_message_table
 from analysis.readers.options import ReadOptions
 from analysis.readers.placing import Placer, with_named_pictures
@@ -25,6 +24,7 @@ from tracker.session.info import DeviceInfo, SessionInfo
 from tracker.session.paths import unused_session_path
 from tracker.session.reader import Session
 from tracker.session.recovery import release, try_lock
+from tracker.session.stamps import sampling_rate_hz
 from tracker.session.writer import whole_session
 from tracker.study import Study
 from tracker.wording import counted, some_of

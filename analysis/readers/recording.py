@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.events.timing import missing_rows, sampling_rate_hz
 from analysis.readers.options import NeedsAnswer
+from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES, TABLES, blank_rows
 
 if TYPE_CHECKING:  # Pydantic takes longer to load than most files take to check.

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from analysis.events import detect
 from analysis.events.detect import DETECTORS, detect_events
 from analysis.events.samples import combine_eyes
-from analysis.events.timing import missing_rows, sampling_rate_hz
 from tests.events.recordings import STOPS, during, gaze_rows, lose, of_type, scanpath
 from tracker.errors import FovealError
+from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES
 
 each_detector = pytest.mark.parametrize("detector", DETECTORS)

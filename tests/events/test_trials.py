@@ -7,6 +7,7 @@ from analysis.events.detect import DETECTORS
 from analysis.events.trials import session_events, trial_events
 from tests.events.recordings import PLACEMENT, STOPS, during, gaze_rows, lose, scanpath, write_session
 from tracker.errors import FovealError
+from tracker.protocol.summary import trial_loss
 from tracker.screen import Placement
 from tracker.session.tables import blank_rows
 
@@ -158,3 +159,13 @@ def test_what_cannot_be_analysed_is_named(tmp_path):
         session_events(session)
     with pytest.raises(FovealError, match="has no trial 7"):
         trial_events(session, 7)
+
+
+@pytest.mark.parametrize("rate_hz", [60, 250])
+def test_the_experimenter_is_told_the_same_loss_as_the_analyst(screen, tmp_path, rate_hz):
+    gaze = scanpath(rate_hz, STOPS * 6)
+    gaze = lose(gaze, during(gaze, 1000, 1500))
+    gaze = gaze[~during(gaze, 3500, 3750) & ~during(gaze, 6500, 10_500)]
+    session = write_session(tmp_path / "s.h5", screen, gaze, [(500, 2500), (3000, 5500), (6000, 11_000)])
+    np.testing.assert_allclose(trial_loss(session), [0.25, 0.1, 0.8], atol=0.01)
+    np.testing.assert_allclose(trial_loss(session), session_events(session).trials["loss"], atol=1e-9)

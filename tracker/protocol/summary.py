@@ -4,6 +4,7 @@ import numpy as np
 
 from tracker.calibration.validation import describe, eyes_in_use
 from tracker.session.reader import Session
+from tracker.session.stamps import expected_rows, fill_time, sampling_rate_hz
 from tracker.wording import counted
 
 HIGH_LOSS = 0.25
@@ -19,10 +20,12 @@ def trial_loss(session: Session) -> np.ndarray:
     """The share of each trial in which no eye was measured. Rows that never came count as lost."""
     gaze, trials = session.gaze(), session.trials
     measured = np.logical_or.reduce([gaze[f"{eye}_gaze_valid"] for eye in eyes_in_use(session.info.eyes)])
-    first, end = (np.searchsorted(gaze["time_us"], trials[edge]) for edge in ("onset_us", "offset_us"))
-    promised = np.floor((trials["offset_us"] - trials["onset_us"]) * (session.info.device.rate_hz or 0) / 1e6)
-    so_far = np.concatenate([[0], np.cumsum(measured)])
-    return 1 - (so_far[end] - so_far[first]) / np.maximum(1, np.maximum(end - first, promised))
+    time_ms, period_ms = gaze["time_us"] / 1000, 1000 / sampling_rate_hz(gaze["time_us"])
+    if np.isnan(period_ms):
+        return np.ones(len(trials))
+    spans_ms = trials["onset_us"] / 1000, trials["offset_us"] / 1000
+    first, end = np.searchsorted(time_ms[measured], spans_ms)
+    return 1 - (end - first) / np.maximum(1, expected_rows(fill_time(time_ms, period_ms)[0], period_ms, *spans_ms))
 
 
 def quality_summary(session: Session) -> str:

@@ -52,3 +52,13 @@ def fill_time(time_ms: np.ndarray, period_ms: float) -> tuple[np.ndarray, np.nda
     places = np.repeat(after, counts)
     added = np.round(time_ms[places] + rank * np.repeat(spacing, counts), 3)
     return np.insert(time_ms, places + 1, added), np.insert(np.ones(len(time_ms), bool), places + 1, False)
+
+
+def expected_rows(filled_ms: np.ndarray, period_ms: float, onset_ms: np.ndarray, offset_ms: np.ndarray) -> np.ndarray:
+    """How many rows each span should hold: those that `fill_time` gave it, and those due where all is silent."""
+    starts, stops = np.searchsorted(filled_ms, [onset_ms, offset_ms])
+    steps = np.diff(filled_ms, append=filled_ms[-1:] + period_ms)
+    # Added rows fill every gap but a long silence, and the time before and after the recording.
+    covered = np.append(0.0, np.cumsum(np.where(steps > 8 * period_ms, period_ms, steps)))
+    silent = (offset_ms - onset_ms - (covered[stops] - covered[starts])) / period_ms
+    return stops - starts + np.where((silent >= 2) | (stops == starts), np.rint(silent), 0)
