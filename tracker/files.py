@@ -56,6 +56,10 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def is_scratch(path: Path) -> bool:
+    return path.match(".*.tmp")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole and on the disk."""

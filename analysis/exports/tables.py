@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from tracker.errors import FovealError
-from tracker.files import replacing
+from tracker.files import is_scratch, replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _BATCH_CELLS = 1_000_000
@@ -31,6 +31,8 @@ def write_csv(frame: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
                 if part.size:
                     _write_rows(part, file)
     except PermissionError as error:
+        if error.filename and not is_scratch(Path(error.filename)):  # From a file that the frames are read from.
+            raise
         raise FovealError(
             f"{path} cannot be written. Close it if it is open in a spreadsheet, and check the folder's rights."
         ) from error

@@ -1,6 +1,9 @@
+import errno
+
 import pandas as pd
 import pytest
 
+from analysis.readers.recordings import read_recordings
 from tests.events.recordings import STOPS, during, lose, scanpath, write_session
 
 SCREEN = "--screen-px", "1920x1080", "--screen-mm", "528x297", "--distance-mm", "650"
@@ -59,3 +62,16 @@ def test_a_refusal_names_the_way_out_and_writes_nothing(foveal, tmp_path, out, f
 def test_a_fixation_table_is_refused(foveal, tmp_path):
     (tmp_path / "f.csv").write_text("participant,picture,x,y,duration_ms\n1,a.png,3,4,200\n", encoding="utf-8")
     assert "holds no gaze samples" in foveal("events", tmp_path / "f.csv", "--out", tmp_path / "e.csv", *SCREEN).err
+
+
+def test_a_later_file_that_cannot_be_read_is_named_and_the_old_table_stays(foveal, tmp_path, monkeypatch):
+    def locked(path, *arguments):
+        if path.stem == "b":
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return read_recordings(path, *arguments)
+
+    monkeypatch.setattr("analysis.events.files.read_recordings", locked)
+    files = [write_table(tmp_path / name) for name in ("a.csv", "b.csv", "e.csv")]
+    before = {path: path.read_bytes() for path in files}
+    assert "b.csv: Permission denied" in foveal("events", *files[:2], "--out", files[2], *SCREEN).err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

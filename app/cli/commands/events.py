@@ -24,8 +24,7 @@ def command(
     origin: Origin = None,
 ) -> None:
     """Detect fixations, saccades and blinks in gaze files."""
-    from analysis.events.files import file_events
-    from analysis.exports.tables import write_csv
+    from analysis.events.files import write_events
     from analysis.readers.options import ReadOptions
 
     if out.is_dir() or out.suffix.lower() == ".h5":
@@ -35,10 +34,8 @@ def command(
     geometry = screen_fields(screen_px, screen_mm, distance_mm)
     options = ReadOptions(parse_columns(columns), time_unit, position_unit, origin)
     with terminal_progress() as progress:
-        events, notes = file_events(files, geometry, options, detector, progress)
+        counts, notes = write_events(files, out, geometry, options, detector, progress)
     for note in notes:
         typer.echo(f"Note: {note}", err=True)
-    write_csv(events, out)
-    counts = events["type"].value_counts()
-    found = ", ".join(f"{kind}s: {counts.get(kind, 0):,}" for kind in ("fixation", "saccade", "blink"))
+    found = ", ".join(f"{kind}s: {counts[kind]:,}" for kind in ("fixation", "saccade", "blink"))
     typer.echo(f"Wrote {out} ({found}).")
