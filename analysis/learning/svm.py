@@ -1,10 +1,11 @@
 """The papers' classifiers, on classes balanced by resampling and tuned inside the training fold."""
 
-from itertools import product
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sklearn.svm import SVC, LinearSVC
 
+from analysis.learning.hinge import hinge_path
 from analysis.learning.kernels import Fit, Machine, Training
 
 LINEAR_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
@@ -26,11 +27,11 @@ def fit_linear_svm(training: Training, rng: np.random.Generator) -> Fit:
     tuning = np.arange(min(len(rows), MAX_TUNING_PICTURES))
     fold_of = tuning // len(training.task.classes) % INNER_FOLDS
     held_out = np.empty((len(LINEAR_COSTS), len(tuning), len(training.task.classes)))
-    for fold, (index, cost) in product(range(INNER_FOLDS), enumerate(LINEAR_COSTS)):
-        weights, bias = problem.solve(tuning[fold_of != fold], cost)
-        held_out[index, fold_of == fold] = problem.inputs[tuning[fold_of == fold]] @ weights + bias
+    for fold in range(INNER_FOLDS):
+        for index, (weights, bias) in enumerate(problem.solve(tuning[fold_of != fold], LINEAR_COSTS)):
+            held_out[index, fold_of == fold] = problem.inputs[tuning[fold_of == fold]] @ weights + bias
     best = (held_out.argmax(axis=2) == problem.labels[tuning]).mean(axis=1).argmax()
-    machine = problem.machine(*problem.solve(np.arange(len(rows)), LINEAR_COSTS[best]))
+    machine = problem.machine(*next(problem.solve(np.arange(len(rows)), [LINEAR_COSTS[best]])))
     return Fit(machine, rows[tuning], held_out[best])
 
 
@@ -49,19 +50,22 @@ class _LinearProblem:
         else:
             self.inputs = (self.vectors - self.centre) / self.scale
 
-    def solve(self, rows: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
-        labels = self.labels[rows]
-        if not self.dual:
-            svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(self.inputs[rows], labels)
-            signs = np.array([-1, 1]) if self.class_count == 2 else 1
-            return svm.coef_.T * signs, svm.intercept_ * signs
-        # The squared hinge loss is a hard margin on a Gram matrix with 1/2C added to its diagonal.
-        gram = self.inputs[np.ix_(rows, rows)] + np.eye(len(rows)) / (2 * cost)
-        weights, bias = np.zeros((len(self.inputs), self.class_count)), np.zeros(self.class_count)
-        for label in range(self.class_count):
-            svm = SVC(C=1e9, kernel="precomputed", tol=1e-2).fit(gram, (labels == label).astype(int))
-            weights[rows[svm.support_], label], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
-        return weights, bias
+    def solve(self, rows: np.ndarray, costs: Sequence[float]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Weights and biases for each cost, with a column for each class."""
+        return self._solve_dual(rows, costs) if self.dual else (self._solve_primal(rows, cost) for cost in costs)
+
+    def _solve_primal(self, rows: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
+        svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(self.inputs[rows], self.labels[rows])
+        signs = np.array([-1, 1]) if self.class_count == 2 else 1
+        return svm.coef_.T * signs, svm.intercept_ * signs
+
+    def _solve_dual(self, rows: np.ndarray, costs: Sequence[float]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        gram, labels = self.inputs[np.ix_(rows, rows)], self.labels[rows]
+        paths = [hinge_path(gram, np.where(labels == label, 1.0, -1.0), costs) for label in range(self.class_count)]
+        for machines in zip(*paths, strict=True):
+            weights = np.zeros((len(self.inputs), self.class_count))
+            weights[rows] = np.column_stack([own for own, _ in machines])
+            yield weights, np.array([bias for _, bias in machines])
 
     def machine(self, weights: np.ndarray, bias: np.ndarray) -> Machine:
         if self.dual:  # The dual weights sum to zero, so the vectors need no centring.

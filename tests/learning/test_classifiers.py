@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.svm import LinearSVC
 
 from analysis.learning import least_squares, svm
+from analysis.learning.hinge import hinge_path
 from analysis.learning.kernels import Training, rbf
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.sources import Source
@@ -54,10 +57,21 @@ def test_the_gram_matrix_gives_liblinears_machine():
     vectors = blobs(task, 200, rng, 0.2) + 5
     problem = svm._LinearProblem(Training(vectors, task), np.arange(90))
     assert problem.dual
-    machine = problem.machine(*problem.solve(np.arange(90), 1.0))
+    machine = problem.machine(*next(problem.solve(np.arange(90), [1.0])))
     scaled = (vectors - problem.centre) / problem.scale
     expected = LinearSVC(dual=False, intercept_scaling=30, tol=1e-8).fit(scaled, task.labels).decision_function(scaled)
     np.testing.assert_allclose(machine.scores(vectors), expected, atol=0.02)
+
+
+@given(st.integers(0, 10**6), st.integers(4, 60), st.sampled_from([1, 3, 100]), st.sampled_from([0, 1, 10]))
+def test_newtons_steps_reach_the_optimum_at_every_cost(seed, count, features, distance):
+    rng, signs = np.random.default_rng(seed), np.where(np.arange(count) % 3, -1.0, 1.0)
+    vectors = (rng.normal(size=(count, features)) + distance * signs[:, None]).round() / np.sqrt(features)
+    gram = vectors @ vectors.T
+    for cost, (weights, bias) in zip(svm.LINEAR_COSTS, hinge_path(gram, signs, svm.LINEAR_COSTS), strict=True):
+        slack = np.maximum(0, 1 - signs * (gram @ weights + bias))
+        np.testing.assert_allclose(weights / (2 * cost), signs * slack, atol=1e-6)  # The gradient is zero.
+        assert weights.sum() == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
