@@ -22,6 +22,7 @@ MAX_LENGTH = 40
 MAX_PICTURES = 120
 MAX_OBSERVERS = 10
 ENCODED_AT_ONCE = 100
+_LEAST_LOG = -30  # Smaller evidence counts for nothing, and arithmetic near underflow is slow.
 
 Sequences = Sequence[np.ndarray]  # One picture's: an array of steps × inputs for each observer.
 
@@ -29,19 +30,21 @@ Sequences = Sequence[np.ndarray]  # One picture's: an array of steps × inputs f
 class Batch:
     """Sequences padded to one length, longest first, so that those still running at a step are a slice."""
 
-    def __init__(self, pictures: Sequence[Sequences], centre: np.ndarray, scale: np.ndarray) -> None:
+    def __init__(
+        self, pictures: Sequence[Sequences], centre: np.ndarray, scale: np.ndarray, kind: type = float
+    ) -> None:
         sequences = [sequence[:MAX_LENGTH] for picture in pictures for sequence in picture]
         lengths = np.array([len(sequence) for sequence in sequences])
         order = np.argsort(-lengths, kind="stable")
         inputs = ((np.concatenate([sequences[index] for index in order]) - centre) / scale).clip(-5, 5)
         running = np.arange(lengths.max()) < lengths[order, None]
-        terms = np.zeros((*running.shape, 2 * len(centre) + 1))
+        terms = np.zeros((*running.shape, 2 * len(centre) + 1), kind)
         terms[running] = np.column_stack([inputs, inputs**2, np.ones(len(inputs))])
         self.terms = terms  # Sequences × steps × emission terms.
         self.running = running.sum(axis=0)
         counts = np.array([len(picture) for picture in pictures])
         owner = np.repeat(np.arange(len(pictures)), counts)[order]
-        self.pooling = (owner == np.arange(len(pictures))[:, None]) / counts[:, None]
+        self.pooling = ((owner == np.arange(len(pictures))[:, None]) / counts[:, None]).astype(kind)
 
 
 def _parts(chain: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -55,19 +58,21 @@ class Posterior:
     """The scaled forward-backward pass. Arrays are steps × sequences × states, and zero past a sequence's end."""
 
     def __init__(self, chain: np.ndarray, batch: Batch) -> None:
-        start, transition, emission = _parts(chain)
+        kind = batch.terms.dtype
+        start, transition, emission = _parts(chain.astype(kind))
         self.batch, self.moves = batch, np.exp(transition)
         shape = (len(batch.running), len(batch.terms), STATES)
-        self.evidence, self.forward, self.backward = np.zeros(shape), np.zeros(shape), np.ones(shape)
+        self.evidence, self.forward, self.backward = np.zeros(shape, kind), np.zeros(shape, kind), np.ones(shape, kind)
         self.log_likelihood = np.zeros(len(batch.terms))
         for step, count in enumerate(batch.running):
-            log_evidence = batch.terms[:count, step] @ emission.T
-            peak = log_evidence.max(axis=1, keepdims=True)
-            evidence = np.exp(log_evidence - peak)
-            joint = evidence * (self.forward[step - 1, :count] @ self.moves if step else np.exp(start))
-            total = joint.sum(axis=1, keepdims=True)
-            self.forward[step, :count], self.evidence[step, :count] = joint / total, evidence / total
-            self.log_likelihood[:count] += (np.log(total) + peak)[:, 0]
+            # States first, as NumPy is slow along a short last axis.
+            log_evidence = emission @ batch.terms[:count, step].T
+            peak = log_evidence.max(axis=0)
+            evidence = np.exp(np.maximum(log_evidence - peak, _LEAST_LOG))
+            joint = evidence * (self.moves.T @ self.forward[step - 1, :count].T if step else np.exp(start)[:, None])
+            total = joint.sum(axis=0)
+            self.forward[step, :count], self.evidence[step, :count] = (joint / total).T, (evidence / total).T
+            self.log_likelihood[:count] += np.log(total) + peak
         for step in range(len(batch.running) - 1, 0, -1):
             count = batch.running[step]
             self.backward[step - 1, :count] = (self.evidence[step, :count] * self.backward[step, :count]) @ self.moves.T
@@ -98,13 +103,13 @@ class Posterior:
         for step in range(len(running) - 1, 0, -1):
             d_message[step] += self.evidence[step] * d_backward[step]
             d_backward[step - 1] = d_message[step] @ self.moves.T + pulled[step]
-        d_likelihood = (self.scores * directions).sum(axis=1)
+        d_likelihood = np.vecdot(self.scores, directions)
         d_occupancy = d_forward * self.backward + self.forward * d_backward - self.occupancy * d_likelihood[:, None]
         over = ([0, 1], [0, 1])
         d_pairs = self.moves * (
             np.tensordot(d_forward[:-1], self.message[1:], over) + np.tensordot(self.forward[:-1], d_message[1:], over)
         ) + (self.pairs * (transition - d_likelihood[:, None, None])).sum(axis=0)
-        d_emitted = np.tensordot(d_occupancy, terms, ([0, 1], [1, 0]))
+        d_emitted = (d_occupancy.transpose(0, 2, 1) @ terms.transpose(1, 0, 2)).sum(axis=0)
         return np.concatenate([d_occupancy[0].sum(axis=0), d_pairs.ravel(), d_emitted.ravel()])
 
 
@@ -123,7 +128,7 @@ def objective(parameters: np.ndarray, batch: Batch, labels: np.ndarray) -> tuple
     d_closeness = (wrong - neighbour * wrong.sum(axis=1, keepdims=True)) / len(labels)
     both = d_closeness + d_closeness.T
     d_points = 2 * (both @ points - both.sum(axis=1, keepdims=True) * points)
-    d_chain = posterior.pull_back(batch.pooling.T @ (d_points * metric))
+    d_chain = posterior.pull_back(batch.pooling.T @ (d_points * metric).astype(batch.terms.dtype))
     return wrong.sum() / len(labels), np.concatenate([d_chain, (d_points * points).sum(axis=0)])
 
 
@@ -144,7 +149,7 @@ def learn_fisher(pictures: Sequence[Sequences], labels: np.ndarray, rng: np.rand
     sample = [[pictures[row][i] for i in rng.permutation(len(pictures[row]))[:MAX_OBSERVERS]] for row in chosen]
     inputs = np.concatenate([sequence for picture in pictures for sequence in picture])
     centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-    batch = Batch(sample, centre, scale)
+    batch = Batch(sample, centre, scale, np.float32)  # Twice as fast, and a few steps downhill need no more.
     start = initial_parameters(batch, rng)
     # Bounds keep the exponentials finite, and each emission a Gaussian: its x² weights stay negative.
     low, high = start - 3, start + 3
