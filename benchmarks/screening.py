@@ -46,7 +46,7 @@ def main(cache: Path | None = None) -> None:
     print(f"| Duplicates within OASIS | {'; '.join(among['picture'] + ' and ' + among['original'])} |")
     faces = norms.index.isin(own.loc[own["kind"] == "face", "picture"])
     groups = {'whose theme has "face"': norms["theme"].str.contains("face")}
-    groups["of objects and scenes"] = norms["category"].isin(["Object", "Scene"])
+    groups["of objects and scenes"] = norms["category"].isin(["Object", "Scenery"])
     groups["of animals"] = norms["category"] == "Animal"
     for group, chosen in groups.items():
         print(f"| Faces, in pictures {group} | {faces[chosen].sum()} of {chosen.sum()} |")

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import find_objects, label, uniform_filter
 from skimage import data
 from skimage.feature import Cascade
 
 from analysis.pictures.scene import Scene
+from analysis.pictures.spaces import to_lab
 
 COLUMNS = {
     "face_count": "The number of frontal faces at least 7% of the longer side across",
@@ -21,6 +23,7 @@ COLUMNS = {
 WINDOW_PX = 24  # What the cascade was trained on.
 MIN_FACE_PX = 32
 MIN_CONTRAST = 0.05
+CORE = 0.6  # Of a face's width: the part that is sure to be skin.
 MIN_SKIN = 0.4
 CLOSE_PX = 52
 TILTS_DEG = (0, -15, 15)
@@ -55,11 +58,13 @@ def measure(scene: Scene) -> dict[str, float]:
 def find_faces(scene: Scene) -> list[Face]:
     """A coarse search, then a close look at each find: alone, the cascade sees faces in most pictures."""
     grey, faces = scene.image.convert("L"), list[Face]()
-    coloured = np.hypot(*scene.lab[1:, ::8, ::8].std(axis=(1, 2))) > 3
-    for found in _candidates(grey):
+    # In a picture without colour, skin could be anywhere.
+    coloured = np.hypot(*to_lab(scene.rgb[:, ::8, ::8])[1:].std(axis=(1, 2))) > 3
+    skin = Image.fromarray(_skin(scene.image)).convert("L") if coloured else Image.new("L", grey.size, 255)
+    for found in _candidates(grey, skin):
         if any(found.overlaps(face) for face in faces):
             continue
-        if coloured and _skin(scene.image.crop(found.box(0.6))).mean() < MIN_SKIN:
+        if coloured and np.mean(skin.crop(found.box(CORE))) < 255 * MIN_SKIN:
             continue
         if _looks_like_a_face(grey, found):
             faces.append(found)
@@ -80,15 +85,29 @@ def _skin(image: Image.Image) -> np.ndarray:
     return (light > 20) & (blue >= 77) & (blue <= 127) & (red >= 133) & (red <= 173)
 
 
-def _candidates(grey: Image.Image) -> Iterator[Face]:
+def _candidates(grey: Image.Image, skin: Image.Image) -> Iterator[Face]:
     """Shrinking the picture for each size of face is several times quicker than enlarging the window."""
-    window, to_centre = (WINDOW_PX, WINDOW_PX), WINDOW_PX / 2 - MARGIN_PX
+    sizes, to_centre = ((WINDOW_PX,) * 2, (WINDOW_PX + 1,) * 2), WINDOW_PX / 2 - MARGIN_PX
     for width in MIN_FACE_PX * 1.2 ** np.arange(np.log(1.25 * min(grey.size) / MIN_FACE_PX) / np.log(1.2))[::-1]:
         scale = WINDOW_PX / width
-        pixels = np.pad(_pixels(grey, grey.width * scale, grey.height * scale), MARGIN_PX, mode="edge")
+        pixels, skin_share = (
+            np.pad(_pixels(image, grey.width * scale, grey.height * scale), MARGIN_PX, mode="edge")
+            for image in (grey, skin)
+        )
         step = 2 if width < 2 * MIN_FACE_PX else 1
-        for hit in _cascade().detect_multi_scale(pixels, 2, step, window, (WINDOW_PX + 1,) * 2, min_neighbor_number=1):
-            yield Face((hit["c"] + to_centre) / scale, (hit["r"] + to_centre) / scale, width)
+        for rows, columns in _worth_searching(skin_share):
+            part = np.ascontiguousarray(pixels[rows, columns])
+            for hit in _cascade().detect_multi_scale(part, 2, step, *sizes, min_neighbor_number=1):
+                left, top = columns.start + hit["c"], rows.start + hit["r"]
+                yield Face((left + to_centre) / scale, (top + to_centre) / scale, width)
+
+
+def _worth_searching(skin_share: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """Boxes that hold every window with enough skin in its middle. Most of most pictures has none."""
+    half = WINDOW_PX // 2
+    enough = uniform_filter(skin_share, round(CORE * WINDOW_PX))[half:-half, half:-half] >= MIN_SKIN
+    for rows, columns in find_objects(label(enough)[0]) if enough.size else []:
+        yield slice(rows.start, rows.stop + WINDOW_PX), slice(columns.start, columns.stop + WINDOW_PX)
 
 
 def _looks_like_a_face(grey: Image.Image, face: Face) -> bool:

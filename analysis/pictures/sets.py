@@ -42,7 +42,7 @@ SETS = {
         FeatureSet("colour", "Saturation, hue, colour names and contrasts between regions"),
         FeatureSet("texture", "Tamura, wavelet and co-occurrence measures"),
         FeatureSet("composition", "Regions, depth of field, lines and the central third"),
-        FeatureSet("faces", "Frontal faces and skin", version=2),
+        FeatureSet("faces", "Frontal faces and skin", version=3),
         FeatureSet("shape", "Line segments, angles and curves along contours", version=2),
         FeatureSet("phow", "Dense colour SIFT as a bag of 4096 words"),
         FeatureSet("vgg16", "The last 4096-unit layer of VGG16", weights="vgg16.tv_in1k"),
