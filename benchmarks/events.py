@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.events.detect import DETECTORS, detect_events
+from analysis.events.detect import DETECTORS, detect_events, label_recording
+from analysis.events.runs import Runs, label_runs
 from analysis.events.samples import combine_eyes
 from analysis.events.trials import session_events, trial_events
 from benchmarks.common import best_seconds, measured_run
@@ -41,6 +42,11 @@ def simulate_session(path: Path, rate_hz: float, trials: int) -> Session:
     return Session(path)
 
 
+def ivt_spans(gaze: np.ndarray) -> Runs:
+    """All of Tobii's stages but no measures, which is what a bare threshold gives."""
+    return label_runs(label_recording(gaze, SCREEN, "ivt", "both")[1])
+
+
 def print_throughput(sessions: dict[int, Session]) -> None:
     """Each tool starts from one gaze point a sample, in pixels, in memory."""
     traces = []
@@ -50,9 +56,9 @@ def print_throughput(sessions: dict[int, Session]) -> None:
     peers = installed_peers()
     print(f"| Million samples a second | {' | '.join(f'{rate} Hz' for rate in sessions)} |")
     print("|---|" + "---|" * len(sessions))
-    for name in DETECTORS:
-        times = [best_seconds(partial(detect_events, trace.gaze(), SCREEN, name), 5) for trace in traces]
-        speeds = [len(trace.x) / seconds for trace, seconds in zip(traces, times, strict=True)]
+    own = {name: partial(detect_events, screen=SCREEN, detector=name) for name in DETECTORS}
+    for name, detect in (own | {"ivt, starts and ends only": ivt_spans}).items():
+        speeds = [len(trace.x) / best_seconds(partial(detect, trace.gaze()), 5) for trace in traces]
         print(f"| Foveal {name} | {' | '.join(f'{speed / 1e6:.3g}' for speed in speeds)} |")
     for name, detect in peers.items():
         parts = [Trace(*(column[: PEER_ROWS.get(name)] for column in trace[:3]), SCREEN) for trace in traces]

@@ -46,10 +46,11 @@ def label_samples(samples: Samples, detector: str) -> np.ndarray:
     return labels
 
 
-def _labelled_in_blocks(gaze: np.ndarray, screen: Screen, detector: str, eyes: str) -> tuple[Samples, np.ndarray]:
+def label_recording(gaze: np.ndarray, screen: Screen, detector: str, eyes: str) -> tuple[Samples, np.ndarray]:
+    """The recording as one even trace, and each row's label."""
     time_us = np.ascontiguousarray(gaze["time_us"])
     if (time_us[1:] < time_us[:-1]).any():
-        return _labelled_in_blocks(gaze[np.argsort(time_us, kind="stable")], screen, detector, eyes)
+        return label_recording(gaze[np.argsort(time_us, kind="stable")], screen, detector, eyes)
     usual = find_usual(time_us, calibrated_eyes(gaze[:: 1 + len(gaze) // _USUAL_ROWS], eyes))
     rate_hz = usual.rate_hz
     margin = round(context_us(rate_hz) * rate_hz / 1e6)
@@ -71,18 +72,18 @@ def _labelled_in_blocks(gaze: np.ndarray, screen: Screen, detector: str, eyes: s
 
 def detect_events(gaze: np.ndarray, screen: Screen, detector: str = "default", eyes: str = "both") -> pd.DataFrame:
     """One row an event, in time order. Times are on the gaze's clock, end exclusive. Positions are screen pixels."""
-    samples, labels = _labelled_in_blocks(gaze, screen, detector, eyes)
+    samples, labels = label_recording(gaze, screen, detector, eyes)
     starts, stops = label_runs(labels)
     kept = (labels[starts] != UNKNOWN) & (samples.duration_ms(starts, stops) > 0)
     starts, stops = starts[kept], stops[kept]
     kinds = labels[starts]
     table = {
-        "type": TYPE_NAMES[kinds],
+        "type": pd.Categorical.from_codes(kinds, pd.Index(TYPE_NAMES)),
         "start_ms": samples.edges_ms[starts],
         "end_ms": samples.edges_ms[stops],
         "duration_ms": samples.duration_ms(starts, stops).round(3),
     }
-    fixations, saccades = kinds == FIXATION, kinds == SACCADE
+    fixations, saccades = np.flatnonzero(kinds == FIXATION), np.flatnonzero(kinds == SACCADE)
     for rows, measures in (
         (fixations, fixation_measures(samples, starts[fixations], stops[fixations])),
         (saccades, saccade_measures(samples, labels, starts[saccades], stops[saccades])),
@@ -90,4 +91,4 @@ def detect_events(gaze: np.ndarray, screen: Screen, detector: str = "default", e
         for name, values in measures.items():
             table[name] = np.full(len(starts), np.nan)
             table[name][rows] = values
-    return pd.DataFrame(table)
+    return pd.DataFrame(table, copy=False)
