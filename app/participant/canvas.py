@@ -35,6 +35,9 @@ class Canvas(QWindow):
         """Returns once the frame has been handed over, and with vertical sync once it is being scanned out."""
         raise NotImplementedError
 
+    def release(self) -> None:
+        """Free whatever Qt does not free along with the window."""
+
 
 class RasterCanvas(Canvas):
     name = "raster"
@@ -58,6 +61,9 @@ class RasterCanvas(Canvas):
 
     def flip(self) -> None:
         self._store.flush(self._region)
+
+    def release(self) -> None:
+        del self._store  # Left to the garbage collector, it would outlive the display and crash the program's exit.
 
 
 class OpenGLCanvas(Canvas):

@@ -162,6 +162,7 @@ class ParticipantWindow(QWidget):
         self.windowHandle().removeEventFilter(self)
         if self._canvas is not None:
             self._canvas.removeEventFilter(self)
+            self._canvas.release()
         self._canvas = self._holder = self.page = None
         self.hide()
         self.deleteLater()

@@ -14,6 +14,8 @@ from PIL import ImageGrab
 
 ROOT = Path(__file__).resolve().parents[2]
 READING_S = 0.45
+# With these, glibc spoils memory as it is freed, so a use after that crashes every time and not once in fifty.
+STRICT_MEMORY = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 @contextmanager
@@ -69,7 +71,7 @@ class Desk:
 @contextmanager
 def sit_down(*arguments, size="1366x768", **variables):
     with x_server(size) as display:
-        environment = os.environ | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"} | variables
+        environment = os.environ | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"} | STRICT_MEMORY | variables
         command = [sys.executable, "-m", "tests.participant.observed", "record", *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen(command, cwd=ROOT, env=environment, **pipes) as process:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageGrab
+from PySide6.QtGui import QGuiApplication
 
 from app.participant.monitors import choose_monitor, is_offscreen, monitor_px, start_unscaled_qt
 from app.participant.stage import WindowStage
@@ -18,10 +19,12 @@ from tracker.screen import place_picture
 
 
 def shown(stage, view):
-    until_us = stage.present(view) + 700_000
+    until_us = stage.present(view) + 500_000 * isinstance(view, Target)  # Until it has arrived and shrunk.
     while local_us() < until_us:
         stage.wait(until_us)
-    stage.wait(0)
+    for _ in range(2):  # The display may ask for a redraw, and must then have shown that too.
+        stage.wait(0)
+        QGuiApplication.sync()
     return None if is_offscreen() else np.asarray(ImageGrab.grab().convert("RGB"))
 
 

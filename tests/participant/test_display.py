@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from app.participant.stage import swap_time_us
-from tests.participant.desk import ROOT, x_server
+from tests.participant.desk import ROOT, STRICT_MEMORY, x_server
 
 
 def probe(tmp_path, renderer="raster", **variables):
     command = [sys.executable, "-m", "tests.participant.probe", tmp_path / "noise.png", renderer]
-    result = subprocess.run(command, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True, check=False)
+    environment = os.environ | STRICT_MEMORY | variables
+    result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
     if "has no OpenGL" in result.stderr or "Qt needs the system library" in result.stderr:
         pytest.skip(result.stderr.splitlines()[-1])
     assert result.returncode == 0, result.stderr
