@@ -1,5 +1,6 @@
 """Screen geometry. Pixels, millimetres, degrees and normalised positions convert here and nowhere else."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,9 @@ class Screen(Model):
         """Fick azimuth and elevation from the centre, y down. `distance_mm` is a measured distance, if known."""
         distance = np.asarray(self.distance_mm if distance_mm is None else distance_mm)
         x_mm, y_mm = self.px_to_mm(x_px, y_px)
-        azimuth = np.arctan2(x_mm, distance)
-        elevation = np.arctan2(y_mm, np.sqrt(x_mm * x_mm + distance * distance))
-        return np.degrees(azimuth), np.degrees(elevation)
+        azimuth = np.arctan(x_mm / distance)  # The distance is positive, and arctan2 is several times slower.
+        elevation = np.arctan(y_mm / np.sqrt(x_mm * x_mm + distance * distance))
+        return azimuth * (180 / math.pi), elevation * (180 / math.pi)
 
     def deg_to_px(self, x_deg: ArrayLike, y_deg: ArrayLike, distance_mm: ArrayLike | None = None) -> Pair:
         distance = np.asarray(self.distance_mm if distance_mm is None else distance_mm)
