@@ -142,3 +142,20 @@ def test_a_journal_that_cannot_be_deleted_does_no_harm(live, monkeypatch):
     session = Session(live.path)
     assert (session.info.complete, session.info.end_reason, session.sample_count) == (True, "finished", 5000)
     assert not journal_path(live.path).exists()
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_journal_that_a_backup_kept_from_mid_session_never_replaces_the_finished_file(live, monkeypatch, read_only):
+    def refuse(session):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    early = journal_path(live.path).read_bytes()
+    live.append("gaze", numbered_gaze(range(5000, 6000)))
+    live.set_info(INFO.model_copy(update={"complete": True, "end_reason": "finished"}))
+    live.close()
+    finished = live.path.read_bytes()
+    journal_path(live.path).write_bytes(early)
+    if read_only:
+        monkeypatch.setattr(recovery, "try_lock", refuse)
+    session = Session(live.path)
+    assert (session.sample_count, session.info.complete, live.path.read_bytes()) == (6000, True, finished)

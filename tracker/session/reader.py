@@ -17,7 +17,7 @@ from tracker.manifest import Manifest
 from tracker.models import validated
 from tracker.session.info import SessionInfo
 from tracker.session.paths import JOURNAL_SUFFIX, journal_path
-from tracker.session.recovery import check_format_version, journal_records, mark_recovered, recover
+from tracker.session.recovery import check_format_version, journal_is_outdated, journal_records, mark_recovered, recover
 from tracker.session.store import DOCUMENTS
 from tracker.session.tables import FORMAT_NAME, TABLES, latest_rows
 from tracker.study import parse_manifest
@@ -36,6 +36,8 @@ class Session:
         if self._snapshot is not None and "info" not in self._snapshot:
             if self.live or not self.path.exists():
                 raise FovealError(f"{self.path} holds no recording yet. If none is under way, delete its journal.")
+            self._snapshot = None
+        if self._snapshot is not None and not self.live and journal_is_outdated(self.path):  # On a read-only disk.
             self._snapshot = None
         if self._snapshot is None:
             self.live = False

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import h5py
 import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -67,10 +68,20 @@ def recover(session: Path) -> bool:
             return True
         rebuilt = False
         try:
-            rebuilt = not journal_path(session).exists() or _rebuild(session)
+            rebuilt = not journal_path(session).exists() or journal_is_outdated(session) or _rebuild(session)
         finally:
             release(session, lock, delete_journal=rebuilt)
     return False
+
+
+def journal_is_outdated(session: Path) -> bool:
+    """A backup can keep a journal from mid-session beside the finished file. The file then knows more."""
+    try:
+        with h5py.File(session, "r") as file:
+            ended = json.loads(file["info"][()])["end_reason"]
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError):
+        return False
+    return bool(ended) and not any(json.loads(info)["end_reason"] for _, info in journal_records(session, {"info"}))
 
 
 def _rebuild(session: Path) -> bool:
