@@ -178,3 +178,34 @@ def test_a_replay_is_stored_whole_whether_it_or_the_plan_ends_first(study, secon
     assert run.session.trials["onset_us"][0] - run.session.gaze()["time_us"][0] <= 60_000
     assert (run.column("trials", "completed"), run.session.info.complete) == (completed, all(completed))
     assert not {"positioning", "target"} & set(run.names)
+
+
+def test_another_kind_of_session_under_the_same_id_lends_no_demographics(study):
+    real = sit(study, Cue("demographics", 0, 0.35, Input("choose", "on")), source="none").outcome.path
+    trial_run = sit(study, source="mouse").outcome.path
+    assert (read_demographics(study, [real]), list(read_demographics(study, [trial_run]))) == ({}, ["P01"])
+
+
+def test_a_resumed_session_keeps_to_the_number_of_trials_asked_for(study):
+    sit(study, Cue("stimulus", 0, 1, ESCAPE), STOP, source="none")
+    second, third = (sit(study, source="none", trials=2).session for _ in range(2))
+    assert (second.trials["plan_index"].tolist(), second.info.complete, second.info.end_reason) == (
+        [1, 2],
+        False,
+        "stopped",
+    )
+    assert (third.trials["plan_index"].tolist(), third.info.complete, third.info.planned_trials) == ([3], True, 4)
+
+
+def test_somebody_who_has_seen_no_picture_yet_gets_the_study_as_it_now_stands(study):
+    sit(study, Cue("instructions", 0, 0.1, ESCAPE), STOP, source="none", trials=1)
+    study.manifest.protocol.picture_s = 1
+    second = sit(study, participant="p01", source="none").session
+    assert second.trials["planned_duration_us"].tolist() == [1e6] * 4
+    assert (second.info.participant, second.info.sitting, second.info.complete) == ("P01", 2, True)
+
+
+def test_an_accent_spelt_in_two_ways_is_one_participant(study):
+    sit(study, Cue("stimulus", 0, 1, ESCAPE), STOP, participant="Zoe\u0308", source="none")
+    assert sit(study, participant="Zo\xeb", source="none").session.info.sitting == 2
+    assert sit(study, participant="Zo\xeb", source="mouse").outcome.path.stem.endswith("_3")

@@ -38,7 +38,7 @@ class Blocks:
                 previous = planned
                 self._since_break += not planned.practice
             sitting.standing.trials_done += not planned.practice
-        sitting.set_info(complete=True)
+        sitting.set_info(complete=sitting.standing.trials_done == sitting.info.planned_trials)
         self._leave_grid()
 
     def _show(self, index: int) -> bool:

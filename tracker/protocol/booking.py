@@ -14,7 +14,7 @@ from tracker.study import MANIFEST_NAME, Study
 class Booking:
     study: Study
     info: SessionInfo
-    plan: list[Planned]
+    plan: list[Planned]  # Up to where this sitting ends.
     first: int = 0  # Where in the plan this sitting starts.
     skipped: frozenset[str] = frozenset()  # In earlier sittings.
 
@@ -31,12 +31,17 @@ def consent_problem(study: Study) -> str:
 def book(
     study: Study, info: SessionInfo, history: History, trials: int | None = None, must_resume: bool = False
 ) -> Booking:
-    """A new participant gets a plan. One who was interrupted goes on with theirs, and one who finished is refused."""
+    """A new participant gets a plan. One who was interrupted goes on with theirs, and one who finished is refused.
+
+    `trials` is the length of a new plan, or how much of a stored one this sitting takes.
+    """
     if info.kind == "real" and (problem := consent_problem(study)):
         raise FovealError(problem)
     if earlier := history.get(history_key(info)):
-        return _resume(study, info, earlier)
-    if must_resume:
+        info = _next_sitting(info, earlier)
+        if earlier.next_index:  # Until a picture has been seen, the experimenter can still mend the study.
+            return _resume(study, info, earlier, trials)
+    elif must_resume:
         raise FovealError(
             f"{study.sessions_dir} has no {info.kind} session of {info.participant!r} to resume. "
             "Check the ID, the tracker and --pilot."
@@ -46,7 +51,7 @@ def book(
     return Booking(study, _with_plan(info, seed, plan), plan)
 
 
-def _resume(study: Study, info: SessionInfo, earlier: Attendance) -> Booking:
+def _next_sitting(info: SessionInfo, earlier: Attendance) -> SessionInfo:
     if earlier.live:
         raise FovealError(f"{earlier.path} is being recorded right now. Choose another participant ID.")
     if not earlier.trials_left:
@@ -54,20 +59,24 @@ def _resume(study: Study, info: SessionInfo, earlier: Attendance) -> Booking:
             f"The ID {info.participant!r} is taken by {earlier.path}, which has no pictures left to show, "
             "and Foveal never overwrites a session. Choose another participant ID."
         )
-    plan, known = earlier.plan, {picture.name for picture in study.manifest.pictures}
-    if gone := [planned.picture for planned in plan[earlier.next_index :] if planned.picture not in known]:
-        raise FovealError(f"{earlier.path} cannot be resumed: {gone[0]} has left the study. Add it again.")
-    # Both sittings are one data set, so the second keeps the first one's protocol even if the study's has changed.
-    protocol = (Session(earlier.path).manifest or study.manifest).protocol
     changes = {
         "participant": earlier.info.participant,
         "sitting": earlier.info.sitting + 1,
         "eyes": earlier.info.eyes if info.eyes == "both" else info.eyes,
     }
+    return info.model_copy(update=changes)
+
+
+def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | None) -> Booking:
+    plan, known = earlier.plan, {picture.name for picture in study.manifest.pictures}
+    if gone := [planned.picture for planned in plan[earlier.next_index :] if planned.picture not in known]:
+        raise FovealError(f"{earlier.path} cannot be resumed: {gone[0]} has left the study. Add it again.")
+    # Both sittings are one data set, so the second keeps the first one's protocol even if the study's has changed.
+    protocol = (Session(earlier.path).manifest or study.manifest).protocol
     return Booking(
         Study(study.folder, study.manifest.model_copy(update={"protocol": protocol})),
-        _with_plan(info.model_copy(update=changes), earlier.info.order_seed, plan),
-        plan,
+        _with_plan(info, earlier.info.order_seed, plan),
+        plan[: earlier.to_go[trials - 1] + 1] if trials and trials < earlier.trials_left else plan,
         earlier.next_index,
         frozenset(earlier.skipped),
     )

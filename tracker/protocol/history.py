@@ -8,6 +8,7 @@ from typing import cast
 from tracker.errors import FovealError
 from tracker.protocol.plan import Planned
 from tracker.session.info import Kind, SessionInfo
+from tracker.session.paths import folded
 from tracker.session.reader import Session
 from tracker.study import Study
 
@@ -28,8 +29,14 @@ class Attendance:
         return [Planned(*row) for row in cast(list, self.info.details.get("plan", []))]
 
     @property
+    def to_go(self) -> list[int]:
+        """Where in the plan the trials are that have yet to be shown, practice aside."""
+        coming = enumerate(self.plan[self.next_index :], start=self.next_index)
+        return [index for index, trial in coming if not trial.practice and trial.picture not in self.skipped]
+
+    @property
     def trials_left(self) -> int:
-        return sum(not trial.practice and trial.picture not in self.skipped for trial in self.plan[self.next_index :])
+        return len(self.to_go)
 
 
 History = dict[tuple[Kind, str], Attendance]
@@ -37,7 +44,7 @@ History = dict[tuple[Kind, str], Attendance]
 
 def history_key(info: SessionInfo) -> tuple[Kind, str]:
     """`p01` and `P01` are one participant. A pilot or a simulation under the same ID is another."""
-    return info.kind, info.participant.casefold()
+    return info.kind, folded(info.participant)
 
 
 def read_history(study: Study) -> History:

@@ -10,7 +10,7 @@ def ask_consent(sitting: Sitting) -> None:
     """No key agrees by default: consent takes a deliberate choice."""
     text, info = sitting.text, sitting.info
     paragraphs = [
-        fill(text.welcome_back, participant=info.participant) if info.sitting > 1 else "",
+        fill(text.welcome_back, participant=info.participant) if sitting.booking.first else "",
         text.consent,
         text.recording_purpose if sitting.rig.calibrates else "",
     ]

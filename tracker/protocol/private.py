@@ -1,6 +1,6 @@
 """Demographics and free text. They stay out of the sessions, in one file a sitting under `private/`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic import Field
@@ -35,9 +35,14 @@ def read_private(study: Study) -> Iterator[tuple[Path, PrivateAnswers]]:
             yield path, validated(PrivateAnswers, data, path)
 
 
-def read_demographics(study: Study) -> dict[str, dict[str, str]]:
-    """Participant to question to answer. Empty if `private/` has been deleted."""
+def read_demographics(study: Study, sessions: Iterable[Path] | None = None) -> dict[str, dict[str, str]]:
+    """Participant to question to answer. Empty if `private/` has been deleted.
+
+    A pilot or a simulation may share an ID with a real participant, so an analysis names the sessions that it uses.
+    """
+    wanted = None if sessions is None else {private_path(study, session) for session in sessions}
     found: dict[str, dict[str, str]] = {}
-    for _, answers in read_private(study):
-        found.setdefault(answers.participant, {}).update(answers.demographics)
+    for path, answers in read_private(study):
+        if wanted is None or path in wanted:
+            found.setdefault(answers.participant, {}).update(answers.demographics)
     return found

@@ -27,7 +27,7 @@ def run_session(sitting: Sitting, pictures: Mapping[str, Checked]) -> Outcome:
     outcome = Outcome("error")
     try:
         _conduct(sitting, pictures)
-        outcome = Outcome("finished")
+        outcome = Outcome("finished" if sitting.info.complete else "stopped")
     except Stopped as stop:
         outcome = Outcome("finished" if sitting.info.complete else stop.reason, problem=stop.problem)
     except FovealError as error:

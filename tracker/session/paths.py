@@ -2,6 +2,7 @@
 
 from itertools import count
 from pathlib import Path
+from unicodedata import normalize
 
 from tracker.files import safe_stem
 
@@ -22,9 +23,14 @@ def session_paths(folder: Path) -> list[Path]:
     return sorted(path for path in found if not path.name.startswith("."))
 
 
+def folded(name: str) -> str:
+    """Without what some systems ignore in a name: letter case, and how an accent is spelt."""
+    return normalize("NFC", name).casefold()
+
+
 def unused_session_path(folder: Path, participant: str) -> Path:
-    """`ID.h5`, then `ID_2.h5` and so on. Letter case is ignored, so the folder can be copied to any system."""
-    taken = {path.name.casefold() for path in session_paths(folder)}
+    """`ID.h5`, then `ID_2.h5` and so on. The names differ on any system that the folder is copied to."""
+    taken = {folded(path.name) for path in session_paths(folder)}
     stem = safe_stem(participant)
     names = (f"{stem}.h5" if sitting == 1 else f"{stem}_{sitting}.h5" for sitting in count(1))
-    return folder / next(name for name in names if name.casefold() not in taken)
+    return folder / next(name for name in names if folded(name) not in taken)
