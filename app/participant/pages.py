@@ -87,10 +87,10 @@ class PageWidget(QWidget, Generic[P]):
         column.addWidget(label(self.hint(), "small"))
 
     def hint(self) -> str:
-        if not self.page.options or self.page.name == "debrief":
-            return ""
-        obvious = self.page.default is not None and len(self.page.options) == 1
-        return self.setting.text.key_hint if obvious else self.setting.text.choice_hint
+        if len(self.page.options) > 1:
+            return self.setting.text.choice_hint
+        # A lone button that is no default, such as Stop, is not one to invite a click on.
+        return self.setting.text.key_hint if self.page.default and self.page.name != "debrief" else ""
 
     def fill(self) -> None:
         raise NotImplementedError

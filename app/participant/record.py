@@ -27,7 +27,7 @@ from tracker.protocol.run import Outcome, debrief, run_session
 from tracker.protocol.sitting import Sitting
 from tracker.protocol.stimuli import check_pictures
 from tracker.protocol.summary import quality_summary
-from tracker.protocol.views import Input, Positioning, Stage, Stimulus, Target
+from tracker.protocol.views import Input, Page, Positioning, Stage, Stimulus, Target
 from tracker.screen import Screen
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo
@@ -40,6 +40,13 @@ if TYPE_CHECKING:  # Qt loads only where there is a display.
     from PySide6.QtGui import QScreen
 
     from app.participant.canvas import Renderer
+
+# What the console says while one of these pages is up.
+_CALLS_FOR_HELP = {
+    "paused": "The session is paused, and waits for the participant.",
+    "experimenter": "The participant needs you: calibration keeps failing.",
+    "unsteady": "The participant needs you: the tracker is not sending data at its full rate.",
+}
 
 
 @dataclass
@@ -73,8 +80,8 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
     screen = _screen(booking, request, monitor, exact)
     for warning in design_warnings(manifest, screen):
         warn(warning)
-    if booking.info.sitting > 1:
-        warn(f"Resuming {booking.info.participant} at the next unseen picture, as sitting {booking.info.sitting}.")
+    if booking.first:
+        warn(f"Resuming {booking.info.participant} at the next unseen picture, with the settings that they began with.")
     seed = order_seed(booking.info.sitting, f"observer {booking.info.participant}")
 
     with ExitStack() as stack:
@@ -185,7 +192,9 @@ def _open_stage(
 
     other, console = other_monitor_index(monitor), None
     if request.console or (request.console is None and other is not None):
-        console = stack.enter_context(closing(ConsoleLink(ConsoleSetup(info.participant, info.kind, screen, other))))
+        max_loss = booking.study.manifest.protocol.calibration.max_loss
+        setup = ConsoleSetup(info.participant, info.kind, screen, other, max_loss)
+        console = stack.enter_context(closing(ConsoleLink(setup)))
     awake = not is_offscreen() and stack.enter_context(keep.presenting(on_fail="pass")).active
     if not awake and info.kind in ("real", "pilot") and not is_offscreen():
         warn("Foveal cannot keep this screen awake. Turn off the screen saver and sleep for the session.")
@@ -218,7 +227,7 @@ def console_view(sitting: Sitting) -> ConsoleView:
         paused=standing.paused is not None or "pause" in sitting.wanted,
         late_frames=standing.late_frames,
         validation=standing.validation,
-        alert=standing.alert or ("The participant has paused." if standing.paused == "escape" else ""),
+        alert=standing.alert or (_CALLS_FOR_HELP.get(view.name, "") if isinstance(view, Page) else ""),
         summary=standing.summary,
     )
 

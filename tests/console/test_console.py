@@ -1,4 +1,3 @@
-import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -8,9 +7,12 @@ import pytest
 from app.console.alerts import Alerts
 from app.console.link import ConsoleLink, ConsoleSetup, ConsoleView
 from app.console.window import Console
+from app.participant.record import console_view
+from tests.protocol.bench import Cue, make_study, sit
 from tests.session.counting import CountingTracker, numbered_gaze
 from tests.workspace.fixtures import press
 from tracker.devices.base import Head
+from tracker.devices.simulated.settings import Faults
 from tracker.session.recorder import Recorder
 from tracker.session.rig import Status
 
@@ -53,6 +55,17 @@ def test_the_console_shows_the_session_and_steers_it(console):
     assert console.sent[-1] == "stop"
 
 
+@pytest.mark.parametrize(
+    ("page", "words"),
+    [("experimenter", "calibration keeps failing"), ("unsteady", "full rate"), ("instructions", None)],
+)
+def test_the_console_is_told_when_the_participant_needs_help(tmp_path, page, words):
+    alerts, study = [], make_study(tmp_path, 1, calibration={"attempts": 1})
+    listen = Cue(page, 0, 0.1, lambda stage: alerts.append(console_view(stage.sitting).alert))
+    sit(study, listen, rate_hz=60, faults=Faults(omitted=0.5))
+    assert words in alerts[0] if words else alerts == [""]
+
+
 def test_the_session_outlives_a_console_that_hangs_and_dies(screen):
     with closing(Recorder(CountingTracker())) as rig, closing(ConsoleLink(ConsoleSetup("p", "real", screen))) as link:
         process = psutil.Process(link._process.pid)
@@ -60,6 +73,6 @@ def test_the_session_outlives_a_console_that_hangs_and_dies(screen):
         for done in range(3000):  # Far more than a pipe holds.
             link.update(rig, rig.poll(), replace(TRIAL, trials_done=done))
         process.kill()
-        time.sleep(0.1)
+        link._process.join()
         link.update(rig, rig.poll(), TRIAL)
         assert link.commands() == []

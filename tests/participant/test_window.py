@@ -14,6 +14,7 @@ from tracker.devices.base import local_us
 from tracker.manifest import Manifest
 from tracker.pictures import picture_size
 from tracker.protocol.settings import ProtocolSettings
+from tracker.protocol.texts import Texts
 from tracker.protocol.views import Blank, Input, Option, Page, Rating, Stimulus, Target
 from tracker.screen import place_picture
 
@@ -168,3 +169,12 @@ def test_unusual_pictures_are_shown_whole_upright_and_in_colour(qapp, tmp_path, 
     assert shown[-1, -1] == pytest.approx(
         {"grey": [88] * 3, "transparent": [0, 0, 255]}.get(kind, [200, 40, 40]), abs=3
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "default", "hint"),
+    [(["on"], "on", Texts().key_hint), (["stop", "on"], "on", Texts().choice_hint), (["override"], None, "")],
+)
+def test_the_foot_of_a_page_never_invites_a_click_on_the_experimenters_button(stage, options, default, hint):
+    stage.present(Page("page", "Title", "", tuple(Option(name, name) for name in options), default))
+    assert stage.window.page.hint() == hint

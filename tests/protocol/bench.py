@@ -79,6 +79,7 @@ class CuedStage(HeadlessStage):
         return set(self.trouble)
 
     def take_commands(self, sitting):
+        self.sitting = sitting
         commands, self.commands = self.commands, []
         return commands
 

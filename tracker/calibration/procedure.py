@@ -90,13 +90,8 @@ class _Calibration:
 
     def _ask(self, page: Page) -> str | None:
         """An interruption must pass through here, so that the device leaves calibration mode."""
-        standing = self.sitting.standing
-        standing.alert = "The participant needs you: calibration keeps failing." if page.name == "experimenter" else ""
-        try:
-            self.sitting.show(page)
-            choice = self.sitting.choice()
-        finally:
-            standing.alert = ""
+        self.sitting.show(page)
+        choice = self.sitting.choice()
         if choice == "stop":
             raise Stopped("stopped")
         return choice

@@ -96,7 +96,7 @@ class Sitting:
             study = self.booking.study
             path = unused_session_path(study.sessions_dir, self.info.participant)
             self.rig.begin(path, self.info, study.manifest)
-            self.path, self.stage.recording = path, self.rig.streams_gaze
+            self.path, self.stage.recording = path, self.rig.streams_gaze and self.rig.source != "replay"
 
     def set_info(self, **changes: object) -> None:
         self.info = self.info.model_copy(update=changes)
