@@ -24,7 +24,9 @@ from tracker.protocol.views import TARGET_MOVE_S, Blank, Input, Page, Stimulus, 
 from tracker.screen import Screen
 
 _TICK_US = 10_000
-_SPIN_US = 1_500  # A sleep may overshoot, so the last stretch before a deadline is spent awake.
+# A sleep may overshoot, so the last stretch before a deadline is spent awake. On Windows, Python 3.10 sleeps in ticks
+# of 15.6 ms, and macOS gathers timers to save power.
+_SPIN_US = 1_500 if sys.platform == "linux" else 20_000
 _SWITCH_INTERVAL_S = 0.0005  # How long the decoder's thread may keep this one from the interpreter.
 
 
