@@ -6,6 +6,7 @@ from tracker.devices.base import Clock
 from tracker.devices.none import NoTracker
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
+from tracker.session.stamps import sampling_rate_hz
 
 
 class ReplayTracker(NoTracker):
@@ -24,13 +25,8 @@ class ReplayTracker(NoTracker):
         self._given = 0
 
     def connect(self) -> DeviceInfo:
-        steps_us = np.diff(self._time_us)
-        if not steps_us.any():
-            return DeviceInfo(model="Replay")
-        # Gaps aside. Stamps that were rounded to milliseconds take steps of two sizes, and a mean undoes that.
-        usual_us = np.median(steps_us[steps_us > 0])
-        mean_us = steps_us[steps_us <= max(1.5 * usual_us, usual_us + 1000)].mean()
-        return DeviceInfo(model="Replay", rate_hz=round(1e6 / mean_us, 1))
+        rate_hz = sampling_rate_hz(self._time_us)
+        return DeviceInfo(model="Replay", rate_hz=None if np.isnan(rate_hz) else round(rate_hz, 1))
 
     def begin(self) -> None:
         if self._shift_us is None:
