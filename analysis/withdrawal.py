@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.gaze.settings import forget_participant
 from analysis.pictures.extract import cache_path
 from tracker.errors import FovealError
-from tracker.files import safe_stem
+from tracker.files import is_scratch, safe_stem
 from tracker.protocol.private import read_private
 from tracker.session.paths import journal_path, lock_path
 from tracker.session.reader import Session
@@ -28,6 +28,8 @@ def withdraw(study: Study, participant: str) -> list[Path]:
     files = files_of(study, participant)
     _delete_all_but(study.results_dir, cache_path(study))  # Picture features owe nothing to any participant.
     forget_participant(study, participant, tuple(path.name for path in files))
+    for path in filter(is_scratch, [*study.sessions_dir.glob(".*"), *study.private_dir.glob(".*")]):
+        path.unlink(missing_ok=True)  # A crash left it half-written, so nothing says whose it is.
     for path in files:
         for part in (journal_path(path), lock_path(path), path):
             part.unlink(missing_ok=True)

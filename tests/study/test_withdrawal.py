@@ -32,7 +32,8 @@ def mentions(study, word):
 
 
 def test_nothing_of_a_withdrawn_participant_is_left(study, foveal):
-    assert len(mentions(study, LEAVER)) == 7
+    (study.sessions_dir / ".half-rebuilt.tmp").write_text(LEAVER)
+    assert len(mentions(study, LEAVER)) == 8
     assert foveal("withdraw", study.folder, "--participant", LEAVER, "--yes").status == 0
     assert mentions(study, LEAVER) == []
     assert mentions(study, "stayer") == ["other.h5", "other.json"]
