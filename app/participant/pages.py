@@ -1,5 +1,6 @@
 """Pages of text and buttons. A page only reports what the participant does; the protocol decides what follows."""
 
+import textwrap
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QPointF, QRegularExpression, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QRegularExpressionValidator
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QRegularExpressionValidator, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
@@ -112,6 +113,15 @@ class PageWidget(QWidget, Generic[P]):
             range(widest), True, widest // 2, key=lambda width: text.heightForWidth(width) <= height
         )
         return min(widest, narrowest + self.setting.px(20))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Buttons do not wrap by themselves, and a translation's labels are often too long for their row."""
+        room = self.window().width() - 2 * self.column.contentsMargins().left()
+        crowded = [row for row in self.column.findChildren(QHBoxLayout) if row.minimumSize().width() > room]
+        for each in self.findChildren(QPushButton):
+            if any(row.indexOf(each) >= 0 for row in crowded):
+                each.setText(textwrap.fill(each.text(), max(12, len(each.text()) * 2 // 3), break_long_words=False))
+                each.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
 
     def start_focus(self) -> QWidget:
         """The page itself, where Space and Enter choose the default."""

@@ -178,3 +178,16 @@ def test_unusual_pictures_are_shown_whole_upright_and_in_colour(qapp, tmp_path, 
 def test_the_foot_of_a_page_never_invites_a_click_on_the_experimenters_button(stage, options, default, hint):
     stage.present(Page("page", "Title", "", tuple(Option(name, name) for name in options), default))
     assert stage.window.page.hint() == hint
+
+
+def test_labels_too_long_for_their_row_are_wrapped_and_not_cut(stage):
+    def shown(label):
+        stage.present(Page("page", "Title", "", tuple(Option(str(number), label) for number in range(5))))
+        return stage.window.page.buttons["0"]
+
+    assert shown("Go on").text() == "Go on"
+    words = "Ja ja"
+    while "\n" not in (button := shown(words)).text():
+        assert button.width() >= button.sizeHint().width() and len(words) < 200
+        words += " ja"
+    assert button.width() >= button.sizeHint().width() and button.text().split() == words.split()
