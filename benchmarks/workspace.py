@@ -93,7 +93,7 @@ def replay_rows(window: Window, minute: Path, hour: Path) -> Iterator[Row]:
             )
             settle(window)
             if name != "the next trial":
-                page.cache.clear()
+                page.loader.cache.pop((minute.name, number))
         yield f"Change to {name}, median", np.median(times, axis=0), "under 50 ms"
     replay = page.replay
     replay.sidebar.layers["heat"].setChecked(True)

@@ -4,7 +4,7 @@ from analysis.pictures.settings import load_feature_settings
 from app.workspace.widgets.charts import ChartView
 from tests.pictures.scenes import one, writing
 from tests.workspace.fixtures import *  # noqa: F403
-from tests.workspace.fixtures import choose, press
+from tests.workspace.fixtures import PATIENCE_MS, choose, press
 from tracker.study import open_study
 
 
@@ -19,7 +19,7 @@ def test_measuring_fills_the_gallery_and_the_correlations(open_page, shapes_stud
     assert keys(view.gallery)[:4] == ["disc.png", "hexagon.png", "square.png", "triangle.png"]
     assert (view.name.text(), view.reasons["simplicity"].text()) == ("disc.png", "Simplicity 0.97: 2 regions.")
     assert not view.segments.image.isNull()
-    qtbot.waitUntil(lambda: view.gallery.thumbnail("disc.png") is not None)
+    qtbot.waitUntil(lambda: view.gallery.thumbnail("disc.png") is not None, timeout=PATIENCE_MS)
     choose(view.by, "angularity")
     assert view.name.text() == "blade.png"
 

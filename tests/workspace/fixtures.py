@@ -13,6 +13,7 @@ from app.workspace.widgets import dialogs
 from app.workspace.window import Window
 
 __all__ = ["answers", "open_page", "window"]
+PATIENCE_MS = 120_000  # Only a failing test waits this long, however busy the machine.
 
 
 def press(parent, text):

@@ -1,17 +1,20 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from analysis.gaze.dataset import load_dataset
 from analysis.gaze.settings import load_settings
+from app.workspace.review import loader
 from app.workspace.review.edits import ExcludeDialog
 from app.workspace.review.traces import envelope
 from tests.workspace.conftest import STOPS, write_session
-from tests.workspace.fixtures import choose, click_row, press
+from tests.workspace.fixtures import PATIENCE_MS, choose, click_row, press
 from tracker.files import sha256_of
 
 LEFT = Qt.MouseButton.LeftButton
@@ -69,12 +72,11 @@ def test_another_participant_opens_on_the_same_picture(page):
 
 def test_one_playhead_drives_the_picture_the_traces_and_the_slider(page):
     replay, traces = page.replay, page.replay.traces
-    QTest.mouseClick(
-        traces.viewport(), LEFT, pos=traces.mapFromScene(traces.plots[0].vb.mapViewToScene(QPoint(600, 100)))
-    )
+    QTest.mouseClick(traces, LEFT, pos=QPoint(int(traces.x_at(600)), 30))
     assert replay.playhead.time_ms == pytest.approx(600, abs=10)
     assert replay.transport.slider.value() == round(replay.playhead.time_ms)
     assert colour_at(replay.stage, 357, 255) == QColor(200, 30, 30)  # The third fixation is still to come.
+    replay.transport.slider.setValue(0)
     replay.transport.slider.setValue(600)
     press(page, "Next sample")
     assert replay.playhead.time_ms == 604
@@ -87,15 +89,15 @@ def test_space_plays_from_the_start_and_stops_at_the_end(page, qtbot):
     choose(page.replay.transport.speed, 4.0)
     QTest.keyClick(page.lists.trials.view, Qt.Key.Key_Space)
     assert (playhead.playing, playhead.time_ms) == (True, 0)
-    qtbot.waitUntil(lambda: not playhead.playing)
+    qtbot.waitUntil(lambda: not playhead.playing, timeout=PATIENCE_MS)
     assert playhead.time_ms == 2000
 
 
 def test_the_shading_is_the_shown_trials_own(page):
     def shade():
         traces = page.replay.traces
-        at = traces.mapFromScene(traces.plots[2].vb.mapViewToScene(QPoint(1400, 4)))
-        return traces.viewport().grab().toImage().pixelColor(at * traces.devicePixelRatio())
+        at = QPoint(int(traces.x_at(1400)), traces.height() - 30)
+        return traces.grab().toImage().pixelColor(at * traces.devicePixelRatio())
 
     fixation = shade()
     click_row(page.lists.trials, 2)
@@ -232,9 +234,51 @@ def test_calibration_ratings_and_saved_files_of_a_simulated_session(open_page, s
     assert page.calibration.validation.summary.text().startswith("Mean error: left eye")
 
 
-def test_the_trial_under_the_pointer_is_read_before_it_is_clicked(page):
-    page.cache.clear()
-    table = page.lists.trials
-    table.view.entered.emit(table.model.index(2, 0))
-    assert list(page.cache) == [(page.recording.name, table.value_at(2, "trial"))]
-    assert page.replay.trial.number == 0
+def test_the_trial_under_the_pointer_is_read_before_it_is_clicked(page, qtbot):
+    table = page.lists.sessions
+    table.view.entered.emit(table.model.index(1, 0))
+    qtbot.waitUntil(lambda: ("P10.h5", 0) in page.loader.cache, timeout=PATIENCE_MS)
+    assert page.recording.name == "P2.h5"
+    read = page.loader.cache["P10.h5", 0]
+    click_row(table, 1)
+    assert page.replay.trial is read
+
+
+def test_a_trial_that_is_being_read_ahead_is_not_read_again(page, qtbot, monkeypatch):
+    numbers, gate, load_trial = [], threading.Event(), loader.load_trial
+
+    def slow(study, recording, number, detector):
+        numbers.append(number)
+        gate.wait(60)
+        return load_trial(study, recording, number, detector)
+
+    monkeypatch.setattr(loader, "load_trial", slow)
+    page.tasks.synchronous = False
+    page.loader.read_ahead(loader.Want("P2.h5", 2))
+    qtbot.waitUntil(lambda: numbers == [2], timeout=PATIENCE_MS)
+    click_row(page.lists.trials, 2)
+    gate.set()
+    qtbot.waitUntil(lambda: page.replay.trial.number == 2, timeout=PATIENCE_MS)
+    assert numbers.count(2) == 1
+
+
+def test_another_participant_opens_in_the_same_task_and_saved_lists_say_simulated(
+    open_page, simulated, answers, tmp_path
+):
+    page = open_page(simulated, "review")
+    click_row(page.lists.trials, 4)
+    picture = page.replay.title.text()
+    click_row(page.lists.sessions, 1)
+    assert (page.recording.name, page.replay.title.text(), page.replay.trial.task) == ("sim002.h5", picture, "sam")
+    for table in (page.lists.sessions, page.lists.trials):
+        answers.paths.append(tmp_path / "list.csv")
+        table.save()
+        assert set(pd.read_csv(tmp_path / "list.csv")["kind"]) == {"simulated"}
+
+
+def test_a_strip_of_the_traces_is_painted_as_the_whole_is(page):
+    traces = page.replay.traces
+    strip = QRect(int(traces.x_at(400)) - 5, 0, 10, traces.height())
+    ratio = round(traces.devicePixelRatio())
+    whole = traces.grab().toImage().copy(QRect(strip.topLeft() * ratio, strip.size() * ratio))
+    assert traces.grab(strip).toImage() == whole

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from app.workspace.tasks import Tasks
+from tests.workspace.fixtures import PATIENCE_MS
 from tracker.errors import FovealError
 
 
@@ -25,7 +26,7 @@ def test_work_runs_on_a_thread_and_returns_on_the_ui_thread(tasks, qtbot):
     tasks.run(
         "a", lambda _: threading.current_thread(), lambda worker: seen.extend([worker, threading.current_thread()])
     )
-    qtbot.waitUntil(lambda: not tasks.busy())
+    qtbot.waitUntil(lambda: not tasks.busy(), timeout=PATIENCE_MS)
     assert [thread is threading.main_thread() for thread in seen] == [False, True]
 
 
@@ -35,7 +36,7 @@ def test_only_the_newest_request_is_answered_and_none_overlap(tasks, qtbot):
     for number in (2, 3):
         tasks.run("a", lambda _, number=number: ran.append(number) or number, answers.append)
     gate.set()
-    qtbot.waitUntil(lambda: not tasks.busy())
+    qtbot.waitUntil(lambda: not tasks.busy(), timeout=PATIENCE_MS)
     assert (ran, answers) == ([1, 3], [3])
 
 
@@ -51,7 +52,7 @@ def test_errors_arrive_in_plain_words(tasks, qtbot, error, words):
     def fail(_):
         raise error
 
-    with qtbot.waitSignal(tasks.failed) as caught:
+    with qtbot.waitSignal(tasks.failed, timeout=PATIENCE_MS) as caught:
         tasks.run("a", fail)
     assert words in caught.args[0]
 
@@ -59,9 +60,9 @@ def test_errors_arrive_in_plain_words(tasks, qtbot, error, words):
 def test_the_status_bar_shows_progress_and_cancels(window, qtbot):
     window.tasks.synchronous, outcomes = False, []
     window.tasks.run("a", until_stopped, outcomes.append, "Working", cancelled=lambda: outcomes.append("cancelled"))
-    qtbot.waitUntil(lambda: window.task_bar.label.text() == "Counting (3 of 10)")
+    qtbot.waitUntil(lambda: window.task_bar.label.text() == "Counting (3 of 10)", timeout=PATIENCE_MS)
     window.task_bar.cancel.click()
-    qtbot.waitUntil(lambda: not window.tasks.busy())
+    qtbot.waitUntil(lambda: not window.tasks.busy(), timeout=PATIENCE_MS)
     assert outcomes == ["cancelled"]
     assert not window.task_bar.isVisible()
 

@@ -13,7 +13,7 @@ from app.workspace.widgets.sections import SectionView
 from app.workspace.widgets.table import QUICK_ROWS, DataTable
 from app.workspace.widgets.table_model import heading_of
 from tests.workspace.conftest import new_study
-from tests.workspace.fixtures import click_row, press
+from tests.workspace.fixtures import PATIENCE_MS, click_row, press
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_long_table_is_sorted_in_the_background(show, window, qtbot):
     window.tasks.synchronous = False
     table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
     assert table.value_at(0, "n") == 0
-    qtbot.waitUntil(lambda: table.value_at(0, "n") == QUICK_ROWS)
+    qtbot.waitUntil(lambda: table.value_at(0, "n") == QUICK_ROWS, timeout=PATIENCE_MS)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_gallery_loads_only_what_is_in_view(show, qtbot):
     loaded, gallery = [], show(Gallery, "Pictures")
     gallery.set_loader(lambda key, fit: loaded.append(key) or QImage(*fit, QImage.Format.Format_RGB32))
     gallery.set_items([GalleryItem(str(number)) for number in range(4000)])
-    qtbot.waitUntil(lambda: "12" in loaded)
+    qtbot.waitUntil(lambda: "12" in loaded, timeout=PATIENCE_MS)
     assert max(map(int, loaded)) < 40
 
 

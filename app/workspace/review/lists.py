@@ -63,6 +63,7 @@ class Lists(QSplitter):
         self._name_buttons()
 
     def show_sessions(self, rows: pd.DataFrame, current: str) -> None:
+        self.sessions.kind = rows["kind"].max() or "real"  # Where kinds differ, they have a column.
         self.sessions.set_frame(rows, _filled(rows, _SESSION_HEADINGS), _FORMATS, {"badge": "tone"})
         self.sessions.select(session=current)
         self._name_buttons()

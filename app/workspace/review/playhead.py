@@ -125,7 +125,7 @@ class Transport(QWidget):
         self.clock = Label()
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.clock.setFixedSize(
-            self.fontMetrics().horizontalAdvance("00.000 / 00.00 s") + 4, self.fontMetrics().height()
+            self.fontMetrics().horizontalAdvance("00.000 / 00.000 s") + 4, self.fontMetrics().height()
         )
         self.speed = Choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS})
         self.speed.set_value(1.0)
@@ -148,4 +148,4 @@ class Transport(QWidget):
         self.slider.setMaximum(min(int(np.ceil(self._playhead.duration_ms)), 2**31 - 1))
         self.slider.setValue(min(round(time_ms), self.slider.maximum()))
         self.slider.blockSignals(False)
-        self.clock.setText(f"{time_ms / 1000:.3f} / {self._playhead.duration_ms / 1000:.2f} s")
+        self.clock.setText(f"{time_ms / 1000:.3f} / {self._playhead.duration_ms / 1000:.3f} s")

@@ -175,7 +175,7 @@ class DataTable(QWidget):
         for name, value in values.items():
             matches &= np.asarray(self.model.columns.get(name)) == value
         places = np.flatnonzero(matches[self.model.order])
-        if len(places):
+        if len(places) and self.view.currentIndex().row() != places[0]:  # Or a choice of several rows would be lost.
             self._move_quietly(int(places[0]))
         return bool(len(places))
 
