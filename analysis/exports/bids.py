@@ -12,6 +12,7 @@ from analysis.exports.bids_files import write_json, write_tsv
 from analysis.exports.bids_run import Run, write_run
 from tracker import VERSION
 from tracker.errors import FovealError
+from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 from tracker.protocol.private import private_path, read_demographics, read_private
 from tracker.session.reader import Session
@@ -90,18 +91,11 @@ def _write_runs(
 ) -> None:
     private = dict(read_private(study)) if "free-text" in include else {}
     sittings, numbers = Counter(session.info.participant for session in sessions), Counter[str]()
-    for done, session in enumerate(sessions):
-        progress("Writing BIDS", done, len(sessions))
+    runs = []
+    for session in sessions:
         info, subject = session.info, f"sub-{labels[session.info.participant]}"
         numbers[subject] += 1
-        tasks = {task.decode() for task in session.trials["task"].tolist()}
-        task = (
-            session.manifest.protocol.name
-            if session.manifest
-            else "combined"
-            if len(tasks) > 1
-            else min(tasks, default="free-viewing")
-        )
+        task = _task(session)
         entities = [
             subject,
             "task-" + re.sub(r"[^a-z]", "", task),
@@ -111,7 +105,15 @@ def _write_runs(
         answers = private.get(private_path(study, session.path))
         (root / subject / "beh").mkdir(parents=True, exist_ok=True)
         prefix = root / subject / "beh" / "_".join(entities)
-        write_run(Run(session, prefix, task, include, answers.other_emotions if answers else {}))
+        runs.append(Run(session, prefix, task, include, answers.other_emotions if answers else {}))
+    in_threads(write_run, runs, "Writing BIDS", progress)
+
+
+def _task(session: Session) -> str:
+    if session.manifest:
+        return session.manifest.protocol.name
+    tasks = {task.decode() for task in session.trials["task"].tolist()}
+    return "combined" if len(tasks) > 1 else min(tasks, default="free-viewing")
 
 
 def _write_participants(
@@ -128,7 +130,9 @@ def _write_participants(
     if any(name != label for name, label in labels.items()):
         columns["study_id"] = list(labels)
         meanings["study_id"] = {"Description": "The participant's ID in the study, which is not always a BIDS label"}
-    answers = read_demographics(study) if "demographics" in include else {}
+    # A pilot's made-up answers must not pass for those of the real participant with that ID.
+    own = [each.path for each in sessions if each.info.kind == "real" or "real" not in kinds[each.info.participant]]
+    answers = read_demographics(study, own) if "demographics" in include else {}
     for question in dict.fromkeys(question for name in labels for question in answers.get(name, {})):
         given = [answers.get(name, {}).get(question) for name in labels]
         columns[question] = [_age(answer) for answer in given] if question == "age" else given

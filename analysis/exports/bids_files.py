@@ -44,7 +44,7 @@ def _cell(value: Any) -> str:
 
 def write_physio(path: Path, columns: Sequence[np.ndarray]) -> None:
     """Headerless, with every digit that the numbers hold, and with no date or name in the gzip header."""
-    options = arrow_csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    options = arrow_csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none", batch_size=16384)
     with path.open("wb") as raw, gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file:
         for start in range(0, len(columns[0]), _BLOCK_ROWS):
             block = [np.ascontiguousarray(values[start : start + _BLOCK_ROWS]) for values in columns]

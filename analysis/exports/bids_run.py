@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,8 +52,8 @@ def write_run(run: Run) -> None:
             raise FovealError(f"{run.session.path} has gaze but no screen geometry, which BIDS needs. Import it again.")
         eyes = ["cyclopean"] if run.session.info.eyes == "combined" else list(EYES)
         eyes = [eye for eye in eyes if run.session.info.eyes in ("both", "combined", eye) or _has_data(gaze, eye)]
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda number: _write_eye(run, gaze, eyes[number], number + 1), range(len(eyes))))
+        for number, eye in enumerate(eyes, 1):
+            _write_eye(run, gaze, eye, number)
     fixations = run.session.table("fixations")
     _write_events(run, start_us, timed=not len(fixations))
     if len(fixations):

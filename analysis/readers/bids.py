@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,13 @@ from analysis.readers.cells import name_key
 from analysis.readers.formats import BIDS
 from analysis.readers.layout import Column, Layout
 from analysis.readers.options import ReadOptions
-from analysis.readers.recording import Recording, Spool
+from analysis.readers.pieces import Piece, spooled
+from analysis.readers.recording import Recording
 from analysis.readers.samples import read_samples
 from analysis.readers.table import headerless_table
 from tracker.errors import FovealError
 from tracker.models import read_json
+from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 from tracker.session.tables import EYES
 
@@ -41,18 +44,18 @@ def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Reco
         if is_raw and _ENDING.search(file.name):
             runs[file.with_name(_ENDING.sub("", file.name))].append(file)
     wanted = [prefix for prefix in runs if not is_one or path in runs[prefix]]
-    dataset, recordings = _Dataset(folder, options), []
-    for done, prefix in enumerate(wanted):
-        progress(f"Reading {path.name}", done, len(wanted))
+    dataset = _Dataset(folder, options)
+
+    def read(prefix: Path) -> Recording | None:
         try:
-            recording = dataset.read_run(prefix, [file for file in runs[prefix] if file.suffix == ".gz"])
+            return dataset.read_run(prefix, [file for file in runs[prefix] if file.suffix == ".gz"])
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise FovealError(
                 f"The sidecars of {prefix} lack a field or hold a wrong value ({error}). Run the BIDS validator."
             ) from error
-        if recording is not None:
-            recording.path = path
-            recordings.append(recording)
+
+    found = in_threads(read, wanted, f"Reading {path.name}", progress)
+    recordings = [replace(recording, path=path) for recording in found if recording is not None]
     if not recordings:
         raise FovealError(f"{path} holds no BIDS eye tracking. Give a BIDS data set, or name the files themselves.")
     return recordings
@@ -60,7 +63,7 @@ def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Reco
 
 class _Dataset:
     def __init__(self, folder: Path, options: ReadOptions) -> None:
-        self.options, self.spool = options, Spool()
+        self.options = options
         above = [folder.resolve(), *folder.resolve().parents][:4]
         self.root = next((each for each in above if (each / "dataset_description.json").is_file()), above[0])
         self.sidecars_in = cache(lambda place: sorted(place.glob("[!.]*.json"), key=lambda file: len(file.name)))
@@ -111,7 +114,7 @@ class _Dataset:
     def _gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any]) -> Recording:
         found = {}
         for file, sidecar in eyes.items():
-            (one,) = read_samples(self._layout(file, sidecar, shown), self.options, no_progress)
+            (one,) = read_samples(self._layout(file, sidecar, shown), self.options, no_progress, _in_memory)
             found[one.eyes] = one
         recording = found.get("left") or next(iter(found.values()))
         gaze = recording.raw_gaze()
@@ -123,7 +126,7 @@ class _Dataset:
                 if name.startswith("right_"):
                     gaze[name] = right[name]
             recording.eyes = "both"
-        recording.pieces = [self.spool.keep(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
+        recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
         return recording
 
     def _layout(self, file: Path, sidecar: dict[str, Any], shown: dict[str, Any]) -> Layout:
@@ -153,6 +156,10 @@ class _Dataset:
             self.options.position_unit or unit,
             self.options.origin or _ORIGINS.get(tuple(shown.get("ScreenOrigin", ()))),  # type: ignore[arg-type]
         )
+
+
+def _in_memory(gaze: np.ndarray) -> Piece:
+    return lambda: gaze
 
 
 def _geometry(shown: dict[str, Any]) -> dict[str, float]:

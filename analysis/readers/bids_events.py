@@ -21,10 +21,13 @@ def read_tsv(path: Path) -> dict[str, list[str]]:
     """Each column's cells, with `n/a` as empty and without the apostrophe that guards a formula."""
     table = open_table(path, lambda header: header[0] in _FIRST_COLUMNS)
     _, cells = table.text_columns()
-    return {
-        name: ["" if cell == "n/a" else re.sub(r"^'(?=[ ]*[=+@-])", "", cell) for cell in column]
-        for name, column in zip(table.columns, cells, strict=True)
-    }
+    return {name: list(map(_unguarded, column)) for name, column in zip(table.columns, cells, strict=True)}
+
+
+def _unguarded(cell: str) -> str:
+    if cell.startswith("'"):
+        return re.sub(r"^'(?= *[=+@-])", "", cell)
+    return "" if cell == "n/a" else cell
 
 
 def rows_from(table: str, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
@@ -33,9 +36,8 @@ def rows_from(table: str, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
     for name in rows.dtype.names or ():
         kind = rows.dtype[name].kind
         parse = {"S": str.encode, "b": lambda value: value in (True, "true"), "f": float, "i": int}[kind]
-        for at, value in enumerate(columns[name]):
-            if value not in (None, ""):
-                rows[name][at] = parse(value)  # type: ignore[operator]
+        given = {at: value for at, value in enumerate(columns[name]) if value not in (None, "")}
+        rows[name][list(given)] = list(map(parse, given.values()))  # type: ignore[call-overload]
     return rows
 
 

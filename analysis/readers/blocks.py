@@ -13,11 +13,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from analysis.readers.cells import MISSING, clean_text, is_missing, name_key, number_or_nan, parse_number, shown_mark
+from analysis.readers.cells import MISSING, clean_text, name_key, number_or_nan, parse_number, shown_mark
 from tracker.errors import FovealError
 
 Row = tuple[int, list[str]]  # A line number and its cells.
 _LABELS = pa.dictionary(pa.int32(), pa.string())
+_VECTOR_MARKS = bytes.maketrans(b"()[],;'\"", b" " * 8)
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
 
@@ -261,12 +262,11 @@ def _floats(array: pa.Array) -> np.ndarray:
 
 def vector_parts(labels: Labels, count: int) -> np.ndarray:
     """Cells such as `(0.4, 0.7)` as an array with one row for each part. What is not a whole vector is NaN."""
-    parts = np.full((len(labels.names), count), np.nan)
-    for row, name in enumerate(labels.names):
-        cells = re.split(r"\s*[,;]\s*|\s+", name.strip("()[] "))
-        if len(cells) == count and not is_missing(name):
-            try:
-                parts[row] = [float(cell) for cell in cells]
-            except ValueError:
-                parts[row] = [number_or_nan(cell) for cell in cells]
-    return parts[labels.codes].T
+    lost = ["nan"] * count
+    split = (name.encode().translate(_VECTOR_MARKS).decode().split() for name in labels.names)
+    cells = [parts if len(parts) == count else lost for parts in split]
+    try:
+        values = np.array(cells, float)
+    except ValueError:
+        values = np.array([[number_or_nan(cell) for cell in parts] for parts in cells])
+    return values.reshape(-1, count)[labels.codes].T

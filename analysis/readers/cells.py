@@ -64,10 +64,9 @@ def decimal_mark(columns: Sequence[Sequence[str]], separator: str) -> str | None
     if len(marks) != 1:
         return None if marks else "."
     mark = marks.pop()
-    ungrouped = any(len(cell) > 3 and cell.isdigit() for column in distinct for cell in column)
-    # Where 999 stands beside 1,002, the mark may well group thousands.
-    may_group = any(len(cell) == 3 and cell.isdigit() for column in open_columns for cell in column)
-    return mark if ungrouped or not may_group or (mark, separator) == (".", ",") else None
+    # Where 999 stands in one column with 1,002, and 1003 does not, the mark may well group thousands.
+    may_group = any(max(map(len, filter(str.isdigit, column)), default=0) == 3 for column in open_columns)
+    return mark if not may_group or (mark, separator) == (".", ",") else None
 
 
 def parse_number(cell: str, mark: str | None) -> float:

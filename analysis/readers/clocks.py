@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.readers.blocks import Batch
 from analysis.readers.layout import Layout
-from analysis.readers.options import MICROSECONDS, NeedsAnswer
+from analysis.readers.options import MICROSECONDS, NeedsAnswer, ReadOptions
 from tracker.errors import FovealError
 
 # From 10 to 4000 Hz. The range is narrower than the factor between two units, so at most one unit fits.
@@ -12,22 +12,25 @@ SAMPLE_STEP_US = (250, 100_000)
 _MAX_US = 4e18
 
 
-def unit_that_fits(typical: float, plausible_us: tuple[float, float], layout: Layout, role: str) -> int:
-    """Microseconds in the column's unit. Where the header gives none, only one makes its values possible."""
-    if layout.time_unit is not None:
-        return MICROSECONDS[layout.time_unit]
-    for unit_us in MICROSECONDS.values():
-        if plausible_us[0] <= typical * unit_us <= plausible_us[1]:
-            return unit_us
-    column = layout.table.columns[layout.roles[role].number]
-    raise NeedsAnswer(
-        f"{layout.table.path} does not give the unit of {column!r}.", "Add --time-unit s|ms|us.", "time_unit"
-    )
+def unit_that_fits(
+    typical: float, count: int, plausible_us: tuple[float, float], layout: Layout, options: ReadOptions
+) -> int:
+    """Microseconds in the unit of the time or duration column. Only one unit makes its typical value possible."""
+    fits = next((unit for unit, us in MICROSECONDS.items() if plausible_us[0] <= typical * us <= plausible_us[1]), None)
+    stated = layout.time_unit
+    is_doubtful = count > 20 and fits not in (None, stated) and not (options.time_unit or layout.format.exact)
+    if (unit := stated or fits) and not (stated and is_doubtful):
+        return MICROSECONDS[unit]
+    column = layout.table.columns[layout.roles["duration" if layout.format.kind == "fixations" else "time"].number]
+    problem = f"does not give the unit of {column!r}."
+    if stated:
+        problem = f"should have {column!r} in {stated}, but its values look like {fits}."
+    raise NeedsAnswer(f"{layout.table.path} {problem}", "Add --time-unit s|ms|us.", "time_unit")
 
 
-def sample_unit(time: np.ndarray, layout: Layout) -> int:
+def sample_unit(time: np.ndarray, layout: Layout, options: ReadOptions) -> int:
     steps = np.diff(time)
-    return unit_that_fits(_typical_step(steps[steps >= 0]), SAMPLE_STEP_US, layout, "time")
+    return unit_that_fits(_typical_step(steps[steps >= 0]), np.count_nonzero(steps), SAMPLE_STEP_US, layout, options)
 
 
 class Stamps:

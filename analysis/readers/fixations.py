@@ -40,8 +40,9 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
             "Convert it, or if it is, add --position-unit px.",
             "position_unit",
         )
-    unit_us = unit_that_fits(float(np.median(columns["duration"])), _TYPICAL_FIXATION_US, layout, "duration")
-    columns["duration"] = columns["duration"] * (unit_us / 1000)
+    durations = columns["duration"]
+    unit_us = unit_that_fits(float(np.median(durations)), len(durations), _TYPICAL_FIXATION_US, layout, options)
+    columns["duration"] = durations * (unit_us / 1000)
     people = columns.get("participant", np.zeros(len(columns["x"]), int))
     order = np.argsort(people, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(people[order])) + 1)

@@ -100,7 +100,10 @@ PRO_LAB = Format(
     valid_codes=("valid", "0", "whole"),
     eye_origin="top-left",
     picture_events=(("ImageStimulusStart",), ("ImageStimulusEnd",)),
-    other_events=tuple(f"{kind}StimulusStart" for kind in ("Text", "Video", "Web", "Instruction", "ScreenRecording")),
+    other_events=(
+        *(f"{kind}StimulusStart" for kind in ("Text", "Video", "Web", "Instruction")),
+        "ScreenRecordingStart",
+    ),
 )
 
 _STUDIO_COLUMNS: dict[str, Names] = {
@@ -190,7 +193,12 @@ STUDIO_OLD = Format(
     other_events=_STUDIO_OTHERS,
 )
 
-_SDK_CLOCKS = (Clock("system_time_stamp", "us"), Clock("device_time_stamp", "us"))
+_PLAIN_COLUMNS: dict[str, Names] = {
+    "participant": ("participant", "participant id", "participant name", "subject", "subject id", "observer"),
+    "picture": ("picture", "picture name", "image", "image name", "stimulus"),
+    "trial": ("trial", "trial id", "trial number"),
+}
+_PLAIN_CLOCKS = (*_timed("time"), *_timed("timestamp"), *_timed("t"))
 
 
 def _sdk(name: str, axis: str) -> Format:
@@ -205,11 +213,11 @@ def _sdk(name: str, axis: str) -> Format:
 
     return Format(
         name,
-        _SDK_CLOCKS,
+        (Clock("system_time_stamp", "us"), Clock("device_time_stamp", "us"), *_PLAIN_CLOCKS),
         (Points(on_display[0], "normalised"),),
-        columns={
+        columns=_PLAIN_COLUMNS  # Scripts add their own beside the SDK's.
+        | {
             "device_time": ("device_time_stamp",),
-            "participant": ("participant",),
             "{eye}_valid": valid("{eye}_gaze_point"),
             "{eye}_pupil": ("{eye}_pupil_diameter",),
             "{eye}_pupil_valid": valid("{eye}_pupil"),
@@ -223,16 +231,18 @@ def _sdk(name: str, axis: str) -> Format:
 
 SDK = _sdk("Tobii SDK gaze dump", "")
 TITTA = _sdk("Titta gaze table", "_{axis}")
-MESSAGES = Format("Titta message table", _SDK_CLOCKS[:1], kind="messages", columns={"message": ("msg", "message")})
+MESSAGES = Format(
+    "Titta message table",
+    (Clock("system_time_stamp", "us"), Clock("timestamp", "us")),
+    kind="messages",
+    columns={"message": ("msg", "message")},
+)
 # What Titta's examples send when a picture appears and goes. The rest of the message is its name.
-MESSAGE_STARTS = r"(?:stim(?:ulus)?|image|picture)[ _]?on(?:set)?\b[:_ ]*|onset[:_ ]+"
-MESSAGE_ENDS = r"(?:stim(?:ulus)?|image|picture)[ _]?off(?:set)?\b[:_ ]*|offset[:_ ]+"
+MESSAGE_STARTS = r"(?:stim(?:ulus)?|image|picture)[ _]?on(?:set)?(?![a-z])[:_ ]*|onset[:_ ]+"
+MESSAGE_ENDS = r"(?:stim(?:ulus)?|image|picture)[ _]?off(?:set)?(?![a-z])[:_ ]*|offset[:_ ]+"
+# Titta for MATLAB may follow the name with the picture's left, top, right and bottom edges.
+MESSAGE_EDGES = r"\s*\[\s*(-?[\d.]+)[ ,]+(-?[\d.]+)[ ,]+(-?[\d.]+)[ ,]+(-?[\d.]+)\s*\]$"
 
-_PLAIN_COLUMNS: dict[str, Names] = {
-    "participant": ("participant", "participant id", "participant name", "subject", "subject id", "observer"),
-    "picture": ("picture", "picture name", "image", "image name", "stimulus"),
-    "trial": ("trial", "trial id", "trial number"),
-}
 FIXATIONS = Format(
     "fixation table",
     (*_timed("duration"), *_timed("fixation duration")),
@@ -244,7 +254,7 @@ FIXATIONS = Format(
 _PLAIN_POINTS = ("{eye} {axis}", "{axis} {eye}", "{eye} gaze {axis}", "gaze point {axis} {eye}", "gaze {axis}")
 SAMPLES = Format(
     "sample table",
-    (*_timed("time"), *_timed("timestamp"), *_timed("t")),
+    _PLAIN_CLOCKS,
     (
         *(Points(f"{point} {unit}", "px") for point in (*_PLAIN_POINTS, "{axis}") for unit in ("px", "pixels")),
         Points("{axis}", "px"),
@@ -260,9 +270,10 @@ SAMPLES = Format(
 
 BIDS = Format("BIDS eye tracking", (), exact=True)  # Its sidecars name the columns.
 
-FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, MESSAGES, FIXATIONS, SAMPLES)
+FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, FIXATIONS, SAMPLES, MESSAGES)
 PLACEMENT = ("left_px", "top_px", "width_px", "height_px", "picture_width_px", "picture_height_px")
-NOT_A_PICTURE = {"", "nomedia", "eyetrackercalibration", "calibration", "instructionelement", "na", "nan", "none"}
+NOT_A_PICTURE = {"", "na", "nan", "none", "nomedia", "calibration", "eyetrackercalibration"}
+NOT_A_PICTURE |= {"instructionelement", "screenrec"}
 
 _REEXPORT = "In Pro Lab choose Analyze > Data export, and tick Recording timestamp and the Gaze point columns."
 # Tables that hold no gaze samples: any one of the columns, and what to say.

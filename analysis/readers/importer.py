@@ -66,7 +66,15 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
             raise FovealError(f"{path} is a Foveal session already. Copy it into the study's `sessions` folder.")
     messages = [path for path in paths if len(paths) > 1 and not is_bids(path) and is_message_table(path)]
     gaze_paths = [path for path in dict.fromkeys(paths) if path not in messages] or paths
-    return [recording for path in gaze_paths for recording in read_as_written(path, options, progress, messages)]
+    recordings = [recording for path in gaze_paths for recording in read_as_written(path, options, progress, messages)]
+    first: dict[str, Recording] = {}
+    for recording in (each for each in recordings if each.is_unnamed):
+        if (other := first.setdefault(recording.participant, recording)).fingerprint != recording.fingerprint:
+            raise FovealError(
+                f"{other.path} and {recording.path} name no participant, and would be taken for one person. "
+                "Name each file after its participant, or import them one at a time, each with its ID."
+            )
+    return recordings
 
 
 def prepare(
@@ -104,6 +112,8 @@ def import_recordings(
         new = _new_ones(study, ready, result)
         manifest, notes = with_named_pictures(study.manifest, [recording for recording, _ in new])
         result.notes += notes
+        if again := list(dict.fromkeys(info.participant for _, info in new if info.sitting > 1)):
+            result.notes.append(f"Participants who now have several sittings ({len(again)}): {some_of(again)}.")
         for stale in study.folder.glob(f"{_STAGING}*"):  # Left by an import that was killed.
             shutil.rmtree(stale, ignore_errors=True)
         with tempfile.TemporaryDirectory(prefix=_STAGING, dir=study.folder) as staging:

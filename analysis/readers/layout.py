@@ -128,7 +128,7 @@ def _format_of(header: list[str]) -> Format | None:
         if find(*(clock.name for clock in kind.clocks)) is None or (kind.needs and find(*kind.needs) is None):
             continue
         if kind.kind == "messages" and find(*kind.columns["message"]) is not None:
-            return kind
+            return kind if sum(map(bool, header)) <= 3 else None  # With more, it may be gaze under unknown names.
         if any(_point_columns(find, points) for points in kind.points):
             return kind
     return None

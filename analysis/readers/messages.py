@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.formats import MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES
+from analysis.readers.cells import number_or_nan
+from analysis.readers.formats import MESSAGE_EDGES, MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES, PLACEMENT
 from analysis.readers.layout import draft_layout
 from analysis.readers.options import ReadOptions
 from analysis.readers.recording import Recording
-from analysis.readers.stimuli import Event, showings_of, trial_rows
+from analysis.readers.stimuli import Event, Showing, showings_of, trial_rows
 from tracker.errors import FovealError
 
 _ROLE_WORDS = r"[_ .-]?(msgs?|messages?|gaze|et|samples)(?=$|[_ .-])"
@@ -31,7 +33,7 @@ def attach_messages(recordings: list[Recording], path: Path, given: Sequence[Pat
         start_us, end_us = int(recording.pieces[0]()["time_us"][0]), int(recording.pieces[-1]()["time_us"][-1])
         found = {}
         for table in named[:1] or given:
-            showings = showings_of(_events(table), end_us)
+            showings = _showings(table, end_us)
             if during := [
                 show for show in showings if show.picture and show.offset_us > start_us and show.onset_us <= end_us
             ]:
@@ -49,6 +51,18 @@ def attach_messages(recordings: list[Recording], path: Path, given: Sequence[Pat
 
 def _owner(path: Path) -> str:
     return re.sub(_ROLE_WORDS, "", path.stem.casefold())
+
+
+def _showings(path: Path, end_us: int) -> list[Showing]:
+    events, places = [], {}
+    for time_us, kind, text in _events(path):
+        name, *edges = re.split(MESSAGE_EDGES, text)
+        events.append((time_us, kind, name))
+        if edges and kind == "start":
+            left, top, right, bottom = map(number_or_nan, edges[:4])
+            if right > left and bottom > top:
+                places[round(time_us)] = dict(zip(PLACEMENT, (left, top, right - left, bottom - top), strict=False))
+    return [replace(each, placement=places.get(each.onset_us, {})) for each in showings_of(events, end_us)]
 
 
 def _events(path: Path) -> list[Event]:

@@ -129,6 +129,9 @@ def _read_rows(table: Table, kind: NormsFormat, scale: tuple[float, float]) -> l
         values["dominance"] = [b if math.isnan(a) else a for a, b in zip(values["dominance"], later, strict=True)]
     if "valence" not in values and {"valence_men", "valence_women"} <= set(values):
         values |= _pooled_over_genders(table, cells)
+    if table.preamble and table.preamble[0][0].startswith("{\\rtf"):  # The IAPS text files are rich text.
+        table.columns[0] = re.sub(r"\\\w+ ?", "", table.columns[0])
+        cells[-1] = [cell.rstrip("\\}") for cell in cells[-1]]
     free = [i for i, name in enumerate(table.columns) if name_key(name) and i not in (picture, *measured.values())]
     tags = {_tag_name(table.columns[i], kind): _tag_values(cells[i], table, kind, i) for i in free}
     rows = []

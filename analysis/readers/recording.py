@@ -1,8 +1,6 @@
 """One participant's recording, as read from any file."""
 
-import tempfile
-import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,38 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis.readers.options import NeedsAnswer
+from analysis.readers.pieces import Piece
 from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES, TABLES, blank_rows
 
 if TYPE_CHECKING:  # Pydantic takes longer to load than most files take to check.
     from tracker.screen import Screen
 
-Piece = Callable[[], np.ndarray]
 PIXELS, MILLIMETRES, DISTANCE = ("width_px", "height_px"), ("width_mm", "height_mm"), ("distance_mm",)
 _ASK = {PIXELS: "--screen-px WxH", MILLIMETRES: "--screen-mm WxH", DISTANCE: "--distance-mm D"}
 _WORDS = {PIXELS: "the screen's resolution", MILLIMETRES: "the screen's size", DISTANCE: "the viewing distance"}
 # Where each origin lies, as shares of the screen from its top left, and which way y runs.
 _ORIGINS = {"top-left": (0, 0, 1), "centre": (0.5, 0.5, 1), "centre-up": (0.5, 0.5, -1), "bottom-left": (0, 1, -1)}
-
-
-class Spool:
-    """Holds gaze rows on disk until they are needed, so that a file of any size fits in memory."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its pieces)
-        weakref.finalize(self, self._file.close)
-
-    def keep(self, gaze: np.ndarray) -> Piece:
-        start, count = self._file.seek(0, 2), len(gaze)
-        self._file.write(gaze.view(np.uint8).data)
-
-        def piece() -> np.ndarray:
-            self._file.seek(start)
-            rows = np.empty(count, TABLES["gaze"].dtype)
-            self._file.readinto(rows.view(np.uint8).data)
-            return rows
-
-        return piece
 
 
 @dataclass
@@ -54,6 +32,8 @@ class Recording:
     """The file's stem, and the participant and label too if the file holds several recordings."""
     label: str = ""
     """What the file calls this recording."""
+    is_unnamed: bool = False
+    """Neither the file nor the user gave an ID, so the file's name serves as one."""
     samples: int = 0
     pieces: list[Piece] = field(default_factory=list)
     """Gaze rows in the file's own unit and origin."""
@@ -115,8 +95,9 @@ class Recording:
 
     def _joined(self, pieces: Iterator[np.ndarray]) -> np.ndarray:
         gaze, at = np.empty(self.samples, TABLES["gaze"].dtype), 0
+        rows = gaze.view(f"V{gaze.itemsize}")  # NumPy would copy one column at a time.
         for piece in pieces:
-            gaze[at : at + len(piece)] = piece
+            rows[at : at + len(piece)] = piece.view(rows.dtype)
             at += len(piece)
         return gaze
 

@@ -45,7 +45,8 @@ def read_as_written(
     for recording in recordings:
         parts = [path.stem, *([recording.participant, recording.label] if len(recordings) > 1 else [])]
         recording.name = "/".join(filter(None, parts))
-        recording.participant = options.participant or recording.participant or path.stem
+        recording.is_unnamed = not (options.participant or recording.participant)
+        recording.participant = options.participant or recording.participant or recording.name.replace("/", "_")
     return recordings
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,8 @@ from analysis.readers.formats import PLACEMENT, SAMPLES, STUDIO_OLD
 from analysis.readers.gaze_rows import gaze_rows, screen_scale
 from analysis.readers.layout import Layout
 from analysis.readers.options import ReadOptions
-from analysis.readers.recording import Recording, Spool
+from analysis.readers.pieces import Piece, spooled
+from analysis.readers.recording import Recording
 from analysis.readers.stimuli import Timeline
 from tracker.errors import FovealError
 from tracker.progress import Progress
@@ -26,17 +27,19 @@ _CORNER_PX = 2
 MAX_RECORDINGS = 20_000
 
 
-def read_samples(layout: Layout, options: ReadOptions, progress: Progress) -> list[Recording]:
-    spool, builders, notes, unit_us = Spool(), {}, [], 0
+def read_samples(
+    layout: Layout, options: ReadOptions, progress: Progress, keep: Callable[[np.ndarray], Piece] = spooled
+) -> list[Recording]:
+    builders, notes, unit_us = {}, [], 0
     for batch in _batches(layout, progress):
         if batch.cut_off_line is not None:
             notes.append(f"{layout.table.path} is cut off in line {batch.cut_off_line}. All before the cut was read.")
         batch = batch.select(_rows_in_use(batch, layout))
         if batch.size and not unit_us:
-            unit_us = sample_unit(batch.numbers["time"], layout)
+            unit_us = sample_unit(batch.numbers["time"], layout, options)
         for key, rows in _by_recording(batch):
             if key not in builders:
-                builders[key] = _Builder(layout, options, spool, Stamps(layout, unit_us), *key)
+                builders[key] = _Builder(layout, options, keep, Stamps(layout, unit_us), *key)
             builders[key].add(rows)
         if len(builders) > MAX_RECORDINGS:
             raise FovealError(f"{layout.table.path} names over {MAX_RECORDINGS:,} recordings. Check its columns.")
@@ -138,7 +141,7 @@ class _Builder:
 
     layout: Layout
     options: ReadOptions
-    spool: Spool
+    keep: Callable[[np.ndarray], Piece]
     stamps: Stamps
     participant: str
     label: str
@@ -174,7 +177,7 @@ class _Builder:
         time_us = self.stamps.next(batch)
         gaze = gaze_rows(batch, time_us, self.layout, self.on_picture)
         self.timeline.add_samples(batch, time_us)
-        self.recording.pieces.append(self.spool.keep(gaze))
+        self.recording.pieces.append(self.keep(gaze))
         self.recording.samples += len(gaze)
         self.digests[0].update(np.rint(batch.numbers["time"] * self.stamps.unit_us).astype(np.int64).data)
         if not self.by_stamps:

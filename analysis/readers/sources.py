@@ -3,12 +3,10 @@
 import ast
 import codecs
 import csv
-import gzip
 import io
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from inspect import signature
@@ -47,7 +45,7 @@ def sources_of(path: Path) -> Iterator[Source]:
     if first_bytes(path).startswith((_ZIP, _OLD_EXCEL)):
         yield from _sheets(path)
         return
-    head = next(_file_chunks(path), Chunk(b"", 1)).data
+    head = next(file_chunks(path), Chunk(b"", 1)).data
     encoding = _encoding(head, path)
     start = head[:4096].decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
     if not start:
@@ -56,16 +54,20 @@ def sources_of(path: Path) -> Iterator[Source]:
         rows = _dictionary_rows(path)
         yield partial(_row_chunks, rows.__iter__, len(rows))
     else:
-        yield lambda: _as_utf8(_file_chunks(path), encoding, path)
+        yield lambda: _as_utf8(file_chunks(path), encoding, path)
 
 
-def _file_chunks(path: Path) -> Iterator[Chunk]:
+def file_chunks(path: Path) -> Iterator[Chunk]:
+    from pyarrow import CompressedInputStream  # Checking a session needs no Arrow.
+
     size, packed = max(1, path.stat().st_size), first_bytes(path).startswith(_GZIP)
-    with path.open("rb") as raw, gzip.GzipFile(fileobj=raw) if packed else raw as file:
+    with path.open("rb") as raw, CompressedInputStream(raw, "gzip") if packed else raw as file:
         try:
             while data := file.read(BLOCK_BYTES):
                 yield Chunk(data, raw.tell() / size)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except OSError as error:
+            if error.errno is not None:  # The disk's fault, not the file's.
+                raise
             raise FovealError(f"{path} is cut off or corrupt: it cannot be unpacked. Copy it again.") from error
 
 
@@ -135,7 +137,7 @@ def _sheets(path: Path) -> Iterator[Source]:
 def _dictionary_rows(path: Path) -> list[list[Any]]:
     """A list of dictionaries, or one a line, as JSON or as Python prints them."""
     _refuse_over(path.stat().st_size, MAX_DUMP_BYTES, path)
-    text = decode_text(b"".join(chunk.data for chunk in _file_chunks(path)), path)
+    text = decode_text(b"".join(chunk.data for chunk in file_chunks(path)), path)
     try:
         records = [_dictionary(found) for found in re.findall(r"\{[^{}]*\}", text)]
         if not records or text.count("{") != len(records):

@@ -1,7 +1,7 @@
 """Which picture was up when, from the name in each row and from start and end events."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ from tracker.session.tables import TABLES, blank_rows
 
 # An event's time, its kind (start, end or other) and the name it gives.
 Event = tuple[float, str, str]
+# After a longer silence, the rows between two pictures were left out of the file. The first did not stay up.
+_LEFT_OUT_US = 100_000
 
 
 @dataclass
@@ -89,8 +91,9 @@ class Timeline:
         names = [batch.texts[role] for role in ("picture", "stimulus") if role in batch.texts]
         keys = names + ([batch.texts["trial"]] if "trial" in batch.texts else [])
         # The last sample lasts as long as the one before it.
-        self._recent_us = np.append(self._recent_us, time_us[-20:])[-20:]
-        self._end_us = int(time_us[-1]) + max(1, int(np.median(np.diff(self._recent_us, append=time_us[-1]))))
+        ended_us, self._recent_us = self._end_us, np.append(self._recent_us, time_us[-20:])[-20:]
+        step_us = max(1, int(np.median(np.diff(self._recent_us, append=time_us[-1]))))
+        self._end_us = int(time_us[-1]) + step_us
         if not names:
             return
         changes = np.any([np.diff(labels.codes, prepend=-1) != 0 for labels in keys], axis=0)
@@ -98,7 +101,9 @@ class Timeline:
             key = tuple(labels.at(row) for labels in keys)
             if key != self._key:
                 if self._runs:
-                    self._runs[-1].offset_us = min(self._runs[-1].offset_us, int(time_us[row]))
+                    last_us, next_us = int(time_us[row - 1]) + step_us if row else ended_us, int(time_us[row])
+                    offset_us = last_us if next_us - last_us > _LEFT_OUT_US else next_us
+                    self._runs[-1].offset_us = min(self._runs[-1].offset_us, offset_us)
                 self._key, name = key, next(filter(None, key[: len(names)]), "")
                 if not any(name_key(text) in NOT_A_PICTURE for text in filter(None, key[: len(names)])) and name:
                     self._runs.append(
@@ -133,9 +138,8 @@ class Timeline:
                 claimed.add(at)
         flipped = [(time, {"start": "other", "other": "start"}.get(kind, kind), name) for time, kind, name in events]
         for other in showings_of(flipped, self._end_us):
-            # Such a stimulus has no end event here, so the rows just after its start say which it is.
-            at = bisect_right(onsets, other.onset_us - 1)
-            if at < len(runs) and onsets[at] < min(other.offset_us, other.onset_us + 200_000):
+            # Such a stimulus has no end event here, so the first rows after its start say which it is.
+            if (at := bisect_left(onsets, other.onset_us)) < bisect_left(onsets, other.offset_us):
                 claimed.add(at)
         showings += [run for at, run in enumerate(runs) if at not in claimed]
         return trial_rows(sorted((showing for showing in showings if showing.picture), key=lambda s: s.onset_us))

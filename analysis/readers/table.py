@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.blocks import Batch, Block, BlockParser, split_rows
+from analysis.readers.blocks import Batch, Block, BlockParser, Row, split_rows
 from analysis.readers.cells import clean_text, decimal_mark, name_key
-from analysis.readers.sources import Source, sources_of
+from analysis.readers.sources import Source, file_chunks, sources_of
 from tracker.errors import FovealError
 from tracker.parallel import THREADS
 from tracker.progress import Progress, no_progress
@@ -22,7 +22,7 @@ from tracker.progress import Progress, no_progress
 SEPARATORS = "\t,;| "
 MAX_LINE_BYTES = 1 << 24
 _HEADER_WITHIN_LINES = 100
-_HEAD_BYTES = 1 << 17
+_HEAD_BYTES, _GLANCE_BYTES = 1 << 17, 1 << 12
 _UNIT = re.compile(r"[(\[]?(|-|[mµμu]?s|px|pixels?|mm|deg|units?|\d ?[-–] ?\d)[)\]]?", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r*\n|\r")
 
@@ -36,7 +36,7 @@ class Table:
     separator: str
     columns: list[str]
     head: list[list[str]]
-    """The first rows of data, as text."""
+    """The first rows of data, as text, and then a few from further down."""
     preamble: list[list[str]]
     """The rows above the header."""
     lines_before_data: int
@@ -62,7 +62,12 @@ class Table:
 
     @cached_property
     def decimal(self) -> str | None:
-        return decimal_mark(list(zip_longest(*self.head, fillvalue="")), self.separator)
+        return self._decimal_outside(())
+
+    def _decimal_outside(self, texts: Collection[int]) -> str | None:
+        """A name such as 2352.1 says nothing about how numbers are written."""
+        columns = zip_longest(*self.head, fillvalue="")
+        return decimal_mark([cells for i, cells in enumerate(columns) if i not in texts], self.separator)
 
     def batches(
         self, numbers: Mapping[str, int], texts: Mapping[str, int], progress: Progress = no_progress
@@ -70,7 +75,8 @@ class Table:
         """Parse a few blocks ahead on other threads, so memory stays the same however long the file is."""
         widths = Counter(len(row) for row in self.head if len(row) > 1)
         row_width = max(widths, key=lambda width: (widths[width], width), default=len(self.columns))
-        parser = BlockParser(self.path, self.columns, self.separator, self.decimal, row_width, numbers, texts)
+        decimal = self._decimal_outside(set(texts.values()))
+        parser = BlockParser(self.path, self.columns, self.separator, decimal, row_width, numbers, texts)
         waiting: deque[Future[Batch]] = deque()
         with ThreadPoolExecutor(THREADS) as pool, closing(self._blocks()) as blocks:  # type: ignore[type-var]
             for block in blocks:
@@ -134,35 +140,48 @@ def _last_row_end(data: bytes, newline: bytes, before: bytes) -> int:
 
 
 def open_table(path: Path, recognises: Recogniser) -> Table:
-    """The first table in the file whose header is recognised. Failing that, what looks most like a table."""
-    fallback = None
+    """The table in the file whose header is recognised. Failing that, what looks most like a table."""
+    table = fallback = None
     for source in sources_of(path):
         rows_by_separator = _head_rows(source)
-        for separator, rows in rows_by_separator.items():
-            for at, (_, row) in enumerate(rows[:_HEADER_WITHIN_LINES]):
-                if len(row) < 2 or not re.search(r"[^\W\d_]", "".join(row)):
-                    continue
-                if recognises(row):
-                    return _table(path, source, separator, rows, at, row)
-                if at and recognises(joined := _two_row_header(rows[at - 1][1], row)):
-                    return _table(path, source, separator, rows, at, joined)
-        fallback = fallback or _likeliest_table(path, source, rows_by_separator)
-    if fallback is None:
+        found = _recognised_table(path, source, rows_by_separator, recognises)
+        if found is None:
+            fallback = fallback or _likeliest_table(path, source, rows_by_separator)
+        elif table is None or not table.head:
+            table = found
+        elif found.head:
+            raise FovealError(f"{path} has such data on several sheets. Save each that you need as a file of its own.")
+    if (table := table or fallback) is None:
         raise FovealError(f"{path} is empty. Export or copy it again.")
-    return fallback
+    return table
+
+
+def _recognised_table(path: Path, source: Source, found: dict[str, list[Row]], recognises: Recogniser) -> Table | None:
+    for separator, rows in found.items():
+        for at, (_, row) in enumerate(rows[:_HEADER_WITHIN_LINES]):
+            if len(row) < 2 or not re.search(r"[^\W\d_]", "".join(row)):
+                continue
+            if recognises(row):
+                return _table(path, source, separator, rows, at, row)
+            if at and recognises(joined := _two_row_header(rows[at - 1][1], row)):
+                return _table(path, source, separator, rows, at, joined)
+    return None
 
 
 def headerless_table(path: Path, columns: list[str]) -> Table:
-    """A tab-separated file whose column names are given elsewhere."""
-    source = next(sources_of(path))
-    return Table(path, source, "\t", columns, [row for _, row in _head_rows(source)["\t"]], [], 0)
+    """UTF-8 with tabs and decimal points, whose column names are given elsewhere."""
+    return Table(path, partial(file_chunks, path), "\t", columns, [], [], 0)
 
 
-def _head_rows(source: Source) -> dict[str, list[tuple[int, list[str]]]]:
+def _head_rows(source: Source) -> dict[str, list[Row]]:
     data = next(source()).data
     text = data[:_HEAD_BYTES].decode(errors="ignore").removeprefix("\ufeff")
     if len(data) > _HEAD_BYTES:
         text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1] or text
+        # A recording may begin with no eye in view, and so with no sign of how its numbers are written.
+        for start in range(_HEAD_BYTES, len(data), _HEAD_BYTES):
+            lines = _LINE_END.split(data[start : start + _GLANCE_BYTES])[1:-1]
+            text += "".join(line.decode(errors="ignore") + "\n" for line in lines[:4])
     return {separator: split_rows(text, separator) for separator in SEPARATORS if separator in text + "\t"}
 
 
@@ -175,7 +194,7 @@ def _two_row_header(groups: list[str], names: list[str]) -> list[str]:
     return joined
 
 
-def _likeliest_table(path: Path, source: Source, found: dict[str, list[tuple[int, list[str]]]]) -> Table | None:
+def _likeliest_table(path: Path, source: Source, found: dict[str, list[Row]]) -> Table | None:
     widths = {key: Counter(len(row) for _, row in rows).most_common(1)[0][0] for key, rows in found.items() if rows}
     if not widths:
         return None
@@ -186,9 +205,7 @@ def _likeliest_table(path: Path, source: Source, found: dict[str, list[tuple[int
     return _table(path, source, separator, rows, at, rows[at][1])
 
 
-def _table(
-    path: Path, source: Source, separator: str, rows: list[tuple[int, list[str]]], at: int, header: list[str]
-) -> Table:
+def _table(path: Path, source: Source, separator: str, rows: list[Row], at: int, header: list[str]) -> Table:
     columns, body = [clean_text(name) for name in header], rows[at + 1 :]
     last_line = rows[at][0] + sum(name.count("\n") for name in rows[at][1])
     if body and all(_UNIT.fullmatch(cell.strip()) for cell in body[0][1]):
@@ -198,6 +215,6 @@ def _table(
             if unit in ("s", "us", "mm", "deg") and not name_key(columns[i]).endswith(unit):
                 columns[i] += f" [{unit}]"
     head = [row for _, row in body]
-    if head and all(len(row) == len(columns) + 1 and row[0].strip() == str(i) for i, row in enumerate(head, 1)):
+    if head and all(len(row) == len(columns) + 1 and row[0].strip() == str(i) for i, row in enumerate(head[:9], 1)):
         columns.insert(0, "")  # R writes row numbers with no name above them.
     return Table(path, source, separator, columns, head, [row for _, row in rows[:at]], last_line)

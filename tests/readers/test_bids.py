@@ -150,6 +150,14 @@ def test_personal_details_go_out_only_on_request(full, tmp_path):
     assert "\t'=1+1 wistful" in text and "Nonbinary\t89" in text
 
 
+def test_a_pilots_answers_do_not_replace_a_real_participants(study, tmp_path):
+    add_session(study, "p")
+    pilot = add_session(study, "p", pilot=True)
+    write_private(study, pilot, PrivateAnswers(participant="p", demographics={"gender": "Made up"}))
+    export_bids(study, tmp_path / "bids", ["demographics"])
+    assert SECRETS[2] in all_text(tmp_path / "bids") and "Made up" not in all_text(tmp_path / "bids")
+
+
 def test_a_calendar_clock_does_not_give_the_date_away(study, tmp_path):
     add_session(study, "p", start_us=1_564_666_170_330_000)
     export_bids(study, tmp_path / "bids")

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from analysis.readers import sources
 from analysis.readers.options import NeedsAnswer, ReadOptions
 from analysis.readers.recordings import read_recordings
 from tests.readers.tables import SCREEN, as_text, pro_lab_rows, sdk_dictionaries, without
@@ -228,3 +229,72 @@ def test_old_studio_details_above_the_header_are_used(write):
         {"width_px": 1280, "height_px": 1024},
     )
     assert recording.gaze["left_gaze_valid"].tolist() == [True, True, False, False, False]
+
+
+def test_titta_for_matlab_names_its_tables_and_places_its_pictures_its_own_way(write):
+    rows = [
+        {
+            "systemTimeStamp": 7_000_000 + 10_000 * i,
+            "left_gazePoint_onDisplayArea_x": 0.25,
+            "left_gazePoint_onDisplayArea_y": 0.5,
+            "left_gazePoint_valid": 1,
+        }
+        for i in range(30)
+    ]
+    messages = "7050000\tSTIM ON: hare [1].jpg [560 240 1360 840]\n7200000\tSTIM OFF: hare [1].jpg\n"
+    write(f"timestamp\tmessage\n{messages}7210000\tstim_on_b.jpg\n", "t_messages.tsv")
+    first, second = read_recordings(write(as_text(rows), "t_gaze.tsv"))[0].trials
+    assert (first["picture"], first["onset_us"], first["offset_us"]) == (b"hare [1].jpg", 7_050_000, 7_200_000)
+    assert Placement.of_trial(first)[:4] == (560, 240, 800, 600)
+    assert second["picture"] == b"b.jpg" and np.isnan(second["left_px"])
+
+
+def test_a_scripts_own_clock_and_pictures_beside_the_sdks_columns(write):
+    rows = [
+        {"timestamp": 0.01 * i, "image": "ab"[i // 15], "left_gaze_point_on_display_area": ["0.25", "0.5"]}
+        for i in range(30)
+    ]
+    (recording,) = read_recordings(write(as_text(rows)), SCREEN)
+    assert recording.gaze["left_x_px"].tolist() == [480] * 30
+    assert recording.trials[["picture", "offset_us"]].tolist() == [(b"a", 150_000), (b"b", 300_000)]
+
+
+@pytest.mark.parametrize("block_bytes", [600, 1 << 20])
+def test_a_picture_ends_with_its_rows_where_the_time_between_pictures_was_left_out(write, monkeypatch, block_bytes):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", block_bytes)
+    rows = "".join(f"{7000 * trial + 10 * i:05},5,6,{trial}\n" for trial in range(3) for i in range(49))
+    trials = read_recordings(write(f"time_ms,x,y,picture\n{rows}"))[0].trials
+    assert (trials["offset_us"] - trials["onset_us"]).tolist() == [490_000] * 3
+
+
+def test_a_screen_recording_is_no_picture_however_late_its_rows_begin(write):
+    rows = [{"RecordingTimestamp": 0, "StudioEvent": "ScreenRecStarted"}] + [
+        {"RecordingTimestamp": 9000 + i, "MediaName": "Screen 1", "GazePointX (ADCSpx)": 5, "GazePointY (ADCSpx)": 6}
+        for i in range(5)
+    ]
+    (recording,) = read_recordings(write(as_text(rows)))
+    assert (recording.samples, len(recording.trials)) == (5, 0)
+
+
+def test_recordings_with_no_participant_are_not_taken_for_one_person(write):
+    rows = without(pro_lab_rows(recording="Rec1") + pro_lab_rows(recording="Rec2"), "Participant")
+    assert [each.participant for each in read_recordings(write(as_text(rows), "all.tsv"))] == ["all_Rec1", "all_Rec2"]
+
+
+@pytest.mark.parametrize("lost_rows", [0, 12_000])
+def test_the_decimal_mark_is_that_of_the_numbers_wherever_they_begin(write, lost_rows):
+    header = "Recording timestamp;Presented Stimulus name;Gaze point X;Gaze point Y;Pupil diameter left\n"
+    cells = [";;"] * lost_rows + ["512;384;2,397"] * 3000
+    rows = "".join(f"{8 * i};2352.1;{values}\n" for i, values in enumerate(cells))
+    pupils = read_recordings(write(header + rows))[0].gaze["left_pupil_mm"]
+    assert pupils[lost_rows:] == pytest.approx(2.397)
+
+
+def test_a_unit_that_the_values_belie_is_asked_for(write):
+    samples = write("time_ms,x,y\n" + "".join(f"{i / 100},5,6\n" for i in range(30)))
+    fixations = write("participant,picture,x,y,duration_ms\n" + "s,a,5,6,0.25\n" * 30, "fixations.csv")
+    for path in (samples, fixations):
+        with pytest.raises(NeedsAnswer, match="in ms, but its values look like s"):
+            read_recordings(path)
+    assert read_recordings(samples, options=ReadOptions(time_unit="s"))[0].rate_hz == pytest.approx(100)
+    assert read_recordings(samples, options=ReadOptions(time_unit="ms"))[0].rate_hz == pytest.approx(100_000)

@@ -5,11 +5,12 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 
 import h5py
 import pytest
 
-from analysis.readers.importer import import_files
+from analysis.readers.importer import import_files, read_files
 from analysis.readers.options import NeedsAnswer, ReadOptions
 from tests.readers.tables import FIXATIONS, FLAGS, SAMPLES, as_text, contents, draw_pictures, pro_lab_rows, without
 from tracker.errors import FovealError
@@ -61,6 +62,22 @@ def test_files_that_differ_in_one_value_are_both_imported(study, write):
 def test_a_second_recording_is_a_second_sitting(study, write):
     result = import_files(study, [write(as_text(pro_lab_rows("P1", "Rec1") + pro_lab_rows("P1", "Rec2")))])
     assert [(path.name, Session(path).info.sitting) for path in result.sessions] == [("P1.h5", 1), ("P1_2.h5", 2)]
+
+
+def test_unnamed_files_of_one_name_are_not_taken_for_one_person(study, write, tmp_path):
+    (tmp_path / "other").mkdir()
+    files = [write(SAMPLES, "gaze.csv"), write(SAMPLES.replace(".25", ".5"), "other/gaze.csv")]
+    with pytest.raises(FovealError, match="taken for one person"):
+        import_files(study, files)
+    assert "several sittings (1): Kim" in import_files(study, files, options=ReadOptions(participant="Kim")).notes[-1]
+
+
+def test_many_files_wait_in_one_temporary_file(write, monkeypatch):
+    opened, real = [], tempfile.TemporaryFile
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: opened.append(1) or real())
+    files = [write(f"time_ms,x,y\n0,{x},9\n", f"{x}.csv") for x in range(5)]
+    assert [each.gaze["left_x_px"][0] for each in read_files(files, ReadOptions())] == [0, 1, 2, 3, 4]
+    assert len(opened) <= 1
 
 
 def test_a_corrected_fixation_table_does_not_double_its_participant(study, write):

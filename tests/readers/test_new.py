@@ -101,6 +101,12 @@ def test_iaps_layout(write):
     ]
 
 
+def test_iaps_as_rich_text(write):
+    lines = IAPS.splitlines()[2:]
+    text = "{\\rtf1\\mac\n{\\colortbl;}\n\\pard\\tx560\n\n\\f0\\fs24 \\cf0 " + "\\\n".join(lines) + "}"
+    assert read_norms(write(text)).rows == read_norms(write(IAPS)).rows
+
+
 def test_iaps_as_printed(write):
     (row,) = read_norms(
         write("Description;Slide No.;Valence Mean (SD);Arousal Mean (SD)\nAdder;1001;3,50 (1,9);6,25(2,0)\n")

@@ -103,14 +103,22 @@ def test_numbers(cell, mark, number):
     assert parse_number(cell, mark) == number
 
 
+def test_a_workbook_is_never_read_in_part(write):
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook(FIXATIONS)))
+    book.copy_worksheet(book["Data"])
+    book.save(path := write("", "two.xlsx"))
+    with pytest.raises(FovealError, match="several sheets"):
+        read_recordings(path)
+
+
 def test_a_comma_that_could_mean_either_is_refused_with_its_line(write):
-    path = write("participant;picture;x;y;duration_ms\ns1;a.jpg;1;2;999\ns1;a.jpg;1;2;1,002\n")
+    path = write("participant;picture;x;y;duration_ms\ns1;a.jpg;1000;2;999\ns1;a.jpg;1;2;1,002\n")
     with pytest.raises(FovealError, match=r"line 3.*'1,002' could have a decimal mark or a thousands separator"):
         read_recordings(path)
 
 
 POSITION = st.integers(1, 4_000_000).map(lambda thousandths: thousandths / 1000 + 2)
-ROWS = st.lists(st.tuples(st.integers(0, 50_000), st.none() | st.tuples(POSITION, POSITION)), min_size=1, max_size=60)
+ROWS = st.lists(st.tuples(st.integers(250, 50_000), st.none() | st.tuples(POSITION, POSITION)), min_size=1, max_size=60)
 
 
 @given(
@@ -137,14 +145,18 @@ def test_samples_survive_any_dialect(tmp_path_factory, rows, separator, mark, li
     assert gaze["right_gaze_valid"].tolist() == [point is not None for _, point in rows]
 
 
-@given(st.integers(1500, 9000))
-def test_where_blocks_end_changes_nothing(tmp_path_factory, block_bytes):
-    path = tmp_path_factory.getbasetemp() / "blocks.tsv"
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blocks") / "blocks.tsv"
     path.write_text(as_text(pro_lab_rows("A") + pro_lab_rows("B")), encoding="utf-8")
-    whole = read_recordings(path)
+    return read_recordings(path)
+
+
+@given(st.integers(1500, 9000))
+def test_where_blocks_end_changes_nothing(whole, block_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "BLOCK_BYTES", block_bytes)
-        parts = read_recordings(path)
+        parts = read_recordings(whole[0].path)
     assert [each.samples for each in parts] == [100, 100]
     for one, other in zip(whole, parts, strict=True):
         assert (one.gaze.tobytes(), one.trials.tobytes()) == (other.gaze.tobytes(), other.trials.tobytes())
