@@ -42,11 +42,22 @@ def test_entropy_of_one_fixation_is_a_gaussians():
     assert map_entropy_bits([400], [300], (800, 600), 20) == pytest.approx(np.log2(2 * np.pi * np.e * 400), abs=0.01)
 
 
+def nearly_tied(x, y, observers, sigma):
+    """For each observer, the share of pixels so like a fixated one that rounding decides their order."""
+    shares = []
+    for observer in np.unique(observers):
+        own = observers == observer
+        others = density_map(x[~own], y[~own], (90, 70), sigma)
+        hits = others[y[own].astype(int), x[own].astype(int)]
+        shares.append((np.isclose(others[..., None], hits, 1e-6, 1e-13) & (hits > 0)).mean())
+    return np.array(shares)
+
+
 @given(seeds, st.sampled_from([0.4, 2, 9, 40, 300]), st.integers(2, 5), st.sampled_from([1, 4, 150]))
 def test_iovc_from_every_pixel_is_the_definition(seed, sigma, observers, each):
-    # Where the map is symmetric, rounding decides ties in the plain way: a few pixels of these 6,300.
-    looks = made_up_looks(np.random.default_rng(seed), observers, each, (90, 70), spread=0.03)
-    np.testing.assert_allclose(iovc(*looks, (90, 70), sigma, 0), plain_iovc(*looks, (90, 70), sigma), atol=5e-4)
+    looks = made_up_looks(np.random.default_rng(seed), observers, each, (90, 70), spread=0.02)
+    error = np.abs(iovc(*looks, (90, 70), sigma, 0) - plain_iovc(*looks, (90, 70), sigma))
+    assert (error <= 1e-9 + nearly_tied(*looks, sigma)).all()
 
 
 @given(seeds, st.sampled_from([2, 6, 15, 30, 70, 250]), st.integers(2, 6), st.sampled_from([1, 3, 12]))
