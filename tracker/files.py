@@ -1,6 +1,7 @@
 """File habits that keep users' data safe."""
 
 import hashlib
+import math
 import os
 import uuid
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ from pathvalidate import sanitize_filename
 
 from tracker.errors import FovealError
 
-# Tables are mostly digits, so with every code page on offer a few accented names are often misread.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# In order of preference. Tables are mostly digits, so a ranking by what looks like language misreads their few names.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 
 
 def sha256_of(path: Path) -> str:
@@ -30,8 +31,9 @@ def safe_stem(text: str) -> str:
 
 
 def text_encoding(data: bytes) -> str | None:
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    return None if match is None else match.encoding
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in fitting), None)
 
 
 def decode_text(data: bytes, source: Path) -> str:

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 import shutil
 
 import pytest
 
 from tracker.errors import FovealError
+from tracker.files import decode_text
 from tracker.manifest import Manifest, Norms, Picture
 from tracker.study import MANIFEST_NAME, Study, open_study
 
@@ -53,3 +55,10 @@ def test_a_copied_study_finds_its_pictures(tmp_path):
     study.locate_pictures(tmp_path / "pictures")
     copy = open_study(shutil.copytree(study.folder, tmp_path / "far/away"))
     assert copy.picture_path(copy.manifest.pictures[0]) == tmp_path.resolve() / "pictures/a.jpg"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("name", ["€5.jpg", "a→b.jpg", "0¿.jpg", "猫.jpg"])
+def test_valid_utf8_is_never_taken_for_another_encoding(name, encoding):
+    text = f"picture,valence\r\n{name},3\r\n{name},3\r\n"
+    assert decode_text(text.encode(encoding), Path("norms.csv")) == text
