@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.messages import is_message_table
+from analysis.readers.messages import is_message_table, unclaimed
 from analysis.readers.options import ReadOptions
 from analysis.readers.placing import Placer, with_named_pictures
 from analysis.readers.recording import Recording
@@ -66,7 +66,9 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
             raise FovealError(f"{path} is a Foveal session already. Copy it into the study's `sessions` folder.")
     messages = [path for path in paths if len(paths) > 1 and not is_bids(path) and is_message_table(path)]
     gaze_paths = [path for path in dict.fromkeys(paths) if path not in messages] or paths
-    recordings = [recording for path in gaze_paths for recording in read_as_written(path, options, progress, messages)]
+    recordings = []
+    for path in gaze_paths:
+        recordings += read_as_written(path, options, progress, unclaimed(messages, path, gaze_paths))
     first: dict[str, Recording] = {}
     for recording in (each for each in recordings if each.is_unnamed):
         if (other := first.setdefault(recording.participant, recording)).fingerprint != recording.fingerprint:

@@ -25,10 +25,16 @@ def is_message_table(path: Path) -> bool:
         return False
 
 
+def unclaimed(tables: Sequence[Path], path: Path, gaze_paths: Sequence[Path]) -> list[Path]:
+    """The tables that may be this file's. Clocks count from the computer's start, so another's times may well fit."""
+    others = set(map(_owner, gaze_paths)) - {_owner(path)}
+    return [table for table in tables if _owner(table) not in others]
+
+
 def attach_messages(recordings: list[Recording], path: Path, given: Sequence[Path]) -> None:
     """Take trials from the table named like this file. Failing that, from the one given table on the same clock."""
     near = sorted(other for other in path.parent.iterdir() if re.search("msg|message", other.stem, re.IGNORECASE))
-    named = [other for other in [*given, *near] if _owner(other) == _owner(path) and is_message_table(other)]
+    named = [other for other in [*near, *given] if _owner(other) == _owner(path) and is_message_table(other)]
     for recording in recordings:
         start_us, end_us = int(recording.pieces[0]()["time_us"][0]), int(recording.pieces[-1]()["time_us"][-1])
         found = {}

@@ -12,7 +12,17 @@ import pytest
 
 from analysis.readers.importer import import_files, read_files
 from analysis.readers.options import NeedsAnswer, ReadOptions
-from tests.readers.tables import FIXATIONS, FLAGS, SAMPLES, as_text, contents, draw_pictures, pro_lab_rows, without
+from tests.readers.tables import (
+    FIXATIONS,
+    FLAGS,
+    SAMPLES,
+    as_text,
+    contents,
+    draw_pictures,
+    pro_lab_rows,
+    sdk_dictionaries,
+    without,
+)
 from tracker.errors import FovealError
 from tracker.new_study import add_pictures, create_study
 from tracker.progress import Cancelled
@@ -70,6 +80,14 @@ def test_unnamed_files_of_one_name_are_not_taken_for_one_person(study, write, tm
     with pytest.raises(FovealError, match="taken for one person"):
         import_files(study, files)
     assert "several sittings (1): Kim" in import_files(study, files, options=ReadOptions(participant="Kim")).notes[-1]
+
+
+def test_one_participants_messages_are_never_lent_to_another(write):
+    gaze = as_text(sdk_dictionaries())
+    messages = write("system_time_stamp\tmsg\n7050000\tonset_a.jpg\n", "p1_msg.tsv")
+    files = [write(gaze, "p1.tsv"), write(gaze, "p2.tsv"), messages]
+    assert [len(each.trials) for each in read_files(files, ReadOptions())] == [1, 0]
+    assert [len(each.trials) for each in read_files(files[1:], ReadOptions())] == [1]
 
 
 def test_many_files_wait_in_one_temporary_file(write, monkeypatch):
