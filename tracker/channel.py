@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from typing import Any
 
 import psutil
@@ -20,7 +20,7 @@ class Channel:
         self.open = True  # False once the other process has gone, however it went.
         self._connection = connection
         self._outbox: SimpleQueue[Message | None] = SimpleQueue()
-        self._inbox: SimpleQueue[Message | None] = SimpleQueue()
+        self._inbox: Queue[Message | None] = Queue()  # A SimpleQueue's `get` can overrun its limit and wait for ever.
         self._sender = threading.Thread(target=self._send_all, daemon=True)
         self._receiver = threading.Thread(target=self._receive_all, daemon=True)
         self._sender.start()
