@@ -20,7 +20,8 @@ SCREEN = Screen(width_px=1366, height_px=768, width_mm=528, height_mm=297, dista
 @pytest.mark.parametrize("tracker", ["simulated", "tobii"])
 def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
     timings = {"picture_s": 3, "mask_s": 0.2, "sam_picture_s": 0.3, "sam_lead_in_s": 0.2}
-    study = make_study(tmp_path, 0, SCREEN, name="combined", calibration={"settle_s": 0.3, "measure_s": 0.5}, **timings)
+    calibration = {"settle_s": 0.3, "measure_s": 0.5, "attempts": 100}  # A busy computer may spoil some.
+    study = make_study(tmp_path, 0, SCREEN, name="combined", calibration=calibration, **timings)
     study.manifest.pictures = [Picture(path=str(path)) for path in find_pictures(data / "oasis")[:3]]
     study.save()
     device = stand_in_environment(rate_hz=120, display_mm=(528, 297))
@@ -87,9 +88,9 @@ def test_a_killed_window_keeps_a_half_given_rating_and_the_session_resumes(tmp_p
     flags = study.folder, "--participant", "P01", "--tracker", "mouse"
     with sit_down(*flags) as desk:
         desk.wait_for("consent")
-        desk.click("agree")
+        desk.do("mousemove", 40, 300, "key", "Right", "Return")
         desk.wait_for("instructions")
-        desk.do("mousemove", 400, 300, "key", "space")
+        desk.keys("space")
         desk.wait_for("rating")
         desk.keys("7", "Escape")
         desk.wait_for("paused")
@@ -99,7 +100,7 @@ def test_a_killed_window_keeps_a_half_given_rating_and_the_session_resumes(tmp_p
     assert first.table("ratings")[["valence", "submitted"]].tolist() == [(7, False)]
     assert (first.live, first.info.complete, first.info.end_reason) == (False, False, "crash")
     gaze = first.gaze(*first.trials[0][["onset_us", "offset_us"]].item())
-    assert set(gaze[["left_x_px", "left_y_px"]].tolist()) == {(400, 300)}
+    assert set(gaze[["left_x_px", "left_y_px"]].tolist()) == {(40, 300)}
     with sit_down(*flags) as desk:
         desk.wait_for("consent")
         desk.keys("Right", "Return")

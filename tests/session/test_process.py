@@ -27,13 +27,14 @@ def wait_for(condition):
 def test_a_frozen_window_loses_nothing_and_a_far_clock_lines_up(tmp_path, screen):
     path, far_us = tmp_path / "p01.h5", 7 * 10**14
     with closing(RecorderProcess(TrackerSpec("simulated", rate_hz=1200, seed=far_us), screen, build_counter)) as rig:
-        assert rig.now_us() - local_us() == pytest.approx(far_us, abs=200_000)
+        before_us, ours_us, after_us = local_us(), rig.now_us(), local_us()
+        assert before_us - 1000 < ours_us - far_us < after_us + 1000
         rig.begin(path, INFO, Manifest())
         start_us = rig.now_us()
         time.sleep(2)
         rig.start_step(Step("enter"))
         assert wait_for(rig.step_result).detail == "enter"
-        wait_for(lambda: rig.poll().last_sample_us > start_us + 2_000_000)
+        wait_for(lambda: (rig.poll().last_sample_us or 0) > start_us + 2_000_000)
         assert len(rig.recent_gaze(start_us, start_us + 1_000_000)) == 1200
     session = Session(path)
     assert each_once_in_order(session.gaze()) and len(session.gaze(start_us, start_us + 2_000_000)) == 2400

@@ -25,7 +25,8 @@ def has_ended(process):
 
 def build_counter_that_dies_in_a_flush(spec, screen):
     def flush_and_die(store):
-        if len(store._tables["ratings"]):  # Rows and sizes are changed, and HDF5 has written only some of that.
+        # Rows and sizes are changed, and HDF5 has written only some of that.
+        if len(store._tables["trials"]) == 2 and len(store._tables["gaze"]):
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         store._file.flush()
 
