@@ -130,7 +130,7 @@ TABLES: dict[str, Columns] = {
         "iovc_sd": ("ROC area", "SD of the observers' scores"),
         "iovc_observers": ("count", "observers with a fixation on the picture"),
         "iovc_centre": ("ROC area", "the same fixations scored against a centred Gaussian alone"),
-        "entropy_bits": ("bits", "Shannon entropy of the density map over the picture's pixels"),
+        "entropy_bits": ("bits", "Shannon entropy of the density map over pixels of the median picture's scale"),
         "luminance": ("0 to 1", "mean relative luminance, where the pupil was analysed"),
         "width_px": ("picture pixels", "width"),
         "height_px": ("picture pixels", "height"),

@@ -79,7 +79,11 @@ def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFra
     rows = in_threads(measure, pictures, "Comparing observers", progress)
     names = [looks.picture for looks in pictures]
     columns = ["iovc_mean", "iovc_sd", "iovc_observers", "iovc_centre", "entropy_bits"]
-    return pd.DataFrame(rows, names, columns, float), pd.Series(of_trial, dataset.trials.index)
+    table = pd.DataFrame(rows, names, columns, float)
+    # In pixels of one size, or a file with twice the resolution would have two bits more for the same gaze.
+    scales = dataset.pictures["px_per_degree"].reindex(names).dropna()
+    table.loc[scales.index, "entropy_bits"] -= 2 * np.log2(scales / scales.median())
+    return table, pd.Series(of_trial, dataset.trials.index)
 
 
 def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:

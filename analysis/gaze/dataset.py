@@ -99,7 +99,8 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
     if kind is None or not found:
         raise NothingToAnalyse(_nothing_to_analyse(study, settings, sittings))
     used = [sitting for sitting in sittings if sitting.name in found]
-    trials, ratings = _trials_and_ratings(study, settings, [sitting.session for sitting in used if sitting.session])
+    sessions = [sitting.session for sitting in used if sitting.session]
+    trials, ratings = _trials_and_ratings(study, settings, sessions)
     measured = pd.concat([events.trials.drop(columns="trial") for events in found.values()], ignore_index=True)
     trials = trials.join(measured.assign(blink_count=measured["blink_count"].where(trials["has_gaze"])))
     pictures, class_source = picture_table(study, settings, trials, ratings)
@@ -129,7 +130,7 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
         ),
         saccades=saccade_table({name: events.saccades for name, events in found.items()}, trials, pictures, settings),
         pupil=pd.concat([events.pupil for events in found.values()], ignore_index=True).sort_index(axis=1),
-        groups=observer_groups(study, settings, set(trials["participant"])),
+        groups=observer_groups(study, settings, sessions),
         fingerprint=_fingerprint(used, settings, trials, pictures),
     )
     if settings.window_ms and dataset.fixations.empty and dataset.analysed["fixation_count"].any():

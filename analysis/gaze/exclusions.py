@@ -9,6 +9,7 @@ PRACTICE = "practice"
 OTHER_TASK = "another task"
 OTHER_PICTURES = "outside the picture set"
 SECOND_VIEWING = "second viewing"
+BY_HAND = "by hand"
 NO_GAZE = "no gaze recorded"
 NO_TIMES = "no fixation times for the window"
 # These were never meant to be analysed, so they say nothing of the data's quality.
@@ -75,7 +76,7 @@ def matches(rows: pd.DataFrame, exclusion: Exclusion) -> pd.Series:
 
 
 def _by_hand(rows: pd.DataFrame, exclusions: list[Exclusion]) -> Rules:
-    return [(f"by hand: {item.reason}", matches(rows, item)) for item in exclusions]
+    return [(f"{BY_HAND}: {item.reason}", matches(rows, item)) for item in exclusions]
 
 
 def _first_reason(rules: Rules) -> pd.Series:

@@ -65,9 +65,11 @@ def _trial_notes(dataset: "Dataset") -> Iterable[str]:
             f"Gaze is analysed from {TASK_NAMES.get(dataset.task, dataset.task)} only. Gaze from the other task "
             f"({counted(len(other), 'trial')}) is never pooled with it."
         )
+    apart = dataset.sessions[dataset.sessions["left_out"] != ""]
     for item in dataset.settings.exclusions:
+        set_apart = item.session in set(apart["session"]) or item.participant in set(apart["participant"].dropna())
         # The target goes unnamed, as it may be somebody who has withdrawn.
-        if not exclusions.matches(trials, item).any():
+        if not set_apart and not exclusions.matches(trials, item).any():
             yield f"An exclusion in {SETTINGS_NAME} matches no analysed trial. Check its spelling, or remove it."
             break
 

@@ -1,12 +1,12 @@
 """Groups of observers, from the private demographics or typed in by the analyst."""
 
 from collections import Counter
-from collections.abc import Collection
 
 import pandas as pd
 
 from analysis.gaze.settings import HAND_GROUPS, AnalysisSettings
 from tracker.protocol.private import read_demographics
+from tracker.session.reader import Session
 from tracker.study import Study
 
 # A smaller group's results would be one or two people's, so it is neither named nor compared.
@@ -19,14 +19,15 @@ def grouping_choices(study: Study, settings: AnalysisSettings) -> list[str]:
     return sorted(questions) + ([HAND_GROUPS] if settings.groups else [])
 
 
-def observer_groups(study: Study, settings: AnalysisSettings, participants: Collection[str]) -> dict[str, str]:
+def observer_groups(study: Study, settings: AnalysisSettings, sessions: list[Session]) -> dict[str, str]:
     """Each participant's group. Those with no answer, or in a group of under three, have none."""
     question = settings.group_by
     if question is None:
         return {}
-    given = settings.groups
+    given, participants = settings.groups, {session.info.participant for session in sessions}
     if question != HAND_GROUPS:
-        given = {who: answers.get(question, "") for who, answers in read_demographics(study).items()}
+        demographics = read_demographics(study, [session.path for session in sessions])
+        given = {who: answers.get(question, "") for who, answers in demographics.items()}
     answers = {who: text for who, answer in given.items() if who in participants and (text := str(answer).strip())}
     numbers = pd.to_numeric(pd.Series(answers, dtype=object), errors="coerce").dropna()
     if question != HAND_GROUPS and len(numbers) > len(answers) / 2:

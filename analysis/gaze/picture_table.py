@@ -10,8 +10,9 @@ from analysis.gaze.settings import AnalysisSettings
 from analysis.gaze.sittings import assumed_px_per_degree
 from analysis.statistics.ratings import picture_ratings
 from tracker.errors import FovealError
-from tracker.manifest import Norms, valence_class
+from tracker.manifest import VALENCE_CLASSES, Norms, valence_class
 from tracker.study import Study
+from tracker.wording import some_of
 
 _FILTER = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -129,5 +130,10 @@ def meets(table: pd.DataFrame, condition: str) -> np.ndarray:
         if len(options) != 1 or limits.empty or numbers.isna().all():
             raise FovealError(f"The filter {condition!r} can order only numbers. Use = or != for text.")
         return _ORDERINGS[sign](numbers, limits.iloc[0]).to_numpy(bool)
-    equal = values.astype(str).str.strip().str.casefold().isin(options) | numbers.isin(limits)
+    texts = values.astype(str).str.strip().str.casefold()
+    # A misspelt value would quietly leave its pictures out, or in.
+    if unknown := sorted(set(options.drop(limits.index)) - {*texts, *VALENCE_CLASSES}):
+        known = some_of(sorted(values.dropna().astype(str).unique()))
+        raise FovealError(f"No picture has {unknown[0]!r} as its {name}, as {condition!r} asks. They have: {known}.")
+    equal = texts.isin(options) | numbers.isin(limits)
     return (~equal if sign == "!=" else equal).to_numpy(bool)

@@ -12,6 +12,7 @@ from analysis.gaze.settings import AnalysisSettings, Area, Exclusion, forget_par
 from tests.results.studies import LOOKS, add_fixations, add_recording, every_picture, make_study
 from tracker.errors import FovealError
 from tracker.files import sha256_of
+from tracker.protocol.private import PrivateAnswers, write_private
 from tracker.screen import Screen
 
 
@@ -81,6 +82,24 @@ def test_sittings_are_one_participant_and_a_repeat_keeps_its_rating(study):
     assert list(dataset.trials["excluded"]) == ["", "second viewing", ""]
     assert list(dataset.ratings["excluded"]) == ["", ""]
     assert dataset.pictures.loc["p0.png", ["valence_mean", "valence_n"]].tolist() == [3, 1]
+
+
+def test_a_pilot_under_the_same_id_lends_neither_its_answers_nor_a_warning(study):
+    for who in "ABC":
+        for pilot, gender in ((False, "Woman"), (True, "Man")):
+            path = add_recording(study, who, [{"picture": "p0.png"}], pilot=pilot)
+            write_private(study, path, PrivateAnswers(participant=who, demographics={"gender": gender}))
+    dataset = load(study, exclusions=[Exclusion(reason="a test", session=path.name)])
+    assert dataset.groups == dict.fromkeys("ABC", "Woman")
+    assert not [note for note in dataset.notes if "exclusion" in note]
+    assert load(study, kind="pilot").groups == dict.fromkeys("ABC", "Man")
+
+
+@pytest.mark.parametrize("condition", ["category=Animal|Scnee", "category!=Scnee"])
+def test_a_misspelt_value_in_a_filter_is_refused(study, condition):
+    add_fixations(study, "A", {"p0.png": [(5, 5, 200)]})
+    with pytest.raises(FovealError, match=r"'scnee'.*Animal.*Scene"):
+        load(study, filters=[condition])
 
 
 def test_kinds_are_never_pooled(study):

@@ -9,7 +9,7 @@ from analysis.gaze.measures import DURATION, LENGTH, SLOPE, measure_study, poole
 from analysis.gaze.settings import AnalysisSettings
 from analysis.report.results import compute_results
 from analysis.statistics.anova import between, slope
-from tests.results.studies import SCREEN, add_crowd, add_fixations, make_study
+from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, make_study
 from tracker.progress import no_progress
 from tracker.protocol.settings import ProtocolSettings
 from tracker.protocol.simulate import simulate_study
@@ -63,6 +63,25 @@ def test_picture_means_pool_all_observers_events(study):
     assert row[["fixation_duration_ms", "saccade_length_deg", "fixations_off_picture"]].tolist() == [300, 5, 1]
     assert row["saccade_slope_deg"] == pytest.approx((180 - np.degrees(np.arctan2(80, 60)) + 90) / 2)
     assert row["looking_away_percent"] == 12.5
+
+
+def test_entropy_does_not_depend_on_the_files_resolution(study):
+    add_fixations(study, "A", {name: [(200, 150, 200)] for name in ("p0.png", "p1.png", "p2.png")})
+    dataset = load_dataset(study)
+    dataset.pictures.loc["p0.png", ["width_px", "height_px", "px_per_degree", "sigma_px"]] *= 2
+    dataset.fixations.loc[0, ["x", "y"]] *= 2
+    entropy = measure_study(dataset, no_progress).pictures["entropy_bits"]
+    assert entropy.tolist() == pytest.approx([np.log2(2 * np.pi * np.e * 20**2)] * 3, abs=0.02)
+
+
+def test_the_methods_say_who_was_excluded_and_which_task_counts(study):
+    for who in "AB":
+        add_recording(study, who, [{"picture": "p0.png"}, {"picture": "p0.png", "task": "sam"}])
+    settings = AnalysisSettings(exclusions=[{"participant": "B", "reason": "asleep"}])
+    methods = " ".join(compute_results(load_dataset(study, settings)).sections[-1].items)
+    assert "Of 2 trials, 1 (50.0%) had to be excluded, among them all those of 1 participant." in methods
+    assert "excluded 1 of them by hand" in methods
+    assert "from free viewing only" in methods
 
 
 def test_a_group_difference_is_found_and_small_groups_are_not_named(study):

@@ -8,12 +8,14 @@ import scipy
 
 from analysis.events.detect import DETECTORS
 from analysis.gaze.dataset import Dataset
+from analysis.gaze.exclusions import BY_HAND
 from analysis.gaze.notes import TASK_NAMES
 from analysis.gaze.picture_table import describe_set
 from analysis.gaze.settings import AnalysisSettings
 from analysis.report.content import Section
 from analysis.report.sections.quality import candidate_trials, exclusions_summary
 from analysis.report.wording import listing, number, percent
+from analysis.statistics.effects import compared_groups
 from tracker import VERSION
 from tracker.wording import counted
 
@@ -138,10 +140,16 @@ def _analysis(dataset: Dataset) -> list[str]:
     if settings.max_calibration_error_deg and trials["calibration_error_deg"].notna().any():
         rules.append(f"followed a validation error over {settings.max_calibration_error_deg:g}°")
     left_out = "Practice trials" if settings.keep_second_viewings else "Practice trials and second viewings"
+    by_hand = int(trials["excluded"].str.startswith(BY_HAND).sum())
     sentences = [
+        f"Gaze was analysed from {TASK_NAMES.get(dataset.task, dataset.task)} only."
+        * (dataset.trials["task"].nunique() > 1),
         f"{left_out} were not analysed, nor were trials that {', '.join(rules[:-1])} or {rules[-1]}."
         * bool(trials["has_gaze"].any()),
         exclusions_summary(dataset),
+        f"The analyst excluded {by_hand:,} of them by hand." * bool(by_hand),
+        "Fixations off the picture, or known to have begun before it appeared, were in no map or mean."
+        * (not dataset.fixations["mapped"].all()),
         "Only events that began from {:g} to {:g} ms after onset were analysed.".format(*settings.window_ms)
         if settings.window_ms
         else "",
@@ -160,6 +168,8 @@ def _analysis(dataset: Dataset) -> list[str]:
             "otherwise neutral. Classes were compared by ANOVA with Tukey-Kramer tests, across pictures and across "
             "participants, with Holm's correction over measures."
         )
+    if compared_groups(dataset):
+        sentences.append("Groups of observers were compared by ANOVA with the participant as the unit.")
     return sentences
 
 

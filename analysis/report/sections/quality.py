@@ -109,12 +109,15 @@ def exclusion_counts(dataset: Dataset) -> pd.DataFrame:
 
 
 def exclusions_summary(dataset: Dataset) -> str:
-    meant, kept = len(candidate_trials(dataset)), len(dataset.analysed)
+    trials = candidate_trials(dataset)
+    meant, kept = len(trials), len(dataset.analysed)
     if not meant:
         return "No trial has gaze to analyse."
     if kept == meant:
         return f"All {counted(meant, 'trial')} passed the exclusion rules."
-    return f"Of {counted(meant, 'trial')}, {meant - kept:,} ({percent(1 - kept / meant)}) had to be excluded."
+    gone = trials["participant"].nunique() - dataset.analysed["participant"].nunique()
+    whole = f", among them all those of {counted(gone, 'participant')}" if gone and kept else ""
+    return f"Of {counted(meant, 'trial')}, {meant - kept:,} ({percent(1 - kept / meant)}) had to be excluded{whole}."
 
 
 def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
