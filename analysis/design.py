@@ -81,6 +81,8 @@ def balance(study: Study, progress: Progress) -> Section:
     )
     charts = [_by_class(groups, measure, labels[measure]) for measure in measures]
     advice = "Pupil size follows brightness first and arousal second, so classes should be alike in both."
+    if "luminance" not in measures:
+        advice += " Brightness cannot be measured without the picture files."
     return Section("Balance between the classes", [advice, Table("The classes", summary), *charts])
 
 

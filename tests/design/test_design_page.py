@@ -44,6 +44,8 @@ def test_a_study_is_made_by_dropping_and_the_scale_is_asked_for(open_page, tmp_p
     assert [manifest.valence_class(p) for p in manifest.pictures[::2]] == ["unpleasant", "neutral", "pleasant"]
     page.pictures.search.setText("UNPLEASANT")
     assert [item.key for item in page.pictures.gallery.items] == ["0.png", "1.png"]
+    page.pictures.search.setText("pleasant")
+    assert [item.key for item in page.pictures.gallery.items] == ["4.png", "5.png"]
 
 
 @pytest.mark.parametrize(("typed", "stored"), [("2,5", 2.5), ("-1", 5), ("five", 5), ("", 5), ("1,000", 5)])

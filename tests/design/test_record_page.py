@@ -1,5 +1,6 @@
 import pytest
 from PIL import Image
+from PySide6.QtWidgets import QApplication
 
 from tests.workspace.fixtures import press
 from tracker.new_study import create_study
@@ -7,6 +8,7 @@ from tracker.protocol.plan import make_plan
 from tracker.session.info import SessionInfo
 from tracker.session.tables import make_row
 from tracker.session.writer import whole_session
+from tracker.study import open_study
 
 
 @pytest.fixture
@@ -22,6 +24,14 @@ def test_the_placeholder_consent_blocks_all_but_a_pilot(open_page, study):
     assert page.setup.participant.text() == "p01" and not page.start.isEnabled()
     page.setup.pilot.setChecked(True)
     assert page.start.isEnabled()
+
+
+def test_pictures_that_have_moved_can_be_located_from_the_checks(open_page, study, answers, tmp_path):
+    answers.paths.append((tmp_path / "pictures").rename(tmp_path / "moved"))
+    page = open_page(open_study(study.folder), "record")
+    QApplication.processEvents()
+    press(page, "Locate pictures…")
+    assert {check.name: check.level for check in page.checks}["Pictures"] == "ok"
 
 
 def test_simulated_observers_are_listed_with_their_quality_and_can_be_withdrawn(open_page, study, answers):

@@ -149,6 +149,14 @@ def test_exclusions_reach_the_analysis_can_be_undone_and_leave_sessions_alone(pa
     assert hashes == [sha256_of(path) for path in study.session_paths()]
 
 
+def test_excluding_a_pilot_spares_the_real_participant_with_that_id(open_page, study):
+    write_session(study, "P10", pilot=True)
+    page = open_page(study, "review")
+    page.lists.sessions.select(kind="pilot")
+    exclude(page, "Exclude participant…", "Only a test")
+    assert [item.target for item in load_settings(study).exclusions] == [{"session": "P10-pilot.h5"}]
+
+
 def test_an_area_is_drawn_moved_reshaped_renamed_and_undone(page, study):
     stage, sidebar = page.replay.stage, page.replay.sidebar
 

@@ -53,6 +53,16 @@ def test_a_table_sorts_naturally_filters_copies_and_saves_what_it_shows(show, an
     assert pd.read_csv(tmp_path / "people.csv")["id"].tolist() == ["'=1+1", "P10"]
 
 
+def test_a_table_filters_by_what_it_shows_and_pads_no_rounded_number(show):
+    table = show(DataTable, "Pictures")
+    frame = pd.DataFrame({"class": ["unpleasant", "pleasant"], "task": ["sam", "other"], "error": [0.35, 0.3]})
+    table.set_frame(frame, formats={"task": {"sam": "rate", "other": "view"}.get})
+    assert texts(table, 2) == ["0.35", "0.30"]
+    for needle, found in (("Pleasant", "pleasant"), ("rate", "unpleasant"), ("unpl", "unpleasant")):
+        table.filter.setText(needle)
+        assert texts(table) == [found]
+
+
 def test_a_long_table_is_sorted_in_the_background(show, window, qtbot):
     table = show(DataTable, "Numbers")
     table.set_frame(pd.DataFrame({"n": np.arange(QUICK_ROWS + 1)}))

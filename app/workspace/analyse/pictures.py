@@ -12,7 +12,7 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, filter_field, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
-from app.workspace.widgets.table_model import cell_text, even_format, heading_of, natural_key
+from app.workspace.widgets.table_model import arranged, cell_text, even_format, heading_of
 from tracker.wording import counted
 
 _FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
@@ -58,14 +58,8 @@ class PicturesView(QWidget):
         if self._results is None:
             return
         table, measure = self._results.tables["pictures"], self.measure.value()
-        for word in self.filter.text().split():
-            # From the start of a word, or "pleasant" would find the unpleasant ones too.
-            found = [table[name].astype(str).str.casefold() for name in table if table[name].dtype.kind == "O"]
-            named = table["picture"].str.casefold().str.contains(word.casefold(), regex=False)
-            table = table[
-                pd.concat([named, *(text.str.startswith(word.casefold()) for text in found)], axis=1).any(axis=1)
-            ]
-        table = table.sort_values(measure, ascending=not self.descending.isChecked(), kind="stable", key=natural_key)
+        texts = {name: cell_text for name in table if table[name].dtype.kind == "O" and name != "file"}
+        table = table.iloc[arranged(table, texts, self.filter.text(), (measure, not self.descending.isChecked()))]
         heading, values = heading_of(measure), self._results.tables["pictures"][measure].to_numpy()
         text_of = even_format(values) if values.dtype.kind == "f" else cell_text
         self.gallery.set_items(

@@ -22,15 +22,11 @@ class RequestForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._inputs: Inputs | None = None
-        self.sets = QListWidget()
-        self.sets.setAccessibleName("Feature sets")
         self.items: dict[str, QListWidgetItem] = {}
-        self._add_sets("From gaze", GAZE_SETS)
-        self._add_sets("From the picture", {name: each.description for name, each in SETS.items()})
         self.heading = ElidedLabel("Feature sets", "heading")
-        # The list scrolls, so a tick may be out of sight.
-        self.sets.itemChanged.connect(
-            lambda: self.heading.setText(f"Feature sets: {', '.join(self.ticked()) or 'none'}")
+        sets = row(
+            self._list_sets("From gaze", GAZE_SETS),
+            self._list_sets("From the picture", {name: each.description for name, each in SETS.items()}),
         )
         self.target = Choice("Predict", {"valence": "Valence", "arousal": "Arousal"})
         self.scheme = Choice("Scheme", SCHEME_NAMES)
@@ -53,7 +49,7 @@ class RequestForm(QWidget):
         fields.addRow(Label("Left out of high against low, on 1–9:", "muted"))
         for target, (low, high) in self.cuts.items():
             fields.addRow(target.capitalize(), framed(row(low, Label("to"), high)))
-        layout = column(self.heading, self.sets, fields, self.sizes, *self.buttons, margin=12)
+        layout = column(self.heading, sets, fields, self.sizes, *self.buttons, margin=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -72,13 +68,19 @@ class RequestForm(QWidget):
         for name, item in self.items.items():
             item.setCheckState(Qt.CheckState.Checked if name in names else Qt.CheckState.Unchecked)
 
-    def _add_sets(self, title: str, sets: dict[str, str]) -> None:
-        heading = QListWidgetItem(title, self.sets)
+    def _list_sets(self, title: str, sets: dict[str, str]) -> QListWidget:
+        listed = QListWidget()
+        listed.setAccessibleName(f"Feature sets {title.lower()}")
+        listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        heading = QListWidgetItem(title, listed)
         heading.setFlags(Qt.ItemFlag.NoItemFlags)
         for name, description in sets.items():
-            item = self.items[name] = QListWidgetItem(name, self.sets)
+            item = self.items[name] = QListWidgetItem(name, listed)
             item.setToolTip(plain_tip(description))
             item.setCheckState(Qt.CheckState.Unchecked)
+        # The list may scroll, so a tick may be out of sight.
+        listed.itemChanged.connect(lambda: self.heading.setText(f"Feature sets: {', '.join(self.ticked()) or 'none'}"))
+        return listed
 
     def _cut_boxes(self, target: str) -> list[QDoubleSpinBox]:
         boxes = []

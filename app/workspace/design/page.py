@@ -1,4 +1,4 @@
-"""The Design step: four tabs of settings, beside what they add up to."""
+"""The Design step: tabs of settings, beside what they add up to."""
 
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class DesignPage(Page):
         self.pictures, self.balance = PicturesTab(context, self._edits), SectionView(context)
         self.protocol = Form(ProtocolSettings, PROTOCOL_HEADINGS, PROTOCOL_LABELS)
         self.screen_form = Form(Screen, {"width_px": "The participant's monitor"}, optional=True)
-        self.about = Form(About, {"title": "The study"}, {"px_per_degree": "Pixels a degree"})
+        self.about = Form(About, labels={"px_per_degree": "Pixels a degree"}, wide=True)
         self.texts: Form | None = None  # It is long, so it is built when first wanted.
         self.protocol.changed.connect(lambda value: self._edits.type(protocol=value))
         self.screen_form.changed.connect(lambda value: self._edits.type(screen=value))
@@ -74,9 +74,10 @@ class DesignPage(Page):
         caution = Label("Monitors often misreport their size, so check it with a ruler.", "muted")
         self.tabs.addTab(self.pictures, "Pictures")
         self.tabs.addTab(_tab(self.protocol), "Protocol")
-        self.tabs.addTab(_tab(self.screen_form, framed(row(*monitors, caution, STRETCH)), self.about), "Screen")
+        self.tabs.addTab(_tab(self.screen_form, framed(row(*monitors, caution, STRETCH))), "Screen")
         self.tabs.addTab(self._text_tab, "Text")
         self.tabs.addTab(self.balance, "Balance")
+        self.tabs.addTab(_tab(self.about), "Study")
         self.tabs.currentChanged.connect(self._fill_tab)
         self._summary, self.notes = column(spacing=2), Label(role="muted", wrap=True)
         self.preview = button("Preview", self._start_preview, tip="A few pictures, as shown. Nothing is stored.")

@@ -12,6 +12,7 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
+from app.workspace.widgets.table_model import mentions
 from tracker.manifest import Manifest, Picture
 from tracker.new_study import add_norms, add_pictures
 from tracker.progress import Progress
@@ -115,8 +116,8 @@ class PicturesTab(QWidget):
             self.add_norms(self._waiting_norms, parse_scale(self.scale.currentText()))
 
     def _filter(self) -> None:
-        needle = self.search.text().casefold().strip()
-        self.gallery.set_items([item for item in self._items if needle in f"{item.key} {item.tip}".casefold()])
+        needle = self.search.text()
+        self.gallery.set_items([item for item in self._items if mentions(f"{item.key} {item.tip}", needle)])
         self._show_selection()
 
     def _chosen(self) -> list[Picture]:

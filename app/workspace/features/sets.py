@@ -52,7 +52,7 @@ class SetsView(QWidget):
         self.folder = button("Show the tables", self._open_folder)
         actions = row(self.start, Label("on"), self.cluster, STRETCH, self.folder)
         card = framed(column(grid, Label(deep, "muted", wrap=True), margin=14), "card")
-        self.setLayout(column(scrolling(framed(column(card, actions, STRETCH, margin=8)))))
+        self.setLayout(column(scrolling(framed(column(card, STRETCH))), actions, margin=8))
         for box in self.boxes.values():
             box.toggled.connect(self._enable)
         context.tasks.changed.connect(self._enable)

@@ -1,12 +1,13 @@
 """The Record step. A session runs in a process of its own, so nothing done in this window can disturb it."""
 
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from app.workspace.child import Child
 from app.workspace.page import Context, Page
 from app.workspace.record.people import People
 from app.workspace.record.setup import Setup
+from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
 from tracker.protocol.preflight import Check, preflight
 from tracker.session.info import SessionInfo
@@ -64,8 +65,13 @@ class RecordPage(Page):
             name.setAccessibleName(f"{check.name}: {check.level}")
             name.setFixedWidth(5 * self.fontMetrics().height())
             message = Label(check.message, "muted" if check.level == "ok" else "", wrap=True)
-            self._check_list.addWidget(framed(row(column(name, STRETCH), message)))
+            self._check_list.addWidget(framed(row(column(name, STRETCH), column(*self._way_out(check), message))))
         self._show_readiness()
+
+    def _way_out(self, check: Check) -> list[QWidget]:
+        if check.level != "problem" or check.name != "Pictures" or not self.state.study.manifest.pictures:
+            return []
+        return [button("Locate pictures…", lambda: dialogs.locate_pictures(self, self.state), "small")]
 
     def _earlier(self) -> dict | None:
         """The roster's row for the typed ID, with this kind of tracker."""

@@ -24,7 +24,9 @@ def _facts(recording: Recording) -> pd.DataFrame:
         "Participant": info.participant,
         "File": str(session.path),
         "Kind": f"{info.kind} ({info.source})" if info.kind != info.source else info.kind,
-        "Started (UTC)": info.started_utc,
+        "Imported" if info.source == "imported" else "Started": info.started_utc.replace("T", " ").replace(
+            "+00:00", " UTC"
+        ),
         "State": ", ".join(
             dict.fromkeys(filter(None, [ending, info.end_reason, "rebuilt after a crash" * info.recovered]))
         ),

@@ -75,8 +75,13 @@ class Lists(QSplitter):
 
     def toggle_participant(self) -> None:
         if chosen := self.sessions.current():
-            target = {"participant": chosen["participant"]}
-            self._toggle(self._of_participant(), [target], f"participant {chosen['participant']}")
+            rows = self.sessions.model.frame
+            namesakes = rows[rows["participant"] == chosen["participant"]]
+            own = namesakes.loc[namesakes["kind"] == chosen["kind"], "session"]
+            # A pilot may share an ID with a real participant, who must not go with it.
+            shared = len(own) < len(namesakes)
+            targets = [{"session": name} for name in own] if shared else [{"participant": chosen["participant"]}]
+            self._toggle(self._of_participant(), targets, f"participant {chosen['participant']}")
 
     def toggle_trials(self) -> None:
         if self.can_exclude_trials and (chosen := self.trials.selection()):

@@ -6,8 +6,8 @@ import textwrap
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from analysis.report.content import Chart, Heatmap, Series
 from app.workspace.theme import theme
@@ -82,8 +82,8 @@ class ChartView(pg.PlotWidget):
 
     picture_clicked = Signal(str)
 
-    def __init__(self, item: Chart | Heatmap) -> None:
-        super().__init__(enableMenu=False, axisItems={"bottom": _SlantingAxis("bottom")})
+    def __init__(self, item: Chart | Heatmap, parent: QWidget) -> None:
+        super().__init__(parent, enableMenu=False, axisItems={"bottom": _SlantingAxis("bottom")})
         self.item = item
         self._bar: pg.ColorBarItem | None = None
         self._pressed_at = QPointF()
@@ -95,14 +95,15 @@ class ChartView(pg.PlotWidget):
         self.plotItem.layout.setContentsMargins(1, 8, 10, 1)
         rows = len(item.row_names or ()) if isinstance(item, Heatmap) else 0
         self.setFixedHeight(max(HEIGHT_PX, 60 + rows * (self.fontMetrics().height() + 4)) + 70 * _slants(_names(item)))
-        self.redraw()
+        self.points: list[tuple[float, float, str]] = []
         theme().changed.connect(self.redraw)
 
     def redraw(self) -> None:
+        """It is empty until the first call, so that making it and drawing it need not share a turn."""
         self.plotItem.clear()
         self.setBackground(theme().colours.panel)
         style_axes(self.plotItem, self.item.x_label, self.item.y_label)
-        self.points: list[tuple[float, float, str]] = []
+        self.points = []
         if isinstance(self.item, Chart):
             self._draw_chart(self.item)
         else:
@@ -165,15 +166,14 @@ class ChartView(pg.PlotWidget):
                 if series.kind == "box":
                     self._boxes(series, x, y, colour, 0.7 * width)
                 else:
-                    self.addItem(
-                        pg.BarGraphItem(x=x, height=np.nan_to_num(y), width=0.92 * width, brush=colour, pen=colour)
-                    )
+                    bars = {"x": x, "height": np.nan_to_num(y), "width": 0.92 * width}
+                    self.addItem(pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None)))
                     self._error_bars(series, x, y)
                     self._remember(series, x, y)
         if chart.reference_y:
             name, level = chart.reference_y
             muted = theme().colours.muted
-            line = pg.InfiniteLine(level, 0, pg.mkPen(muted, style=Qt.PenStyle.DashLine))
+            line = pg.InfiniteLine(level, 0, self._pen(muted, 1, Qt.PenStyle.DashLine))
             pg.InfLineLabel(
                 line,
                 name.replace("{", "{{").replace("}", "}}"),
@@ -208,6 +208,10 @@ class ChartView(pg.PlotWidget):
         else:
             axis.setWidth(max(map(metrics.horizontalAdvance, labels)) + bool(self.item.y_label) * metrics.height() + 16)
 
+    def _pen(self, colour: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+        """pyqtgraph's widths are in device pixels, which on a dense screen would leave hairlines."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
+
     def _line(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
         if series.low is not None and series.high is not None:
             known = np.isfinite(series.low) & np.isfinite(series.high)
@@ -217,7 +221,7 @@ class ChartView(pg.PlotWidget):
             ]
             for item in (*edges, pg.FillBetweenItem(*edges, brush=faded(colour, 55))):
                 self.addItem(item)
-        self.addItem(pg.PlotCurveItem(x, y, pen=pg.mkPen(colour, width=2), connect="finite", antialias=True))
+        self.addItem(pg.PlotCurveItem(x, y, pen=self._pen(colour, 2), connect="finite", antialias=True))
         if len(x) <= 20:
             self._points(series, x, y, colour)
 
@@ -239,9 +243,7 @@ class ChartView(pg.PlotWidget):
 
     def _segments(self, x: np.ndarray, y: np.ndarray, width: float) -> None:
         known = np.isfinite(x + y).reshape(-1, 2).all(axis=1).repeat(2)
-        self.addItem(
-            pg.PlotCurveItem(x[known], y[known], connect="pairs", pen=pg.mkPen(theme().colours.text, width=width))
-        )
+        self.addItem(pg.PlotCurveItem(x[known], y[known], connect="pairs", pen=self._pen(theme().colours.text, width)))
 
     def _boxes(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
         """Quartiles, with whiskers to the last value within 1.5 interquartile ranges."""
@@ -250,7 +252,7 @@ class ChartView(pg.PlotWidget):
             values = y[(x == place) & np.isfinite(y)]
             low, median, high = np.percentile(values, [25, 50, 75])
             near = values[(values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))]
-            pen = theme().colours.text
+            pen = self._pen(theme().colours.text, 1)
             self.addItem(pg.BarGraphItem(x=[place], y0=[low], y1=[high], width=width, brush=faded(colour, 45), pen=pen))
             self._segments(np.full(4, place), np.array([near.min(), low, high, near.max()]), 1)
             self._segments(np.array([place - width / 2, place + width / 2]), np.full(2, median), 2.5)
@@ -286,4 +288,4 @@ class ChartView(pg.PlotWidget):
                 text.setPos(column, row)
                 self.addItem(text)
         else:
-            self.setAspectLocked(True)
+            self.setAspectLocked(True, abs(columns / (right - left) * (top - bottom) / rows))  # Cells stay square.

@@ -1,8 +1,7 @@
 """Report sections as a scrolling page of live charts and tables."""
 
 import html
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -56,14 +55,22 @@ def _legend(chart: Chart) -> list[QLabel]:
     return [QLabel(" &nbsp; ".join(keys), wordWrap=True, textFormat=Qt.TextFormat.RichText)] if len(keys) > 1 else []
 
 
+def _card(item: Chart | Heatmap | Table, buttons: Sequence[QWidget], body: Sequence[QWidget]) -> QWidget:
+    head = row(Label(item.title, "heading", wrap=True), *buttons, spacing=2)
+    head.setStretch(0, 1)
+    caption = [Label(item.caption, "muted", wrap=True)] if item.caption else []
+    return framed(column(head, *body, *caption, STRETCH, margin=10, spacing=6), "card")
+
+
 class SectionView(QScrollArea):
-    """Cards are built one an event-loop turn, so a long report never freezes the window."""
+    """Cards are built a step an event-loop turn, so a long report never freezes the window."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
         self.sections: Sequence[Section] = ()
-        self._pending: deque[Section | str | Chart | Heatmap | Table] = deque()
+        self.building = False
+        self._steps: Iterator[bool] = iter(())
         self._cards: list[tuple[QWidget, bool]] = []  # With whether each takes a whole row.
         self._columns = 0
         self._timer = QTimer(self, singleShot=True, interval=1)
@@ -78,7 +85,7 @@ class SectionView(QScrollArea):
         same = [section.title for section in sections] == [section.title for section in self.sections]
         scrolled = self.verticalScrollBar().value() if same else 0
         self.sections, self._cards, self._kind = sections, [], kind
-        self._pending = deque(item for section in sections for item in (section, *section.items))
+        self._steps = self._build()
         self._grid = QGridLayout()
         self._grid.setSpacing(10)
         if old := self.takeWidget():
@@ -90,25 +97,44 @@ class SectionView(QScrollArea):
         self.verticalScrollBar().setValue(scrolled)
         self._build_next()
 
-    @property
-    def building(self) -> bool:
-        return bool(self._pending)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self._columns != max(1, self.width() // CHART_WIDTH_PX):
             self._arrange()
 
     def _build_next(self) -> None:
-        while self._pending:
-            item = self._pending.popleft()
-            self._cards.append((self._card(item), not isinstance(item, Chart | Heatmap) or is_wide(item)))
-            if not isinstance(item, Section | str) and not self._context.tasks.synchronous:
-                self._timer.start()
-                break
+        self.building = next(self._steps, False)
+        while self.building and self._context.tasks.synchronous:
+            self.building = next(self._steps, False)
+        if self.building:
+            self._timer.start()
+
+    def _build(self) -> Iterator[bool]:
+        """Yields wherever the event loop may have a turn."""
+        for item in [item for section in self.sections for item in (section, *section.items)]:
+            if isinstance(item, Section):
+                self._add(Label(item.title, "title", wrap=True))
+            elif isinstance(item, str):
+                paragraph = Label(item, wrap=True)
+                paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+                self._add(paragraph)
+            elif isinstance(item, Table):
+                yield True
+                self._add(self._table_card(item))
+            else:
+                yield True
+                chart = ChartView(item, self._page)
+                chart.hide()
+                yield True
+                chart.redraw()
+                yield True
+                self._add(self._chart_card(chart), is_wide(item))
+                chart.show()
+        QTimer.singleShot(100, self._page, partial(self._page.setMinimumHeight, 0))
+
+    def _add(self, card: QWidget, wide: bool = True) -> None:
+        self._cards.append((card, wide))
         self._arrange()
-        if not self._pending:
-            QTimer.singleShot(100, self._page, partial(self._page.setMinimumHeight, 0))
 
     def _arrange(self) -> None:
         self._columns = columns = max(1, self.width() // CHART_WIDTH_PX)
@@ -122,35 +148,23 @@ class SectionView(QScrollArea):
             self._grid.addWidget(card, cell // columns, cell % columns, 1, columns if wide else 1)
             cell += columns if wide else 1
 
-    def _card(self, item: Section | str | Chart | Heatmap | Table) -> QWidget:
-        if isinstance(item, Section):
-            return Label(item.title, "title", wrap=True)
-        if isinstance(item, str):
-            paragraph = Label(item, wrap=True)
-            paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-            return paragraph
-        head = row(Label(item.title, "heading", wrap=True), spacing=2)
-        head.setStretch(0, 1)
-        body: list[QWidget]
-        if isinstance(item, Table):
-            table = DataTable(self._context, item.title, tools=len(item.rows) > SHORT_TABLE_ROWS)
-            table.kind = self._kind
-            table.set_frame(item.rows)
-            table.fit_height(SHORT_TABLE_ROWS)
-            table.links = True
-            head.addWidget(table.save_button)
-            table.save_button.show()
-            body = [table]
-        else:
-            chart = ChartView(item)
-            chart.picture_clicked.connect(self._context.state.open_picture)
-            for suffix in ("png", "svg", "csv"):
-                save = button(suffix.upper(), partial(self._save, item, suffix), "quiet", f"Save as {suffix.upper()}")
-                save.setAccessibleName(f"Save {item.title} as {suffix.upper()}")
-                head.addWidget(save)
-            body = [*(_legend(item) if isinstance(item, Chart) else []), chart]
-        caption = [Label(item.caption, "muted", wrap=True)] if item.caption else []
-        return framed(column(head, *body, *caption, STRETCH, margin=10, spacing=6), "card")
+    def _table_card(self, item: Table) -> QWidget:
+        table = DataTable(self._context, item.title, tools=len(item.rows) > SHORT_TABLE_ROWS)
+        table.kind, table.links = self._kind, True
+        table.set_frame(item.rows)
+        table.fit_height(SHORT_TABLE_ROWS)
+        card = _card(item, [table.save_button], [table])
+        table.save_button.show()
+        return card
+
+    def _chart_card(self, chart: ChartView) -> QWidget:
+        item, buttons = chart.item, []
+        chart.picture_clicked.connect(self._context.state.open_picture)
+        for suffix in ("png", "svg", "csv"):
+            save = button(suffix.upper(), partial(self._save, item, suffix), "quiet", f"Save as {suffix.upper()}")
+            save.setAccessibleName(f"Save {item.title} as {suffix.upper()}")
+            buttons.append(save)
+        return _card(item, buttons, [*(_legend(item) if isinstance(item, Chart) else []), chart])
 
     def _save(self, item: Chart | Heatmap, suffix: str) -> None:
         save_as(self._context, self, item.title, suffix, partial(_write_figure, item, self._kind))

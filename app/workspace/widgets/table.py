@@ -138,14 +138,14 @@ class DataTable(QWidget):
             self.model.names.index(sorted_by) if sorted_by in headings else -1, header.sortIndicatorOrder()
         )
         header.blockSignals(False)
-        if sorted_by or self.filter.text():
+        if sorted_by in headings or self.filter.text():
             self._rearrange()
         self._show_count()
         metrics, places = self.fontMetrics(), range(min(ROWS_MEASURED, self.model.rowCount()))
         for field, heading in enumerate(self.model.headings):
             texts = [heading, *(self.model.text(place, field) for place in places)]
             self.view.setColumnWidth(field, min(self.max_column_px, max(map(metrics.horizontalAdvance, texts)) + 22))
-        last_is_text = bool(self.model.names) and frame[self.model.names[-1]].dtype.kind not in "iuf"
+        last_is_text = bool(self.model.names) and self.model.is_text(-1)
         self.view.horizontalHeader().setStretchLastSection(
             last_is_text and self.view.horizontalHeader().length() < self.view.width()
         )
@@ -191,7 +191,7 @@ class DataTable(QWidget):
         self._quiet = False
 
     def _rearrange(self) -> None:
-        arrange = partial(arranged, self.model.frame, self.model.names, self.filter.text(), self._sorting)
+        arrange = partial(arranged, self.model.frame, self.model.formats, self.filter.text(), self._sorting)
 
         def take(order: np.ndarray) -> None:
             if isValid(self):  # Its section may have gone in the meantime.

@@ -16,6 +16,7 @@ Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 Formats = Mapping[str, Callable[[Any], str]]
 _DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"[−–<\d][−\d\s.,%()\[\]]*")
 _UNITS = {"ms": "ms", "s": "s", "deg": "°", "px": "px", "mm": "mm", "hz": "Hz", "bits": "bits"}
 _CAPITALS = {word.lower(): word for word in ("IOVC", "SD", "RMS", "BCEA")}
 _DISPLAY, _ALIGN, _TIP = int(Role.DisplayRole), int(Role.TextAlignmentRole), int(Role.ToolTipRole)
@@ -60,18 +61,23 @@ def natural_key(values: pd.Series) -> pd.Series:
     return pd.Series(np.append(ranks, np.nan)[codes], values.index)
 
 
-def arranged(frame: pd.DataFrame, names: list[str], needle: str, sorting: tuple[str, bool] | None) -> np.ndarray:
-    """The positions of the rows that hold every word of the needle, in order. Missing values come last."""
+def mentions(text: str, needle: str) -> bool:
+    """Whether the text holds every word of the needle, in any letter case. Pleasant is not found in unpleasant."""
+    return all(re.search(rf"(?<!\bun){re.escape(word)}", text.casefold()) for word in needle.casefold().split())
+
+
+def arranged(frame: pd.DataFrame, shown: Formats, needle: str, sorting: tuple[str, bool] | None) -> np.ndarray:
+    """The positions of the rows whose shown text holds every word of the needle, in order. Missing values come last."""
     keep = np.ones(len(frame), bool)
-    for word in needle.casefold().split():
+    for word in needle.split():
         found = np.zeros(len(frame), bool)
-        for name in names:
+        for name, text_of in shown.items():
             if frame[name].dtype.kind != "f":
                 codes, values = pd.factorize(frame[name])
-                found |= np.array([*(word in cell_text(value).casefold() for value in values), False])[codes]
+                found |= np.array([*(mentions(text_of(value), word) for value in values), False])[codes]
         keep &= found
     places = np.flatnonzero(keep)
-    if sorting is None or sorting[0] not in names:
+    if sorting is None or sorting[0] not in frame:
         return places
     values = frame[sorting[0]].iloc[places].set_axis(places)
     return values.sort_values(ascending=sorting[1], kind="stable", key=natural_key).index.to_numpy()
@@ -79,17 +85,26 @@ def arranged(frame: pd.DataFrame, names: list[str], needle: str, sorting: tuple[
 
 def even_format(values: np.ndarray) -> Callable[[Any], str]:
     """The same decimals all down a column, but for a value that they would round to nothing."""
-    sizes = np.abs(values[:200][np.isfinite(values[:200])])
+    values = values[:: 1 + len(values) // 500]
+    sizes = np.abs(values[np.isfinite(values)])
     if not len(sizes):
         return cell_text
     whole = (sizes == sizes.round()).all()
-    decimals = 0 if whole else int(np.clip(2 - np.floor(np.log10(np.median(sizes[sizes > 0]))), 0, 3))
+    most = 0 if whole else int(np.clip(2 - np.floor(np.log10(np.median(sizes[sizes > 0]))), 0, 3))
+    # Values that were rounded already get no zeros that would claim more.
+    decimals = next((d for d in range(most) if np.allclose(values, values.round(d), 1e-6, 0, equal_nan=True)), most)
 
     def text(value: float) -> str:
         hidden = value != round(value, 0) if whole else 0 < abs(value) < 10.0**-decimals
         return cell_text(value) if hidden else f"{value:.{decimals}f}"
 
     return text
+
+
+def _is_numbers(values: Any) -> bool:
+    """Numbers count even as text, such as a mean with its interval."""
+    texts = list(filter(None, map(str, values[:20]))) if values.dtype.kind == "O" else []
+    return values.dtype.kind in "iuf" or (bool(texts) and all(map(_NUMBER.fullmatch, texts)))
 
 
 class FrameModel(QAbstractTableModel):
@@ -113,11 +128,11 @@ class FrameModel(QAbstractTableModel):
         }
         self._shown = [self.columns[name] for name in self.names]
         self._tones = [self.columns[tones[name]] if name in tones else None for name in self.names]
-        self._formats = [
-            formats.get(name) or (even_format(values) if values.dtype in (float, np.float32) else cell_text)
+        self.formats = {
+            name: formats.get(name) or (even_format(values) if values.dtype in (float, np.float32) else cell_text)
             for name, values in zip(self.names, self._shown, strict=True)
-        ]
-        self._alignments = [_RIGHT if values.dtype.kind in "iuf" else _LEFT for values in self._shown]
+        }
+        self._alignments = [_RIGHT if _is_numbers(values) else _LEFT for values in self._shown]
         self.endResetModel()
 
     def set_order(self, order: np.ndarray) -> None:
@@ -133,12 +148,15 @@ class FrameModel(QAbstractTableModel):
 
     def text(self, place: int, field: int) -> str:
         value = self._shown[field][self.order[place]]
-        return "–" if pd.isna(value) is True else self._formats[field](value)
+        return "–" if pd.isna(value) is True else self.formats[self.names[field]](value)
 
     def pasted_text(self, place: int, field: int) -> str:
         """For a spreadsheet: one cell, never a formula, and empty if missing."""
         value = self._shown[field][self.order[place]]
         return "" if pd.isna(value) is True else " ".join(as_text(value).split())
+
+    def is_text(self, field: int) -> bool:
+        return self._alignments[field] == _LEFT
 
     def look(self, place: int, field: int) -> tuple[Qt.AlignmentFlag, str]:
         """A cell's alignment, and its colour's name in the theme."""
