@@ -39,7 +39,7 @@ class Console(QWidget):
         self._alerts, self._gaze = Alerts(setup.max_loss), RecentGaze(SPAN_US)
         self._view, self._status, self._heard_s = ConsoleView("Starting"), Status(), float("inf")
         self._screen, self._head, self._traces = ScreenView(setup.screen), HeadView(), Traces(setup.screen)
-        self.stage, self.alert = ElidedLabel(role="title"), Label(wrap=True)
+        self.stage, self.alert, self.summary = ElidedLabel(role="title"), Label(wrap=True), Label(wrap=True)
         self.figures = {name: Label() for name in ("Head", "Rate", "Loss", "Late frames")}
         self.verdict, self.progress, self.count = Label(wrap=True), QProgressBar(textVisible=False), Label(role="muted")
         self.pause = button("Pause", lambda: send("continue" if self._view.paused else "pause"), "primary")
@@ -52,6 +52,8 @@ class Console(QWidget):
     def _lay_out(self, setup: ConsoleSetup) -> None:
         self.progress.setAccessibleName("Pictures shown")
         self.alert.setMinimumHeight(2 * self.fontMetrics().height() + 6)
+        self.summary.setMargin(24)
+        self.summary.hide()
         figures, legend = QFormLayout(), row(spacing=14)
         for name, label in self.figures.items():
             figures.addRow(Label(name, "muted"), label)
@@ -63,7 +65,7 @@ class Console(QWidget):
         side.setFixedWidth(18 * self.fontMetrics().height())
         badge = [] if setup.kind == "real" else [Label(setup.kind.capitalize(), "badge")]
         top = row(self.stage, STRETCH, ElidedLabel(f"Participant {setup.participant}", "heading"), *badge)
-        middle = row(framed(column(self._screen, margin=8), "card"), side)
+        middle = row(framed(column(self._screen, self.summary, margin=8), "card"), side)
         bottom = row(self.progress, self.count, self.pause, self.recalibrate, self.stop)
         layout = column(top, self.alert, middle, framed(column(self._traces, margin=4), "card"), bottom, margin=12)
         layout.setStretch(2, 5)
@@ -80,7 +82,10 @@ class Console(QWidget):
         self._traces.present(self._gaze.between(end_us - SPAN_US, end_us))
         self._head.present(status.head)
         self.stage.setText(view.stage)
-        self.verdict.setText(view.summary or view.validation)
+        self.verdict.setText(view.validation)
+        self.summary.setText(view.summary.replace("\n", "\n\n"))
+        self._screen.setVisible(not view.summary)  # First, or the window would grow to hold both.
+        self.summary.setVisible(bool(view.summary))
         self.progress.setRange(0, max(1, view.trials_planned))
         self.progress.setValue(view.trials_done)
         self.count.setText(f"{view.trials_done} of {view.trials_planned} pictures")

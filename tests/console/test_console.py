@@ -53,6 +53,10 @@ def test_the_console_shows_the_session_and_steers_it(console):
     assert console.sent == ["pause", "continue", "recalibrate"]
     press(console, "Click again to stop")
     assert console.sent[-1] == "stop"
+    console.take(replace(TRIAL, summary="p01: stopped early."), POOR, b"")
+    console.redraw()
+    assert console.summary.isVisible() and console.summary.text() == "p01: stopped early."
+    assert not console.stop.isEnabled()
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def make_plan(
     protocol, rng = manifest.protocol, random.Random(seed)
     practice, pictures = split_practice(manifest)
     if not pictures:
-        raise FovealError("The study has no pictures to show. Add a folder of pictures to it.")
+        raise FovealError("The study has no pictures to show, practice aside. Add a folder of pictures to it.")
     classes = {picture.name: manifest.valence_class(picture) for picture in pictures}
     names = _subset(classes, protocol.pictures_per_participant, shown or {}, rng)
     plan: list[Planned] = []
