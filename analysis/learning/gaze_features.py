@@ -70,6 +70,11 @@ def _density(viewing: Viewing) -> np.ndarray:
     return np.nan_to_num(cells).ravel()
 
 
+def _entropy(viewing: Viewing) -> list[float]:
+    """In cells as wide as the blur. In pixels, a file of twice the resolution would have two bits more."""
+    return [map_entropy_bits(*_on_map(viewing), viewing.size_px, viewing.sigma_px) - 2 * np.log2(viewing.sigma_px)]
+
+
 def _agreement(viewing: Viewing) -> np.ndarray:
     return iovc(*_on_map(viewing), viewing.observer[viewing.mapped], viewing.size_px, viewing.sigma_px)
 
@@ -108,7 +113,7 @@ def _histogram(bins: int, limits: tuple[float, float] | None = None) -> Encoder:
 _SETS = {
     "gaze": GazeSet(_measures_and_noise, "none", Encoder(_learn_whitening, _whiten)),
     "density": GazeSet(_density, "rows"),
-    "entropy": GazeSet(lambda viewing: [map_entropy_bits(*_on_map(viewing), viewing.size_px, viewing.sigma_px)]),
+    "entropy": GazeSet(_entropy),
     "duration": GazeSet(lambda viewing: _mean_and_sd(_durations(viewing))),
     "length": GazeSet(lambda viewing: _mean_and_sd(_known(viewing.length))),
     "slope": GazeSet(lambda viewing: _mean_and_sd(_known(viewing.slope_deg))),

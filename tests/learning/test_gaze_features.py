@@ -50,10 +50,11 @@ def test_agreement_follows_the_stage_and_novelty_the_returns():
     assert np.isnan(measures["agreement_fine_later"])
 
 
-def test_the_gaze_set_ignores_the_pictures_resolution():
+@pytest.mark.parametrize("name", ["gaze", "entropy", "density", "iovc"])
+def test_sets_ignore_the_pictures_resolution(name):
     viewing = random_viewing(np.random.default_rng(0), fixations=10)
-    doubled = replace(viewing, size_px=(1600, 1200), x_px=2 * viewing.x_px, y_px=2 * viewing.y_px)
-    assert gaze_measures(doubled) == pytest.approx(gaze_measures(viewing))
+    doubled = replace(viewing, size_px=(1600, 1200), sigma_px=48, x_px=2 * viewing.x_px, y_px=2 * viewing.y_px)
+    np.testing.assert_allclose(*gaze_source(name, [viewing, doubled]).items, atol=1e-9 if name == "gaze" else 0.01)
 
 
 def test_panels_of_many_observers_give_the_same_agreement():
