@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tracker.models import Model
 
@@ -21,6 +21,14 @@ class Screen(Model):
     height_mm: float = Field(gt=0)
     distance_mm: float = Field(gt=0)
     """From the eyes to the screen's centre."""
+
+    @model_validator(mode="after")
+    def _refuse_mixed_units(self) -> "Screen":
+        """Centimetres for one of the two would put every angle out by a factor of ten."""
+        width, distance = self.width_mm, self.distance_mm
+        if distance < min(130, width / 4) or width < min(100, distance / 8):
+            raise ValueError(f"nobody views a screen {width:g} mm wide from {distance:g} mm: give both in millimetres")
+        return self
 
     @property
     def px_per_degree(self) -> float:

@@ -34,3 +34,15 @@ def test_a_picture_is_never_cropped(screen, width, height):
     corner = place.left_px + place.width_px, place.top_px + place.height_px
     assert place.to_picture(*corner) == pytest.approx((width, height))
     assert place.to_screen(width, height) == pytest.approx(corner)
+
+
+@pytest.mark.parametrize(("width_mm", "distance_mm"), [(528, 65), (52.8, 650), (300, 60), (528, 0.65), (24, 650)])
+def test_centimetres_metres_and_inches_are_not_taken_for_millimetres(width_mm, distance_mm):
+    with pytest.raises(ValueError, match="give both in millimetres"):
+        Screen(width_px=1920, height_px=1080, width_mm=width_mm, height_mm=width_mm / 2, distance_mm=distance_mm)
+
+
+@pytest.mark.parametrize(("width_mm", "distance_mm"), [(70, 350), (1190, 500), (3000, 700), (300, 3000)])
+def test_a_phone_and_a_projector_are_screens(width_mm, distance_mm):
+    screen = Screen(width_px=1920, height_px=1080, width_mm=width_mm, height_mm=width_mm / 2, distance_mm=distance_mm)
+    assert screen.extent_deg(1920, 0)[0] == pytest.approx(2 * np.degrees(np.arctan(width_mm / 2 / distance_mm)))
