@@ -22,7 +22,7 @@ from analysis.readers.samples import read_samples
 from analysis.readers.table import headerless_table
 from tracker.errors import FovealError
 from tracker.models import read_json
-from tracker.parallel import in_threads
+from tracker.parallel import THREADS, in_threads
 from tracker.progress import Progress, no_progress
 from tracker.session.tables import EYES
 
@@ -30,6 +30,8 @@ _ENDING = re.compile(r"(_recording-[^_]+)?_(physio\.tsv\.gz|events\.tsv)$")
 _TIME_UNITS = {"s": "s", "ms": "ms", "us": "us", "second": "s", "millisecond": "ms", "microsecond": "us"}
 _ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
 _PIECE_ROWS = 100_000
+# While it is read, a run takes ten times the size of one gaze file in memory. Large ones go one at a time.
+_LARGE_BYTES = 25_000_000
 
 
 def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Recording]:
@@ -54,7 +56,8 @@ def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Reco
                 f"The sidecars of {prefix} lack a field or hold a wrong value ({error}). Run the BIDS validator."
             ) from error
 
-    found = in_threads(read, wanted, f"Reading {path.name}", progress)
+    largest = max((file.stat().st_size for prefix in wanted for file in runs[prefix]), default=0)
+    found = in_threads(read, wanted, f"Reading {path.name}", progress, THREADS if largest < _LARGE_BYTES else 1)
     recordings = [replace(recording, path=path) for recording in found if recording is not None]
     if not recordings:
         raise FovealError(f"{path} holds no BIDS eye tracking. Give a BIDS data set, or name the files themselves.")
