@@ -38,7 +38,7 @@ class Batch:
         order = np.argsort(-lengths, kind="stable")
         inputs = ((np.concatenate([sequences[index] for index in order]) - centre) / scale).clip(-5, 5)
         running = np.arange(lengths.max()) < lengths[order, None]
-        terms = np.zeros((*running.shape, 2 * len(centre) + 1), kind)
+        terms: np.ndarray = np.zeros((*running.shape, 2 * len(centre) + 1), kind)
         terms[running] = np.column_stack([inputs, inputs**2, np.ones(len(inputs))])
         self.terms = terms  # Sequences × steps × emission terms.
         self.running = running.sum(axis=0)

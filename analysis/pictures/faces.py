@@ -64,7 +64,7 @@ def find_faces(scene: Scene) -> list[Face]:
     for found in _candidates(grey, skin):
         if any(found.overlaps(face) for face in faces):
             continue
-        if coloured and np.mean(skin.crop(found.box(CORE))) < 255 * MIN_SKIN:
+        if coloured and np.asarray(skin.crop(found.box(CORE))).mean() < 255 * MIN_SKIN:
             continue
         if _looks_like_a_face(grey, found):
             faces.append(found)
