@@ -34,7 +34,9 @@ def synced(hz):
     return lambda ready_s, _: math.ceil(ready_s * hz) / hz
 
 
-@pytest.mark.parametrize(("real_hz", "claimed_hz"), [(60, 60), (59.94, 60), (59.94, 59), (75, 75), (144, 144), (240, 240)])
+@pytest.mark.parametrize(
+    ("real_hz", "claimed_hz"), [(60, 60), (59.94, 60), (59.94, 59), (75, 75), (144, 144), (240, 240)]
+)
 @pytest.mark.parametrize("drawing_frames", [0.05, 0.4, 0.8])
 def test_swaps_that_wait_for_the_display_are_vertical_sync(probe, real_hz, claimed_hz, drawing_frames):
     assert probe(synced(real_hz), claimed_hz, 1000 * drawing_frames / real_hz, jitter_ms=0.1)

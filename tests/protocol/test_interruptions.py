@@ -209,3 +209,12 @@ def test_an_accent_spelt_in_two_ways_is_one_participant(study):
     sit(study, Cue("stimulus", 0, 1, ESCAPE), STOP, participant="Zoe\u0308", source="none")
     assert sit(study, participant="Zo\xeb", source="none").session.info.sitting == 2
     assert sit(study, participant="Zo\xeb", source="mouse").outcome.path.stem.endswith("_3")
+
+
+@pytest.mark.parametrize(
+    ("eyes", "stopped_at", "then"),
+    [("left", "stimulus", "left"), ("left", "instructions", "both"), ("combined", "stimulus", "both")],
+)
+def test_only_one_eye_that_pictures_were_recorded_with_is_kept_on_resuming(study, eyes, stopped_at, then):
+    sit(study, Cue(stopped_at, 0, 0.1, ESCAPE), STOP, source="none", eyes=eyes)
+    assert sit(study, source="none").session.info.eyes == then

@@ -7,6 +7,7 @@ from tracker.protocol.history import Attendance, History, history_key, times_sho
 from tracker.protocol.plan import Planned, make_plan, order_seed
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
+from tracker.session.tables import EYES
 from tracker.study import MANIFEST_NAME, Study
 
 
@@ -59,12 +60,7 @@ def _next_sitting(info: SessionInfo, earlier: Attendance) -> SessionInfo:
             f"The ID {info.participant!r} is taken by {earlier.path}, which has no pictures left to show, "
             "and Foveal never overwrites a session. Choose another participant ID."
         )
-    changes = {
-        "participant": earlier.info.participant,
-        "sitting": earlier.info.sitting + 1,
-        "eyes": earlier.info.eyes if info.eyes == "both" else info.eyes,
-    }
-    return info.model_copy(update=changes)
+    return info.model_copy(update={"participant": earlier.info.participant, "sitting": earlier.info.sitting + 1})
 
 
 def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | None) -> Booking:
@@ -73,6 +69,8 @@ def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | 
         raise FovealError(f"{earlier.path} cannot be resumed: {gone[0]} has left the study. Add it again.")
     # Both sittings are one data set, so the second keeps the first one's protocol even if the study's has changed.
     protocol = (Session(earlier.path).manifest or study.manifest).protocol
+    if info.eyes == "both" and earlier.info.eyes in EYES:
+        info = info.model_copy(update={"eyes": earlier.info.eyes})
     return Booking(
         Study(study.folder, study.manifest.model_copy(update={"protocol": protocol})),
         _with_plan(info, earlier.info.order_seed, plan),
