@@ -7,7 +7,9 @@ wall clock and in processor time (for a pause, the UI thread's own). On a busy m
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +17,9 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from app.qt import start_qt
 from app.workspace.launch import keep_responsive
+from app.workspace.widgets.table import DataTable
 from app.workspace.window import Window
-from benchmarks.workspace_studies import large_study, minute_and_hour
+from benchmarks.workspace_studies import OBSERVERS, large_study, minute_and_hour
 
 Row = tuple[str, np.ndarray, str]
 
@@ -78,6 +81,20 @@ def first_trial(window: Window, path: Path) -> np.ndarray:
     return timed(lambda: window.open(path), lambda: shown_trial(window) is not None)
 
 
+def changes(window: Window, table: DataTable, places: Iterable[int], unread: bool = False) -> np.ndarray:
+    """The median time from choosing a row of one of Review's lists until its trial is painted."""
+    page, times = window.steps.pages["review"], []
+    table.view.setFocus()
+    for place in places:
+        if unread:  # All but the trial in view is forgotten.
+            page.loader.cache = OrderedDict(item for item in page.loader.cache.items() if item[1] is page.replay.trial)
+        times.append(
+            timed(partial(table.view.selectRow, place), lambda was=page.replay.trial: page.replay.trial is not was)
+        )
+        settle(window)
+    return np.median(times, axis=0)
+
+
 def replay_rows(window: Window, minute: Path, hour: Path) -> Iterator[Row]:
     first_trial(window, minute)  # Loads the modules.
     long, short = (np.min([first_trial(window, path) for _ in range(3)], axis=0) for path in (hour, minute))
@@ -85,16 +102,9 @@ def replay_rows(window: Window, minute: Path, hour: Path) -> Iterator[Row]:
     yield "First trial of an hour-long one", long, f"under twice that ({long[0] / short[0]:.2f} times)"
     settle(window)
     page = window.steps.pages["review"]
-    for name, numbers in (("the next trial", range(1, 10)), ("a trial not yet read", [8, 6, 4, 2, 0] * 2)):
-        times = []
-        for number in numbers:
-            times.append(
-                timed(lambda n=number: page.show_trial(minute.name, n), lambda n=number: shown_trial(window) == n)
-            )
-            settle(window)
-            if name != "the next trial":
-                page.loader.cache.pop((minute.name, number))
-        yield f"Change to {name}, median", np.median(times, axis=0), "under 50 ms"
+    trials = page.lists.trials
+    yield "Change to the next trial, median", changes(window, trials, range(1, 10)), "under 50 ms"
+    yield "Change to a trial not yet read, median", changes(window, trials, [7, 4, 1, 8, 5, 2] * 2, True), "under 50 ms"
     replay = page.replay
     replay.sidebar.layers["heat"].setChecked(True)
     swings = [1.1] * 30 + [1 / 1.1] * 30
@@ -105,6 +115,11 @@ def replay_rows(window: Window, minute: Path, hour: Path) -> Iterator[Row]:
     ):
         frames = [timed(lambda step=step, action=action: action(step)) for step in steps]
         yield f"{name}: median frame, 6 s at 1200 Hz", np.median(frames, axis=0), "under 16 ms"
+    first_trial(window, minute.parent)
+    settle(window)
+    sessions = window.steps.pages["review"].lists.sessions
+    yield "Change to the next participant, median", changes(window, sessions, range(1, OBSERVERS)), "under 50 ms"
+    yield "Change to a participant not yet read, median", changes(window, sessions, [0, 2, 4] * 2, True), ""
 
 
 def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:

@@ -20,6 +20,7 @@ from tracker.study import Study
 SCREEN = Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
 SIZE = (1024, 768)
 FIXATIONS_A_TRIAL = 15
+OBSERVERS = 6  # In the study that holds the two lone sessions.
 
 
 def _photographs(folder: Path, count: int) -> list[str]:
@@ -36,7 +37,7 @@ def minute_and_hour(folder: Path) -> tuple[Path, Path]:
     _photographs(folder / "pictures", 10)
     study, _ = create_study(folder, pictures=folder / "pictures", screen=SCREEN)
     study.manifest.protocol.picture_s, study.manifest.protocol.mask_s = 6, 0
-    session = Session(simulate_study(study, 1, rate_hz=1200)[0])
+    session = Session(simulate_study(study, OBSERVERS, rate_hz=1200)[0])
     start_us, end_us = session.trials["onset_us"][0], session.trials["offset_us"][-1]
     paths = folder / "minute.h5", folder / "hour.h5"
     for path, minutes in zip(paths, (1, 60), strict=True):

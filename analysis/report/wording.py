@@ -20,9 +20,13 @@ def with_interval(value: float, low: float, high: float, decimals: int | None = 
     """By default with as many decimals as the interval's width earns."""
     if not np.isfinite(low + high):
         return number(value, decimals)
-    if decimals is None:
-        decimals = int(np.clip(1 - np.floor(np.log10(high - low)), 0, 4)) if high > low else 2
+    decimals = decimals_for(high - low) if decimals is None else decimals
     return f"{number(value, decimals)} [{number(low, decimals)}, {number(high, decimals)}]"
+
+
+def decimals_for(width: float) -> int:
+    """Enough to show an interval's width to two digits."""
+    return int(np.clip(1 - np.floor(np.log10(width)), 0, 4)) if width > 0 else 2
 
 
 def p_value(p: float) -> str:

@@ -160,8 +160,6 @@ def _is_dust(error: float, y: np.ndarray) -> bool:
 
 
 def _pair(first: Mean, second: Mean, error_sd: float, unit_sd: float, levels: int, df: int) -> Pair:
-    from scipy.stats import studentized_range
-
     difference = second.mean - first.mean
     half = _critical_t(levels, df) * error_sd
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -170,19 +168,25 @@ def _pair(first: Mean, second: Mean, error_sd: float, unit_sd: float, levels: in
     # The integral behind the range's tail bottoms out near 1e-12, where Bonferroni's bound is as good as exact.
     p = levels * (levels - 1) * special.stdtr(df, -t)
     if levels > 2 and p > 1e-7:
-        p = studentized_range.sf(t * np.sqrt(2), levels, df)
+        p = _tukey_p(float(t), levels, df)
     return Pair(first.level, second.level, difference, difference - half, difference + half, float(p), float(g))
+
+
+@lru_cache(maxsize=4096)
+def _tukey_p(t: float, levels: int, df: int) -> float:
+    """Remembered, as it is a slow integral and most changes of settings leave most tests the same."""
+    from scipy.stats import studentized_range
+
+    return float(studentized_range.sf(t * np.sqrt(2), levels, df))
 
 
 @lru_cache(maxsize=256)
 def _critical_t(levels: int, df: int) -> float:
     """Tukey's critical value as a t. It lies between the plain one and Bonferroni's, which makes it quick to find."""
-    from scipy.stats import studentized_range
-
     plain, bonferroni = special.stdtrit(df, 1 - ALPHA / np.array([2, levels * (levels - 1)]))
     if levels == 2:
         return float(plain)
-    return brentq(lambda t: studentized_range.sf(t * np.sqrt(2), levels, df) - ALPHA, plain, bonferroni, xtol=1e-5)
+    return brentq(lambda t: _tukey_p(t, levels, df) - ALPHA, plain, bonferroni, xtol=1e-5)
 
 
 def _comparison(f: float, df_effect: float, df_error: float, means: list[Mean], pairs: list[Pair]) -> Comparison:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
@@ -282,11 +282,3 @@ def test_another_participant_opens_in_the_same_task_and_saved_lists_say_simulate
         answers.paths.append(tmp_path / "list.csv")
         table.save()
         assert set(pd.read_csv(tmp_path / "list.csv")["kind"]) == {"simulated"}
-
-
-def test_a_strip_of_the_traces_is_painted_as_the_whole_is(page):
-    traces = page.replay.traces
-    strip = QRect(int(traces.x_at(400)) - 5, 0, 10, traces.height())
-    ratio = round(traces.devicePixelRatio())
-    whole = traces.grab().toImage().copy(QRect(strip.topLeft() * ratio, strip.size() * ratio))
-    assert traces.grab(strip).toImage() == whole

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from analysis.report.content import Chart, Series, Table
-from analysis.report.wording import number, p_value, with_interval
+from analysis.report.wording import decimals_for, number, p_value, with_interval
 from analysis.statistics.anova import ALPHA, Comparison
 from analysis.statistics.effects import Effect
 from tracker.manifest import VALENCE_CLASSES
@@ -69,11 +69,12 @@ def _degrees_of_freedom(test: Comparison) -> str:
 
 
 def means_table(effects: list[Effect], unit: str, caption: str) -> Table:
-    rows = [
-        {"Measure": effect.measure.label}
-        | {f"{mean.level} [95% CI]": with_interval(mean.mean, mean.low, mean.high) for mean in effect.tests[unit].means}
-        for effect in effects
-    ]
+    rows = []
+    for effect in effects:
+        means = effect.tests[unit].means
+        decimals = decimals_for(max(mean.high - mean.low for mean in means))
+        cells = {f"{mean.level} [95% CI]": with_interval(mean.mean, mean.low, mean.high, decimals) for mean in means}
+        rows.append({"Measure": effect.measure.label} | cells)
     return Table("Means", pd.DataFrame(rows).fillna(""), caption)
 
 

@@ -30,7 +30,7 @@ class SetsView(QWidget):
             grid.addWidget(Label(heading, "heading"), 0, place)
         for line, (name, feature_set) in enumerate(SETS.items(), 1):
             self.boxes[name].setChecked(name in HANDMADE)
-            grid.setRowMinimumHeight(line, 30)
+            grid.setRowMinimumHeight(line, 25)
             for place, widget in enumerate((self.boxes[name], Label(feature_set.description), self.counts[name])):
                 grid.addWidget(widget, line, place)
             if feature_set.weights:

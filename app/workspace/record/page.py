@@ -86,8 +86,8 @@ class RecordPage(Page):
             obstacle = "Running in its own window…"
         elif self.checks is None:
             obstacle = "Checking every picture…"
-        elif any(check.level == "problem" for check in self.checks):
-            obstacle = "Mend what is marked ✗ first."
+        elif problems := [check.name for check in self.checks if check.level == "problem"]:
+            obstacle = f"First mend what is marked ✗: {', '.join(problems)}."
         elif not self.setup.participant.text().strip():
             obstacle = "Give the participant an ID."
         elif earlier and not earlier["trials_left"]:

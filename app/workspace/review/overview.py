@@ -5,6 +5,7 @@ It is loaded without the hand exclusions, which are laid over it afterwards, so 
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ FAIR_SHARE_OF_LIMIT = 0.5
 GOOD_SHARE, FAIR_SHARE = 0.9, 0.75
 # Each badge has a shape as well as a colour.
 BADGES = {"Good": ("●", "good"), "Fair": ("▲", "warning"), "Poor": ("■", "bad"), "Excluded": ("×", "muted")}
-_ORDER = pd.Index(["Excluded", "Poor", "Fair", "Good", "–"])  # Sorting by quality puts the worst first.
+_ORDER = pd.CategoricalDtype(["Excluded", "Poor", "Fair", "Good", "–"], ordered=True)  # Sorting puts the worst first.
 _QUALITY = ["loss", "calibration_error_deg", "excluded"]
 _KEYS = ["participant", "session", "trial", "picture"]
 
@@ -120,31 +121,37 @@ def hand_reasons(rows: pd.DataFrame, exclusions: list[Exclusion]) -> np.ndarray:
     return reasons
 
 
-def _judged(rows: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
-    """Add a badge, and the reason for it."""
+def _judged(rows: pd.DataFrame, settings: AnalysisSettings) -> dict[str, Any]:
+    """Columns with a badge, its tone, the reason for it and the figures behind it."""
     by_hand, reason = hand_reasons(rows, settings.exclusions), rows["excluded"].to_numpy(object, na_value="")
     loss, error = (rows[name].to_numpy(float) for name in ("loss", "calibration_error_deg"))
     poor = ~pd.Index(reason, dtype=object).isin(["", *rules.BY_DESIGN]) | (loss > settings.max_loss)
     max_error = settings.max_calibration_error_deg or np.inf
     fair = (loss > FAIR_SHARE_OF_LIMIT * settings.max_loss) | (error > FAIR_SHARE_OF_LIMIT * max_error)
-    place = np.select([by_hand != "", poor, fair, np.isfinite(loss)], [0, 1, 2, 3], 4)
-    badge = pd.Categorical.from_codes(place, _ORDER, ordered=True)
-    return rows.assign(badge=badge, note=np.where(by_hand != "", by_hand, reason), loss=loss, error=error)
+    badges = _badges([by_hand != "", poor, fair, np.isfinite(loss)])
+    return badges | {"note": np.where(by_hand != "", by_hand, reason), "loss": loss, "error": error}
 
 
-def _toned(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(tone=[BADGES[word][1] if word in BADGES else "" for word in rows["badge"]])
+def _badges(conditions: list[Any]) -> dict[str, Any]:
+    """The first that holds of Excluded, Poor, Fair and Good, with its tone."""
+    place = np.select(conditions, range(len(conditions)), len(conditions))
+    tones = np.array([BADGES[word][1] if word in BADGES else "" for word in _ORDER.categories], object)
+    return {"badge": pd.Categorical.from_codes(place, dtype=_ORDER), "tone": tones[place]}
 
 
 def trial_list(recording: Recording, overview: Overview, settings: AnalysisSettings) -> pd.DataFrame:
-    known = overview.trials[overview.trials["session"] == recording.name].set_index("trial")[_QUALITY]
-    rows = recording.trials[["trial", "picture", "task"]].join(known, on="trial")
-    rows = rows.assign(participant=recording.session.info.participant, session=recording.name)
-    return _toned(_judged(rows, settings))
+    """Built from arrays, as it stands between a click on a participant and their trial."""
+    known, own = overview.trials, np.flatnonzero(overview.trials["session"] == recording.name)
+    columns = {name: recording.trials[name].to_numpy() for name in ("trial", "picture", "task")}
+    at = pd.Index(known["trial"].to_numpy()[own]).get_indexer(columns["trial"])
+    columns |= {name: np.append(known[name].iloc[own].to_numpy(), np.nan)[at] for name in _QUALITY}
+    names = {"participant": recording.session.info.participant, "session": recording.name}
+    return pd.DataFrame(columns | names | _judged(pd.DataFrame(columns | names), settings))
 
 
 def session_list(overview: Overview, settings: AnalysisSettings) -> pd.DataFrame:
-    trials = _judged(overview.trials[overview.trials["excluded"] != rules.PRACTICE], settings)
+    trials = overview.trials[overview.trials["excluded"] != rules.PRACTICE]
+    trials = trials.assign(**_judged(trials, settings))
     flags = trials.assign(**{word: trials["badge"].eq(word) for word in BADGES}, count=1)
     each = flags.groupby("session", observed=True)
     sums = each[[*BADGES, "count"]].sum().join(each[["loss", "error"]].mean())
@@ -161,17 +168,8 @@ def session_list(overview: Overview, settings: AnalysisSettings) -> pd.DataFrame
         for who, name in zip(rows["participant"], rows["session"], strict=True)
     ]
     rows["note"] = np.where(np.array(reasons, object) != "", reasons, rows["left_out"])
-    rows["badge"] = np.select(
-        [
-            rows["note"] != "",
-            passed < FAIR_SHARE,
-            (passed < GOOD_SHARE) | (rows["Fair"] > rows["Good"]),
-            passed.notna(),
-        ],
-        ["Excluded", "Poor", "Fair", "Good"],
-        "–",
-    )
-    rows["badge"] = pd.Categorical(rows["badge"], _ORDER, ordered=True)
+    fair = (passed < GOOD_SHARE) | (rows["Fair"] > rows["Good"])
+    rows = rows.assign(**_badges([rows["note"] != "", passed < FAIR_SHARE, fair, passed.notna()]))
     rows["kept"] = (rows["count"] - rows["Poor"] - rows["Excluded"]) / rows["count"]
     rows["label"] = rows["participant"].where(~rows["participant"].duplicated(keep=False), rows["session"])
-    return _toned(rows).sort_values("label", key=natural_key)
+    return rows.sort_values("label", key=natural_key)

@@ -196,7 +196,12 @@ class Replay(QWidget):
 
     def _save_view(self, what: str, suffix: str) -> None:
         def paint_traces(painter: QPainter) -> None:
-            self._traces_panel.render(painter, QPointF().toPoint())
+            painter.fillRect(self._traces_panel.rect(), theme().colours.panel)
+            self._key.render(painter, self._key.pos(), renderFlags=QWidget.RenderFlag.DrawChildren)
+            painter.save()
+            painter.translate(self.traces.pos())
+            self.traces.paint_plots(painter)
+            painter.restore()
             if self.stage.scene.mark:
                 draw_tag(painter, QPointF(4, 3), self.stage.scene.mark)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.workspace.review.playhead import Playhead
@@ -52,6 +52,7 @@ class Traces(QWidget):
         self._ranges: list[tuple[float, float] | None] = []  # Of each plot's values, if it has any.
         self._limits = self.span = (0.0, 1.0)
         self._line_x = 0.0
+        self._drawn: tuple[object, QPixmap] | None = None  # With what it was drawn for.
         self._panning_from: float | None = None
         self.setAccessibleName("Gaze position, speed and pupil size against time")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -79,7 +80,7 @@ class Traces(QWidget):
         low, high = self._limits
         width = min(max(end_ms - start_ms, MIN_SPAN_MS), high - low)
         start_ms = min(max(start_ms, low), high - width)
-        self.span = start_ms, start_ms + width
+        self.span, self._drawn = (start_ms, start_ms + width), None
         self.update()
 
     def zoom(self, factor: float, about_ms: float) -> None:
@@ -96,30 +97,43 @@ class Traces(QWidget):
         return self.span[0] + (x - area.left()) / area.width() * (self.span[1] - self.span[0])
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, area, dirty = theme().colours, self._area(), QRectF(event.rect())
-        height = (area.height() + GAP_PX) // len(PLOTS)
-        boxes = [
-            QRectF(area.left(), area.top() + place * height, area.width(), height - GAP_PX)
-            for place in range(len(self._ranges))
-        ]
+        """The plots are kept as a picture, so that a frame of a replay only moves the line."""
+        colours, area, ratio = theme().colours, self._area(), self.devicePixelRatioF()
+        if self._drawn is None or self._drawn[0] != (self.size(), ratio, colours):
+            pixmap = QPixmap(self.size() * ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            with QPainter(pixmap) as painter:
+                self.paint_plots(painter)
+            self._drawn = (self.size(), ratio, colours), pixmap
         with QPainter(self) as painter:
-            painter.fillRect(dirty, QColor(colours.panel))
-            font = painter.font()
-            font.setPixelSize(11)
-            painter.setFont(font)
-            painter.setPen(QColor(colours.muted))
-            self._paint_time_axis(painter)
-            for box, label, limits in zip(boxes, PLOTS, self._ranges, strict=False):
-                if dirty.left() < area.left():
-                    _paint_value_axis(painter, box, label, limits)
-                painter.save()
-                painter.setClipRect(box.intersected(dirty))
-                self._paint_plot(painter, box, dirty, PLOTS[label], limits)
-                painter.restore()
+            painter.drawPixmap(0, 0, self._drawn[1])
             self._line_x = float(self.x_at(self._playhead.time_ms))
             if self.span[0] <= self._playhead.time_ms <= self.span[1]:
                 painter.setPen(QPen(QColor(colours.accent if self.hasFocus() else colours.text), 1.5))
                 painter.drawLine(QPointF(self._line_x, area.top() - 4), QPointF(self._line_x, area.bottom()))
+
+    def paint_plots(self, painter: QPainter) -> None:
+        colours, area, font = theme().colours, self._area(), self.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
+        painter.setPen(QColor(colours.muted))
+        painter.fillRect(self.rect(), QColor(colours.panel))
+        self._paint_time_axis(painter)
+        outside = np.array([(-np.inf, 0), (self._playhead.duration_ms, np.inf)])
+        shades = [(spans, faded(*EVENTS[kind][1:])) for kind, spans in self._events.items()]
+        for spans, colour in [(outside, QColor(colours.window)), *shades]:
+            edges = self.x_at(spans.clip(*self.span))
+            for left, right in edges[edges[:, 1] > edges[:, 0]].tolist():
+                painter.fillRect(QRectF(left, area.top(), max(right - left, 1), area.height()), colour)
+        height = (area.height() + GAP_PX) / len(PLOTS)
+        for place, (label, limits) in enumerate(zip(PLOTS, self._ranges, strict=False)):
+            box = QRectF(area.left(), area.top() + place * height, area.width(), height - GAP_PX)
+            painter.fillRect(QRectF(box.left(), box.top() - GAP_PX, box.width() + 1, GAP_PX), QColor(colours.panel))
+            _paint_value_axis(painter, box, label, limits)
+            if limits is None:
+                painter.drawText(box, _ALIGN.AlignCenter, "No pupil data")
+            else:
+                self._paint_curves(painter, box, PLOTS[label], limits)
 
     def _area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(AXIS_WIDTH_PX, MARGIN_PX, -2 * MARGIN_PX, -AXIS_HEIGHT_PX)
@@ -132,29 +146,17 @@ class Traces(QWidget):
             painter.drawLine(QPointF(x, area.bottom()), QPointF(x, area.bottom() + 2))
             painter.drawText(QRectF(x - 30, area.bottom(), 60, AXIS_HEIGHT_PX), _ALIGN.AlignCenter, f"{time_ms:.7g}")
 
-    def _paint_plot(
-        self, painter: QPainter, box: QRectF, dirty: QRectF, tones: dict[str, str], limits: tuple[float, float] | None
-    ) -> None:
-        """Only what lies in `dirty`, which during a replay is the strip that the playhead crossed."""
-        colours, shown_ms = theme().colours, (self.time_at(dirty.left() - 2), self.time_at(dirty.right() + 2))
-        outside = np.array([(-np.inf, 0), (self._playhead.duration_ms, np.inf)])
-        shades = [(spans, faded(*EVENTS[kind][1:])) for kind, spans in self._events.items()]
-        for spans, colour in [(outside, QColor(colours.window)), *shades]:
-            edges = self.x_at(spans.clip(*shown_ms))
-            for left, right in edges[edges[:, 1] > edges[:, 0]].tolist():
-                painter.fillRect(QRectF(left, box.top(), max(right - left, 1), box.height()), colour)
-        if limits is None:
-            painter.drawText(box, _ALIGN.AlignCenter, "No pupil data")
-            return
+    def _paint_curves(self, painter: QPainter, box: QRectF, tones: dict[str, str], limits: tuple[float, float]) -> None:
         time_ms = self._samples["time_ms"]
         first, last = np.searchsorted(time_ms, self.span)
         shown = slice(max(0, first - 1), last + 1)
+        painter.save()
+        painter.setClipRect(box)
         for name, tone in tones.items():
             times_ms, values = envelope(time_ms[shown], self._samples[name][shown], self.width())
-            first, last = np.searchsorted(times_ms, shown_ms)
-            part = slice(max(0, first - 1), last + 1)
-            painter.setPen(pg.mkPen(getattr(colours, tone), width=round(self.devicePixelRatioF())))
-            painter.drawPath(pg.arrayToQPath(self.x_at(times_ms[part]), _y_at(values[part], box, limits), "finite"))
+            painter.setPen(pg.mkPen(getattr(theme().colours, tone), width=round(self.devicePixelRatioF())))
+            painter.drawPath(pg.arrayToQPath(self.x_at(times_ms), _y_at(values, box, limits), "finite"))
+        painter.restore()
 
     def _move_line(self, time_ms: float) -> None:
         start, end = self.span
