@@ -133,6 +133,8 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
             marker = {"line": "", "points": "o"}.get(series.kind, "s")
             keys[series.name] = Line2D([], [], color=colour, marker=marker, ms=5, ls="" if marker else "-")
     axes.grid(axis="y")
+    if all(np.array_equal(series.x, np.round(series.x)) for series in chart.series):
+        axes.locator_params("x", integer=True)  # Counts have no halves.
     if chart.reference_y:
         name, level = chart.reference_y
         axes.axhline(level, color=_MUTED, linestyle=(0, (4, 3)), linewidth=0.9)

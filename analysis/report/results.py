@@ -52,7 +52,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
     fits, curves = looking.centre_bias_table(scaled), pupil.pupil_curves(dataset, measures)
     area_trials, areas = area_measures(dataset)
 
-    findings = _findings(dataset, measures, by_valence)
+    findings = _findings(dataset, measures, by_valence, by_group)
     warning = [KIND_WARNINGS[dataset.kind]] if dataset.kind in KIND_WARNINGS else []
     sections = [Section("Summary", [*warning, *findings, *dataset.notes])]
     if len(dataset.fixations):
@@ -96,7 +96,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
     return Results(dataset, sections, documented(tables, dataset.simulated), findings)
 
 
-def _findings(dataset: Dataset, measures: Measures, by_valence: list[Effect]) -> list[str]:
+def _findings(dataset: Dataset, measures: Measures, by_valence: list[Effect], by_group: list[Effect]) -> list[str]:
     trials, settings = measures.trials, dataset.settings
     size = (
         f"{counted(trials['participant'].nunique(), 'participant')} made {counted(len(dataset.fixations), 'fixation')} "
@@ -108,6 +108,7 @@ def _findings(dataset: Dataset, measures: Measures, by_valence: list[Effect]) ->
         "Time window: {:g} to {:g} ms after onset.".format(*settings.window_ms) if settings.window_ms else None,
         looking.congruency_summary(measures),
         *movements.verdicts(by_valence, "valence class"),
+        *movements.verdicts([effect for effect in by_group if effect.found], movements.group_factor(dataset)),
         ratings.ratings_summary(dataset),
     ]
     return [finding for finding in findings if finding]

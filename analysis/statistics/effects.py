@@ -21,7 +21,12 @@ class Effect:
     factor: str
     tests: dict[str, Comparison]
     p_holm: float = float("nan")
-    """The larger of the tests' p-values, adjusted for the number of measures."""
+    """`p`, adjusted for the number of measures."""
+
+    @property
+    def p(self) -> float:
+        """The larger of the tests' p-values."""
+        return max(test.p for test in self.tests.values())
 
     @property
     def found(self) -> bool:
@@ -78,7 +83,7 @@ def _across_participants(table: pd.DataFrame, across_pictures: Comparison) -> Co
 def _family(factor: str, tried: list[tuple[Measure, dict[str, Comparison | None]]]) -> list[Effect]:
     effects = [Effect(measure, factor, {unit: t for unit, t in tests.items() if t}) for measure, tests in tried]
     effects = [effect for effect in effects if effect.tests]
-    for effect, p in zip(effects, holm([max(t.p for t in effect.tests.values()) for effect in effects]), strict=True):
+    for effect, p in zip(effects, holm([effect.p for effect in effects]), strict=True):
         effect.p_holm = float(p)
     return effects
 

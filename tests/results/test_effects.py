@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from analysis.gaze.dataset import load_dataset
 from analysis.gaze.measures import DURATION, LENGTH, SLOPE, measure_study, pooled_mean
 from analysis.gaze.settings import AnalysisSettings
 from analysis.report.results import compute_results
+from analysis.report.sections.movements import verdicts
 from analysis.statistics.anova import between, slope
+from analysis.statistics.effects import Effect
 from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, make_study
 from tracker.progress import no_progress
 from tracker.protocol.settings import ProtocolSettings
@@ -92,6 +96,20 @@ def test_a_group_difference_is_found_and_small_groups_are_not_named(study):
     results = compute_results(load_dataset(study, AnalysisSettings(group_by="groups", groups=groups)))
     assert "fixation_duration_ms" in found(results)
     assert results.tables["means"].groupby("level")["n"].max().to_dict() == {"quick": 4, "slow": 4}
+    assert any(finding.startswith("Fixation duration differs by group") for finding in results.findings)
+    quick, slow = (item for section in results.sections for item in section.items if "map: " in str(item)[:40])
+    assert quick.value_range == slow.value_range == (0, slow.values.max())
+
+
+def test_an_effect_that_only_the_correction_removes_is_not_called_absent():
+    effects = [
+        Effect(measure, "class", {"pictures": SimpleNamespace(p=p)}, 2 * p)
+        for measure, p in ((DURATION, 0.04), (SLOPE, 0.3))
+    ]
+    assert verdicts(effects, "class") == [
+        "For fixation duration, a difference by class does not survive Holm's correction.",
+        "There is no evidence that saccade slope differs by class.",
+    ]
 
 
 def split_p(values, rng):

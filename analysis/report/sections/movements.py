@@ -1,5 +1,7 @@
 """Fixations and saccades: their distributions, and how they differ by valence class and by observer group."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.sections.looking import map_figure
 from analysis.report.sections.shapes import by_class, class_boxes, means_table, pairs_table, tests_table
 from analysis.report.wording import in_sentence, listing, number, p_clause, percent
+from analysis.statistics.anova import ALPHA
 from analysis.statistics.effects import Effect, compared_groups
 
 _MAX_GROUP_MAPS = 5
@@ -74,13 +77,10 @@ def valence_section(dataset: Dataset, measures: Measures, effects: list[Effect])
     for effect in effects:
         if effect.measure is not gaze.PUPIL and (effect.found or effect.measure is not gaze.AWAY):
             test = effect.tests["pictures"]
-            caption = (
-                f"A point for each picture. F({test.df_effect:g},\xa0{test.df_error:g})\xa0=\xa0{number(test.f, 2)}, "
-            )
+            parts = f"F({test.df_effect:g}, {test.df_error:g}) = {number(test.f, 2)}", p_clause(test.p)
+            caption = "A point for each picture. {}, {}.".format(*(part.replace(" ", "\xa0") for part in parts))
             measure = effect.measure
-            section.items.append(
-                class_boxes(pictures, measure.column, measure.name, measure.label, f"{caption}{p_clause(test.p)}.")
-            )
+            section.items.append(class_boxes(pictures, measure.column, measure.name, measure.label, caption))
     adjusted = " Pupil response is adjusted for luminance." if effects[-1].measure is gaze.PUPIL else ""
     section.items += [
         means_table(effects, "pictures", f"Means over pictures.{adjusted}"),
@@ -125,14 +125,21 @@ def verdicts(effects: list[Effect], factor: str) -> list[str]:
             f"{number(lowest.mean)} for {lowest.level} "
             f"(η² = {number(test.eta_squared, 2)}, Holm {p_clause(effect.p_holm)})."
         )
-    if others := [in_sentence(effect.measure.name) for effect in effects if not effect.found]:
-        sentences.append(f"There is no evidence that {listing(others, 'or')} differs by {factor}.")
+    # Figures show the plain p-values, so an effect that only the correction removed is not called absent.
+    near = [effect for effect in effects if not effect.found and effect.p < ALPHA]
+    if names := [in_sentence(effect.measure.name) for effect in near]:
+        sentences.append(f"For {listing(names)}, a difference by {factor} does not survive Holm's correction.")
+    if names := [in_sentence(effect.measure.name) for effect in effects if effect.p >= ALPHA]:
+        sentences.append(f"There is no evidence that {listing(names, 'or')} differs by {factor}.")
     return sentences
 
 
+def group_factor(dataset: Dataset) -> str:
+    return "group" if dataset.settings.group_by == HAND_GROUPS else str(dataset.settings.group_by)
+
+
 def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame, scaled: pd.DataFrame) -> Section:
-    section, question = Section("Observer groups"), dataset.settings.group_by
-    factor = "group" if question == HAND_GROUPS else question
+    section, factor = Section("Observer groups"), group_factor(dataset)
     if not effects:
         section.items.append(
             f"Observers are not compared by {factor}: that needs two groups of at least {MIN_GROUP_SIZE} "
@@ -143,14 +150,17 @@ def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame
     sizes = pd.Series(groups).value_counts().sort_index()
     section.items.append(
         f"Groups by {factor}: {listing(f'{name} ({size} participants)' for name, size in sizes.items())}. "
-        + " ".join(verdicts(effects, str(factor)))
+        + " ".join(verdicts(effects, factor))
     )
-    section.items.append(_group_profile(effects, list(sizes.index), str(factor)))
+    section.items.append(_group_profile(effects, list(sizes.index), factor))
+    maps = []
     for name in sizes.index[:_MAX_GROUP_MAPS]:
         own = scaled[scaled["participant"].isin([who for who, group in groups.items() if group == name])]
         if len(own):
-            section.items.append(map_figure(dataset, own, f"Mean fixation map: {name}"))
+            maps.append(map_figure(dataset, own, f"Mean fixation map: {name}"))
+    peak = max((float(np.nan_to_num(each.values).max()) for each in maps), default=0)
     section.items += [
+        *(replace(each, value_range=(0, peak)) for each in maps),  # One scale, so that colours compare.
         means_table(effects, "participants", "IOVC is scored against equal numbers from every group."),
         tests_table(
             effects,

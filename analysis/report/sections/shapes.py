@@ -72,7 +72,7 @@ def means_table(effects: list[Effect], unit: str, caption: str) -> Table:
     rows = []
     for effect in effects:
         means = effect.tests[unit].means
-        decimals = decimals_for(max(mean.high - mean.low for mean in means))
+        decimals = decimals_for(min(mean.high - mean.low for mean in means))
         cells = {f"{mean.level} [95% CI]": with_interval(mean.mean, mean.low, mean.high, decimals) for mean in means}
         rows.append({"Measure": effect.measure.label} | cells)
     return Table("Means", pd.DataFrame(rows).fillna(""), caption)
