@@ -152,6 +152,9 @@ def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:
     yield "filtering it", step(lambda: analyse.tables.table.filter.setText("P3"))
     for name in ("design", "record", "features", "classify"):
         yield name.capitalize(), step(lambda name=name: window.go_to(name))
+        tabs = getattr(window.steps.pages[name], "tabs", None)
+        for place in range(1, tabs.count() if tabs else 0):
+            yield tabs.tabText(place), step(partial(tabs.setCurrentIndex, place))
 
 
 def main() -> None:

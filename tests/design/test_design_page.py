@@ -50,17 +50,19 @@ def test_a_study_is_made_by_dropping_and_the_scale_is_asked_for(open_page, tmp_p
 
 @pytest.mark.parametrize(("typed", "stored"), [("2,5", 2.5), ("-1", 5), ("five", 5), ("", 5), ("1,000", 5)])
 def test_a_setting_is_checked_as_it_is_typed(page, answers, typed, stored):
-    page.protocol.editors["picture_s",].widget.setText(typed)
-    assert bool(page.protocol.problem) == (stored == 5)
+    page.tabs.setCurrentIndex(1)
+    page.forms["protocol"].editors["picture_s",].widget.setText(typed)
+    assert bool(page.forms["protocol"].problem) == (stored == 5)
     assert saved(page).protocol.picture_s == stored
 
 
 def test_nested_settings_and_text_are_saved_and_a_hand_edit_is_kept(page):
     path = page.state.study.folder / MANIFEST_NAME
     path.write_text(json.dumps(json.loads(path.read_text(encoding="utf-8")) | {"title": "By hand"}))
-    page.protocol.editors["calibration", "drift_checks"].widget.setChecked(True)
+    page.tabs.setCurrentIndex(1)
+    page.forms["protocol"].editors["calibration", "drift_checks"].widget.setChecked(True)
     page.tabs.setCurrentIndex(3)
-    page.texts.editors["consent",].widget.setPlainText("<b>Mine</b>\nSecond line")
+    page.forms["text"].editors["consent",].widget.setPlainText("<b>Mine</b>\nSecond line")
     manifest = saved(page)
     assert (manifest.title, manifest.text.consent) == ("By hand", "<b>Mine</b>\nSecond line")
     assert manifest.protocol.calibration.drift_checks

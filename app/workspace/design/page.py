@@ -1,10 +1,12 @@
 """The Design step: tabs of settings, beside what they add up to."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QScreen
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QTabWidget, QWidget
 
 from analysis.design import Overview, balance, overview
 from app.workspace.child import Child
@@ -34,6 +36,11 @@ PROTOCOL_HEADINGS = {
     "guided_practice": "Calibration",
 }
 PROTOCOL_LABELS = {"name": "Protocol", "break_every": "Break after", "break_min_s": "Shortest break (s)"}
+LONG_FORMS = {
+    "protocol": partial(Form, ProtocolSettings, PROTOCOL_HEADINGS, PROTOCOL_LABELS),
+    "text": partial(Form, Texts, wide=True),
+}
+TURN_MS = 5
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx"}
 
 
@@ -57,14 +64,12 @@ class DesignPage(Page):
         self._preview.finished.connect(self._previewed)
         self._items: list[GalleryItem] | None = None
         self.pictures, self.balance = PicturesTab(context, self._edits), SectionView(context)
-        self.protocol = Form(ProtocolSettings, PROTOCOL_HEADINGS, PROTOCOL_LABELS)
         self.screen_form = Form(Screen, {"width_px": "The participant's monitor"}, optional=True)
         self.about = Form(About, labels={"px_per_degree": "Pixels a degree"}, wide=True)
-        self.texts: Form | None = None  # It is long, so it is built when first wanted.
-        self.protocol.changed.connect(lambda value: self._edits.type(protocol=value))
+        self.forms: dict[str, Form] = {}  # The long ones, by their field in the manifest. Each is built when wanted.
         self.screen_form.changed.connect(lambda value: self._edits.type(screen=value))
         self.about.changed.connect(lambda value: self._edits.type(**dict(value)))
-        self._text_tab = scrolling(QWidget())
+        self._form_tabs = {name: scrolling(QWidget()) for name in LONG_FORMS}
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setAccessibleName("Parts of the design")
         monitors = [
@@ -73,9 +78,9 @@ class DesignPage(Page):
         ]
         caution = Label("Monitors often misreport their size, so check it with a ruler.", "muted")
         self.tabs.addTab(self.pictures, "Pictures")
-        self.tabs.addTab(_tab(self.protocol), "Protocol")
+        self.tabs.addTab(self._form_tabs["protocol"], "Protocol")
         self.tabs.addTab(_tab(self.screen_form, framed(row(*monitors, caution, STRETCH))), "Screen")
-        self.tabs.addTab(self._text_tab, "Text")
+        self.tabs.addTab(self._form_tabs["text"], "Text")
         self.tabs.addTab(self.balance, "Balance")
         self.tabs.addTab(_tab(self.about), "Study")
         self.tabs.currentChanged.connect(self._fill_tab)
@@ -91,7 +96,6 @@ class DesignPage(Page):
         study = self.state.study
         manifest = study.manifest
         if not self._edits.pending:
-            self.protocol.show_value(manifest.protocol)
             self.screen_form.show_value(manifest.screen)
             self.about.show_value(About(**{name: getattr(manifest, name) for name in About.model_fields}))
         self._fill_tab()
@@ -118,8 +122,8 @@ class DesignPage(Page):
 
     def can_close(self) -> bool:
         self._edits.save_and_wait()
-        forms = self.protocol, self.screen_form, self.about, self.texts
-        problem = " ".join(form.problem for form in forms if form and form.problem)
+        forms = self.screen_form, self.about, *self.forms.values()
+        problem = " ".join(form.problem for form in forms if form.problem)
         return not problem or dialogs.confirm(self, f"Some settings are not saved. {problem}", "Close anyway")
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -128,21 +132,31 @@ class DesignPage(Page):
 
     def _fill_tab(self) -> None:
         study = self.state.study
-        if self.tabs.currentWidget() is self._text_tab:
-            if self.texts is None:
-                self.texts = Form(Texts, wide=True)
-                self.texts.changed.connect(lambda value: self._edits.type(text=value))
-                self._text_tab.setWidget(framed(column(self.texts, STRETCH, margin=14)))
-                self.texts.show_value(study.manifest.text)
-            elif not self._edits.pending:
-                self.texts.show_value(study.manifest.text)
-        elif self.tabs.currentWidget() is self.balance:
+        for name, tab in self._form_tabs.items():
+            if name not in self.forms and self.tabs.currentWidget() is tab:
+                self._build_form(name, tab)
+            elif name in self.forms and not self._edits.pending:
+                self.forms[name].show_value(getattr(study.manifest, name))
+        if self.tabs.currentWidget() is self.balance:
             self.tasks.run(
                 "balance",
                 lambda progress: [balance(study, progress)],
                 self.balance.set_sections,
                 "Measuring brightness",
             )
+
+    def _build_form(self, name: str, tab: QScrollArea) -> None:
+        """Making a hundred controls, styling them and laying them out each get a turn of the event loop."""
+        form = self.forms[name] = LONG_FORMS[name]()
+        form.show_value(getattr(self.state.study.manifest, name))
+        form.changed.connect(lambda value: self._edits.type(**{name: value}))
+        holder = framed(column(form, STRETCH, margin=14))
+
+        def style() -> None:
+            holder.setParent(tab.viewport())
+            QTimer.singleShot(TURN_MS, self, partial(tab.setWidget, holder))
+
+        QTimer.singleShot(TURN_MS, self, style)
 
     def _show(self, items: list[GalleryItem], summary: Overview) -> None:
         if items != self._items:
