@@ -10,8 +10,8 @@ WEIGHTS = Path(__file__).with_name("weights")
 CHANNELS = 32
 # The outputs: four classes of sample, then whether a saccade's midpoint is at this sample, and whether one is near.
 OUTPUTS = STILL, MOVING, SETTLING, DISTURBED, MIDPOINT, NEARBY = range(6)
-# Columns at a time, few enough to stay in the processor's cache.
-_BLOCK = 2048
+# Samples at a time, few enough to stay in the processor's cache.
+_BLOCK = 1024
 
 
 class Design(NamedTuple):
@@ -41,20 +41,21 @@ def nearby_rows(period_ms: float) -> int:
 
 @cache
 def _weights(design: Design) -> dict[str, np.ndarray]:
+    """Matrices are turned for a state with one row a sample, whose shifted slices are contiguous."""
     with np.load(design.path) as stored:
-        return dict(stored)
+        return {name: array if "bias" in name else array.mT.copy() for name, array in stored.items()}
 
 
 def _block_scores(features: np.ndarray, design: Design) -> np.ndarray:
     """Residual layers of three taps each. Every layer uses up its dilation at both ends."""
     weights = _weights(design)
-    state = weights["entry"] @ features + weights["entry_bias"][:, None]
+    state = features.T @ weights["entry"] + weights["entry_bias"]
     for taps, bias, gap in zip(weights["layers"], weights["layer_biases"], design.dilations, strict=True):
-        active = np.maximum(state, 0)
-        state = state[:, gap:-gap] + bias[:, None]
+        active, state = np.maximum(state, 0), state[gap:-gap]
+        state += bias
         for tap, matrix in enumerate(taps):
-            state += matrix @ active[:, tap * gap : tap * gap + state.shape[1]]
-    return weights["exit"] @ np.maximum(state, 0) + weights["exit_bias"][:, None]
+            state += active[tap * gap : tap * gap + len(state)] @ matrix
+    return weights["exit"].T @ np.maximum(state, 0).T + weights["exit_bias"][:, None]
 
 
 def network_scores(features: np.ndarray, design: Design) -> np.ndarray:
