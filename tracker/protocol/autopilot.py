@@ -25,7 +25,8 @@ class Autopilot:
         self._stage, self._now_us, self._screen, self._gender = stage, now_us, screen, gender
         self.vsync, self.frame_us, self.lead_us = stage.vsync, stage.frame_us, stage.lead_us
         self.prepare, self.troubles = stage.prepare, stage.troubles
-        self._rng, self._pointer_rng = np.random.default_rng(seed).spawn(2)
+        # Not the bare seed, which the simulated eyes draw from: their traits would follow from these answers.
+        self._rng, self._pointer_rng = np.random.default_rng([seed, 1]).spawn(2)
         self._coming: deque[tuple[int, Input]] = deque()
         self._pointer: tuple[int, Point] = (-1, (0.0, 0.0))
 
