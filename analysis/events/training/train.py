@@ -17,7 +17,7 @@ from analysis.events.training.eyes import log_uniform
 from analysis.events.training.trackers import simulate_example
 
 SEED = 1
-STEPS = 6000
+STEPS = 20_000
 _BATCH_ROWS = 8192
 # A pool of examples serves this many steps, in which each is seen about four times.
 _POOL_STEPS = 1000
