@@ -21,6 +21,7 @@ import scipy
 from analysis import events
 from tracker import VERSION, screen
 from tracker.files import replacing, sha256_of
+from tracker.session import stamps
 from tracker.session.paths import journal_path
 from tracker.session.reader import Session
 from tracker.study import Study
@@ -89,7 +90,7 @@ def code_hash() -> str:
     """Changes with anything that detection rests on."""
     digest = hashlib.sha256(f"{VERSION} {np.__version__} {scipy.__version__}".encode())
     sources = [path for path in Path(events.__file__).parent.rglob("*.*") if "__pycache__" not in path.parts]
-    for path in [*sorted(sources), Path(screen.__file__), Path(__file__)]:
+    for path in [*sorted(sources), *(Path(name) for name in (screen.__file__, stamps.__file__, __file__))]:
         digest.update(path.read_bytes() if path.is_file() else b"")
     return digest.hexdigest()[:12]
 
