@@ -1,5 +1,6 @@
 """An open study: the row of steps, and each step's page, made when it is first wanted."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -10,6 +11,9 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from app.workspace.opening import LoneSession
 from app.workspace.page import STEPS, Context, Page
 from app.workspace.widgets.basics import STRETCH, ElidedLabel, EmptyState, column, framed, row, set_role
+
+# Between building a page and first showing it, so that waiting keys and clicks are answered.
+_BREATHER_S = 0.015
 
 
 class Steps(QWidget):
@@ -59,7 +63,7 @@ class Steps(QWidget):
         def build(_: object) -> None:
             self.pages[step] = getattr(import_module(module), f"{step.capitalize()}Page")(self.context)
             self._stack.addWidget(self.pages[step])
-            tasks.run("page", lambda _: None, show)  # Building and first showing each get a turn of the event loop.
+            tasks.run("page", lambda _: time.sleep(_BREATHER_S), show)
 
         if step in self.pages:
             tasks.cancel("page")
