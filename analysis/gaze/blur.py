@@ -37,7 +37,7 @@ def _with_mirror(table: np.ndarray, sources: np.ndarray, targets: np.ndarray, le
 
 
 def blur_at(sources: np.ndarray, targets: np.ndarray, length: int, sigma_px: float) -> np.ndarray:
-    """What each source pixel (row) gives to each target pixel (column)."""
+    """What each source pixel (row) gives to each target pixel (column). Each may have its own row of targets."""
     return _with_mirror(_kernel(length, sigma_px), sources, targets, length)
 
 

@@ -8,12 +8,15 @@ made as fine as it must be for the mean area to stay within 0.001.
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
 from analysis.gaze.blur import FEW_FIXATIONS, Size, blur_at, even_pixels, picture_pixels, radius_px
 
 TOLERANCE = 0.001
+# Where one observer's blurred fixations cover less of the picture than this, it pays to rank only those patches.
+PATCH_SHARE = 0.5
+MAX_PATCH_CELLS = 5_000_000
 
 
 def iovc(
@@ -34,22 +37,20 @@ def iovc(
 
     hits = _others_at_fixations(column, row, spans, (width, height), sigma_px)
     step_px = _step_px(hits, counts, (width, height), sigma_px, tolerance)
-    across = blur_at(column, even_pixels(width, step_px), width, sigma_px)
-    down = blur_at(row, even_pixels(height, step_px), height, sigma_px)
-    everyone = down.T @ across
-    # Taking one map from another leaves rounding dust where the answer is zero, so near values count as tied.
-    tie = 1e-13 * max(everyone.max(), hits.max())
-    # Single precision sorts twice as fast, and is enough unless the blur is so wide that the map is nearly flat.
-    precision = np.float64 if _is_wide(sigma_px, (width, height)) else np.float32
-    bounds = np.column_stack([hits - tie, hits + tie]).astype(precision)
-    one, others = np.empty_like(everyone), np.empty_like(everyone, precision)
-    ranked, areas = others.reshape(-1), np.empty(len(spans))
-    for observer, own in enumerate(spans):
-        np.subtract(everyone, np.dot(down[own].T, across[own], out=one), out=one)
-        np.copyto(others, one, "same_kind")
-        ranked.sort()
-        areas[observer] = ranked.searchsorted(bounds[own, 0]).sum() + ranked.searchsorted(bounds[own, 1], "right").sum()
-    return areas / (2 * counts * ranked.size)
+    columns, rows = even_pixels(width, step_px), even_pixels(height, step_px)
+    near_columns, near_rows = _within_reach(column, columns, sigma_px), _within_reach(row, rows, sigma_px)
+    cells = len(columns) * len(rows)
+    if near_columns.size * near_rows.shape[1] < min(len(spans) * cells * PATCH_SHARE, MAX_PATCH_CELLS):
+        across = blur_at(column, columns[near_columns], width, sigma_px)
+        down = blur_at(row, rows[near_rows], height, sigma_px)
+        places = near_rows[:, :, None] * len(columns) + near_columns[:, None, :]
+        ranks = _ranks_by_patches(places, down[:, :, None] * across[:, None, :], cells, hits, spans)
+    else:
+        across, down = blur_at(column, columns, width, sigma_px), blur_at(row, rows, height, sigma_px)
+        # Single precision sorts twice as fast, and is enough unless the blur is so wide that the map is nearly flat.
+        precision = np.float64 if _is_wide(sigma_px, (width, height)) else np.float32
+        ranks = _ranks_by_maps(across, down, precision, hits, spans)
+    return np.add.reduceat(ranks, [own.start for own in spans]) / (2 * counts * cells)
 
 
 def centre_baseline(x: ArrayLike, y: ArrayLike, width: ArrayLike, height: ArrayLike) -> np.ndarray:
@@ -88,6 +89,58 @@ def _others_at_fixations(
     return np.concatenate(
         [np.vecdot(down[row_index[own]], across[column_index[own]]) - pairs(own, own).sum(axis=0) for own in spans]
     )
+
+
+def _within_reach(sources: np.ndarray, grid: np.ndarray, sigma_px: float) -> np.ndarray:
+    """For each source pixel (row), an equally long run of grid places that holds all of its blur."""
+    first = grid.searchsorted(sources - radius_px(sigma_px))
+    count = (grid.searchsorted(sources + radius_px(sigma_px), "right") - first).max()
+    return np.minimum(first, len(grid) - count)[:, None] + np.arange(count)
+
+
+def _tie_bounds(hits: np.ndarray, everyone: np.ndarray, precision: DTypeLike) -> np.ndarray:
+    """Taking one map from another leaves rounding dust where the answer is zero, so near values count as tied."""
+    tie = 1e-13 * max(everyone.max(), hits.max())
+    return np.column_stack([hits - tie, hits + tie]).astype(precision)
+
+
+def _ranks(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Twice the number of values under each pair of bounds, plus the number between them."""
+    ranked = values.astype(bounds.dtype).ravel()
+    ranked.sort()
+    return ranked.searchsorted(bounds[:, 0]) + ranked.searchsorted(bounds[:, 1], "right")
+
+
+def _ranks_by_maps(
+    across: np.ndarray, down: np.ndarray, precision: DTypeLike, hits: np.ndarray, spans: list[slice]
+) -> np.ndarray:
+    """Rank each observer's hits in everyone's map less their own."""
+    everyone = down.T @ across
+    bounds, one = _tie_bounds(hits, everyone, precision), np.empty_like(everyone)
+    return np.concatenate(
+        [
+            _ranks(np.subtract(everyone, np.dot(down[own].T, across[own], out=one), out=one), bounds[own])
+            for own in spans
+        ]
+    )
+
+
+def _ranks_by_patches(
+    places: np.ndarray, patches: np.ndarray, cells: int, hits: np.ndarray, spans: list[slice]
+) -> np.ndarray:
+    """Rank all hits in everyone's map once, then correct each observer's for the cells that their own blur reaches."""
+    everyone = np.bincount(places.ravel(), patches.ravel(), cells)
+    bounds = _tie_bounds(hits, everyone, np.float32)
+    ranks = _ranks(everyone, bounds)
+    for own in spans:
+        reached = np.zeros(cells, bool)
+        reached[places[own].ravel()] = True
+        changed = np.flatnonzero(reached)
+        with_own = everyone[changed]
+        np.subtract.at(everyone, places[own].ravel(), patches[own].ravel())
+        ranks[own] += _ranks(everyone[changed], bounds[own]) - _ranks(with_own, bounds[own])
+        everyone[changed] = with_own
+    return ranks
 
 
 def _is_wide(sigma_px: float, size: Size) -> bool:

@@ -66,6 +66,14 @@ def test_sampled_iovc_is_within_a_thousandth(seed, sigma, observers, each):
     assert iovc(*looks, (640, 480), sigma).mean() == pytest.approx(iovc(*looks, (640, 480), sigma, 0).mean(), abs=1e-3)
 
 
+@pytest.mark.parametrize("sigma", [1.5, 4, 9])
+def test_a_small_blur_gives_the_definition_with_overlaps_and_corners(sigma):
+    x, y, observers = made_up_looks(np.random.default_rng(0), 5, 8, (400, 300), spread=0.01)
+    x[:2], y[:2], x[-2:], y[-2:] = [0, 399], [0, 299], [2, 396], [1, 298]
+    expected = plain_iovc(x, y, observers, (400, 300), sigma)
+    np.testing.assert_allclose(iovc(x, y, observers, (400, 300), sigma, 0), expected, atol=1e-4)  # Near ties.
+
+
 def test_ties_at_zero_count_half():
     empty_share = 1 - 81**2 / (800 * 600)
     assert iovc([100, 700], [100, 500], ["a", "b"], (800, 600), 10) == pytest.approx(empty_share / 2, abs=3e-4)
