@@ -20,6 +20,7 @@ Row = tuple[int, list[str]]  # A line number and its cells.
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 _VECTOR_MARKS = bytes.maketrans(b"()[],;'\"", b" " * 8)
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
+_TAIL_BYTES = 16_384
 
 
 class Labels(NamedTuple):
@@ -111,7 +112,7 @@ class BlockParser:
     def _parse_clean(self, block: Block) -> Batch | None:
         types = {str(i): pa.float64() for i in self.numbers.values()} | {str(i): _LABELS for i in self.texts.values()}
         clash = set(self.numbers.values()) & set(self.texts.values())
-        if not self.numbers or clash:
+        if not self.numbers or clash or self._ends_in_a_total(block):
             return None
         if self.decimal is None or self.row_width > len(self.columns) + 1:
             return None
@@ -145,6 +146,13 @@ class BlockParser:
             return None
         numbers = {role: _floats(table[str(i)].chunk(0)) for role, i in self.numbers.items()}
         return Batch(table.num_rows, numbers, texts, self._row_finder(block, table.num_rows))
+
+    def _ends_in_a_total(self, block: Block) -> bool:
+        """Its label may stand in a column that nobody asked for, and its sums would pass for data."""
+        tail = block.data[-_TAIL_BYTES:].decode(errors="ignore").splitlines()
+        return any(
+            _SUMMARY_ROW.fullmatch(line.lstrip(f'{self.separator}" ').partition(self.separator)[0]) for line in tail
+        )
 
     def _row_finder(self, block: Block, row_count: int) -> Callable[[int], Row]:
         rows = cache(lambda: self._rows(block))

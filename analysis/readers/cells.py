@@ -23,7 +23,7 @@ def name_key(name: str) -> str:
 
 
 def clean_text(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
 
 
 def is_missing(cell: str) -> bool:

@@ -85,6 +85,19 @@ def test_each_saved_form_reads_the_same(write, form):
     ]
 
 
+@pytest.mark.parametrize("below", ["", ",,,,\n,,,,\n"])
+def test_a_total_labelled_in_an_unused_column_is_no_sample(write, below):
+    header, *lines = SAMPLES.splitlines()
+    text = f"exported,note,{header}\n" + "".join(f"today,,{line}\n" for line in lines) + "Total,,4350,3450,6442.5\n"
+    (samples,) = read_recordings(write(text + below))
+    assert samples.gaze["time_us"].tolist() == list(range(0, 300_000, 10_000))
+
+
+def test_a_no_break_space_makes_no_new_category(write):
+    rows = read_norms(write("picture,valence,theme\na.jpg,2,Car crash\nb.jpg,3,Car\xa0crash\n"), (1, 9)).rows
+    assert [row.tags["theme"] for row in rows] == ["Car crash"] * 2
+
+
 @pytest.mark.parametrize(
     ("cell", "mark", "number"),
     [
