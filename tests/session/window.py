@@ -17,8 +17,9 @@ from tracker.session.tables import make_row
 
 
 def has_ended(process):
+    """A killed process shows as a zombie while a thread is still in fsync, and holds its locks until that returns."""
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
