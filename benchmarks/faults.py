@@ -10,11 +10,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from benchmarks.common import ROOT
 from tests.session.counting import each_once_in_order
-from tests.session.window import has_ended
+from tests.session.window import has_ended, kill
 from tracker.devices.base import local_us
 from tracker.session.reader import Session
 
@@ -26,14 +25,11 @@ def kill_once(path: Path, victim: str, after_s: float) -> tuple[float, bool]:
     with subprocess.Popen(
         [sys.executable, "-m", "tests.session.window", path], cwd=ROOT, stdout=subprocess.PIPE
     ) as window:
-        recorder = psutil.Process(int(window.stdout.readline()))
+        recorder_pid = int(window.stdout.readline())
         time.sleep(after_s)
         killed_us = local_us()
-        if victim != "window":
-            recorder.kill()
-        if victim != "recorder":
-            window.kill()
-        while not has_ended(recorder):
+        kill(window, recorder_pid, "window recorder" if victim == "both" else victim)
+        while not has_ended(recorder_pid):
             time.sleep(0.01)
     session = Session(path)
     gaze = session.gaze()

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.session.counting import INFO, build_counter, each_once_in_order
-from tests.session.window import has_ended
+from tests.session.window import has_ended, kill
 from tracker.devices.base import Step, TrackerSpec, local_us
 from tracker.errors import FovealError
 from tracker.manifest import Manifest
@@ -68,13 +68,10 @@ def test_a_kill_keeps_the_gaze_and_the_ratings(tmp_path, victims):
     command = [sys.executable, "-m", "tests.session.window", path, victims]
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as window:
         try:
-            recorder = psutil.Process(int(window.stdout.readline()))
+            recorder_pid = int(window.stdout.readline())
             seen = wait_for(lambda: len(Session(path).trials) == 2 and Session(path).sample_count)
-            if "recorder" in victims:
-                recorder.kill()
-            if "window" in victims:
-                window.kill()
-            wait_for(lambda: has_ended(recorder))
+            kill(window, recorder_pid, victims)
+            wait_for(lambda: has_ended(recorder_pid))
             window.wait(60)
         finally:
             window.kill()

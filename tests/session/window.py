@@ -16,12 +16,22 @@ from tracker.session.store import Store
 from tracker.session.tables import make_row
 
 
-def has_ended(process):
+def has_ended(pid):
     """A killed process shows as a zombie while a thread is still in fsync, and holds its locks until that returns."""
     try:
+        process = psutil.Process(pid)
         return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
+
+
+def kill(window, recorder_pid, victims):
+    """Both are frozen first, so that neither lives to notice the other's death."""
+    pids = {"window": window.pid, "recorder": recorder_pid}
+    processes = [psutil.Process(pid) for name, pid in pids.items() if name in victims]
+    for action in (psutil.Process.suspend, psutil.Process.kill):
+        for process in processes:
+            action(process)
 
 
 def build_counter_that_dies_in_a_flush(spec, screen):
