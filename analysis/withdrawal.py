@@ -6,6 +6,7 @@ from pathlib import Path
 
 from analysis.gaze.settings import forget_participant
 from analysis.pictures.extract import cache_path
+from analysis.readers.importer import clear_staging
 from tracker.errors import FovealError
 from tracker.files import is_scratch, safe_stem
 from tracker.protocol.private import read_private
@@ -30,6 +31,7 @@ def withdraw(study: Study, participant: str) -> list[Path]:
     forget_participant(study, participant, tuple(path.name for path in files))
     for path in filter(is_scratch, [*study.sessions_dir.glob(".*"), *study.private_dir.glob(".*")]):
         path.unlink(missing_ok=True)  # A crash left it half-written, so nothing says whose it is.
+    clear_staging(study)
     for path in files:
         for part in (journal_path(path), lock_path(path), path):
             part.unlink(missing_ok=True)

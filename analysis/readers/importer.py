@@ -47,6 +47,12 @@ class ImportResult:
         return lines + self.notes
 
 
+def clear_staging(study: Study) -> None:
+    """Delete the half-made sessions of an import that was killed."""
+    for stale in study.folder.glob(f"{_STAGING}*"):
+        shutil.rmtree(stale, ignore_errors=True)
+
+
 def import_files(
     study: Study,
     paths: Sequence[Path],
@@ -116,8 +122,7 @@ def import_recordings(
         result.notes += notes
         if again := list(dict.fromkeys(info.participant for _, info in new if info.sitting > 1)):
             result.notes.append(f"Participants who now have several sittings ({len(again)}): {some_of(again)}.")
-        for stale in study.folder.glob(f"{_STAGING}*"):  # Left by an import that was killed.
-            shutil.rmtree(stale, ignore_errors=True)
+        clear_staging(study)
         with tempfile.TemporaryDirectory(prefix=_STAGING, dir=study.folder) as staging:
             staged = []
             for done, (recording, info) in enumerate(new):

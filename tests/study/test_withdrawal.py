@@ -33,7 +33,9 @@ def mentions(study, word):
 
 def test_nothing_of_a_withdrawn_participant_is_left(study, foveal):
     (study.sessions_dir / ".half-rebuilt.tmp").write_text(LEAVER)
-    assert len(mentions(study, LEAVER)) == 8
+    (study.folder / ".importing-killed").mkdir()
+    (study.folder / ".importing-killed/0.h5").write_text(LEAVER)
+    assert len(mentions(study, LEAVER)) == 9
     assert foveal("withdraw", study.folder, "--participant", LEAVER, "--yes").status == 0
     assert mentions(study, LEAVER) == []
     assert mentions(study, "stayer") == ["other.h5", "other.json"]
