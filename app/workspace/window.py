@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -19,7 +18,7 @@ from app.workspace.steps import Steps
 from app.workspace.tasks import Tasks
 from app.workspace.theme import CHOICES, theme
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import column, framed
+from app.workspace.widgets.basics import column, framed, resize_within_screen
 from tracker.study import Study
 
 NOTICE_MS = 10_000
@@ -65,7 +64,7 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(logo(128)))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         if not self.restoreGeometry(self.preferences.data("layout/window")):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+            resize_within_screen(self, 1440, 900)
 
     def open(self, path: Path) -> None:
         """Open a study or a session file. Another program's file is offered for import."""

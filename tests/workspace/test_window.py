@@ -34,6 +34,12 @@ def drop(window, *paths):
     )
 
 
+def test_a_first_window_leaves_room_for_its_title_bar(qtbot, tmp_path, monkeypatch):
+    monkeypatch.setenv("FOVEAL_SETTINGS", str(tmp_path / "new.ini"))
+    qtbot.addWidget(window := Window())
+    assert window.height() <= window.screen().availableSize().height() - 40
+
+
 def test_a_session_in_a_study_opens_the_study_at_that_session(window, study):
     drop(window, study.sessions_dir / "P10.h5")
     assert window.steps.names == STEPS

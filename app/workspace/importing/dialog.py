@@ -16,7 +16,17 @@ from app.workspace.importing.answers import Answers
 from app.workspace.importing.rows import FirstRows
 from app.workspace.tasks import Tasks
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, row, scrolling, set_role
+from app.workspace.widgets.basics import (
+    STRETCH,
+    Choice,
+    Label,
+    button,
+    column,
+    resize_within_screen,
+    row,
+    scrolling,
+    set_role,
+)
 from tracker.study import Study
 
 _TYPING_PAUSE_MS = 250
@@ -42,7 +52,7 @@ class ImportDialog(QDialog):
         self.files.activated.connect(self._refresh)
         self.tasks.changed.connect(self._show_progress)
         self.tasks.failed.connect(self._on_failed)
-        self.resize(1080, 660)
+        resize_within_screen(self, 1080, 660)
         self.add_files(paths)
 
     def _build(self) -> None:

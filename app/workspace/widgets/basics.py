@@ -22,6 +22,11 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None  # Among the items of a row or column: space that takes up the slack.
+_FRAME = QSize(16, 44)  # Room for the title bar and borders, whose size is unknown until a window shows.
+
+
+def resize_within_screen(window: QWidget, width: int, height: int) -> None:
+    window.resize((window.screen().availableSize() - _FRAME).boundedTo(QSize(width, height)))
 
 
 def set_role(widget: QWidget, role: str) -> None:
