@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from analysis.report.content import Chart, Heatmap, Section, Series
 from app.workspace.widgets import dialogs
+from app.workspace.widgets.charts import is_wide
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.sections import SectionView
 from app.workspace.widgets.table import QUICK_ROWS, DataTable
@@ -113,3 +114,10 @@ def test_figures_save_as_png_svg_and_csv_and_say_if_simulated(show, answers, tmp
 def test_saving_never_replaces_a_file_of_another_kind(window, answers, tmp_path):
     answers.paths.append(tmp_path / "P1.h5")
     assert dialogs.choose_save_path(window, "table", "csv") == tmp_path / "P1.h5.csv"
+
+
+@pytest.mark.parametrize(
+    ("names", "wide"), [(["unpleasant", "neutral", "pleasant"], False), (["Fixation duration"] * 7, True), ([], False)]
+)
+def test_a_chart_whose_names_would_collide_takes_the_whole_width(names, wide):
+    assert is_wide(Chart("Bars", "", "", [], names)) == wide

@@ -18,6 +18,7 @@ HEIGHT_PX = 260
 REACH_PX = 9
 SLANT_DEG = 35
 SLANTED_LETTERS = 26
+HALF_CARD_LETTERS, WIDE_CARD_LETTERS = 44, 56
 MAX_POINTS_WITH_OUTLINE = 600
 
 
@@ -48,14 +49,19 @@ def _names(item: Chart | Heatmap) -> list[str]:
     return [str(name) for name in (item.categories if isinstance(item, Chart) else item.column_names) or ()]
 
 
+def _letters_across(names: list[str]) -> int:
+    """The room that these names need side by side, wrapped between their words."""
+    return len(names) * max((len(word) for name in names for word in name.split()), default=0)
+
+
 def _slants(names: list[str]) -> bool:
-    """Whether these names are too many to stand side by side, even wrapped."""
-    return len(names) > 4 and len(names) * max(len(word) for name in names for word in f"{name} x".split()) > 56
+    return len(names) > 4 and _letters_across(names) > WIDE_CARD_LETTERS
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
-    rows = item.row_names or () if isinstance(item, Heatmap) else ()
-    return len(_names(item)) > 10 or any(len(str(name)) > 16 for name in rows)
+    names, rows = _names(item), item.row_names or () if isinstance(item, Heatmap) else ()
+    crowded = _letters_across(names) > HALF_CARD_LETTERS and not _slants(names)
+    return len(names) > 10 or crowded or any(len(str(name)) > 16 for name in rows)
 
 
 class _SlantingAxis(pg.AxisItem):
