@@ -39,7 +39,7 @@ def report_sections(study: Study, dataset: "Dataset | None" = None) -> list[Sect
     sections = [run_section(run) for run in stored.current]
     if stored.stale:
         titles = "; ".join(run_title(run) for run in stored.stale)
-        text = f"The data, labels or settings have changed since these were run, so they are not shown: {titles}."
+        text = f"The data, settings or software have changed since these were run, so they are not shown: {titles}."
         sections.append(Section("Classifications that are out of date", [f"{text} Classify again to bring them back."]))
     return sections
 

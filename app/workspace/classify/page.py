@@ -158,7 +158,7 @@ class ClassifyPage(Page):
         if any(run is stale for stale in self._stored.stale):
             self._say(
                 "This result is out of date",
-                "The data, labels or settings have changed since it was run, so its numbers are not shown.",
+                "The data, settings or software have changed since it was run, so its numbers are not shown.",
                 again=request,
             )
         else:
