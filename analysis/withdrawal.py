@@ -4,15 +4,15 @@ import re
 import shutil
 from pathlib import Path
 
-from analysis.gaze.settings import forget_participant
-from analysis.pictures.extract import cache_path
+from analysis.dataset.settings import forget_participant
+from analysis.pictures.extraction.extract import cache_path
 from analysis.readers.importer import clear_staging
 from tracker.errors import FovealError
 from tracker.files import is_scratch, safe_stem
-from tracker.protocol.private import read_private
-from tracker.session.paths import journal_path, lock_path
+from tracker.participants.private import read_private
 from tracker.session.reader import Session
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.session_files import journal_path, lock_path
 
 
 def files_of(study: Study, participant: str) -> list[Path]:

@@ -16,14 +16,14 @@ from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
 from benchmarks.common import measured_run
 from benchmarks.iovc import plain_iovc
 from tracker.files import sha256_of
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.simulate import simulate_study
-from tracker.screen import Screen
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, TABLES
 from tracker.session.writer import whole_session
-from tracker.study import Study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.screen import Screen
+from tracker.study.settings import ProtocolSettings
 
 PICTURES, REPEATS, OBSERVERS = 382, 15, 20
 # Simulating takes longer than analysing, so the other observers are these with their gaze displaced.

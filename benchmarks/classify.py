@@ -24,8 +24,8 @@ from analysis.learning.svm import INNER_FOLDS, LINEAR_COSTS
 from analysis.learning.task import Task
 from analysis.learning.training import Trainer
 from analysis.learning.validation import repeated_folds, score_experiment
-from tracker.manifest import VALENCE_CLASSES
-from tracker.study import open_study
+from tracker.study.folder import open_study
+from tracker.study.manifest import VALENCE_CLASSES
 
 REPEATS = 1  # Time grows in step with the repeats on both sides, and the baseline is slow.
 

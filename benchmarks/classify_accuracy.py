@@ -21,8 +21,8 @@ from analysis.readers.norms import read_norms
 from analysis.report.wording import percent
 from benchmarks.common import DATA
 from tracker.errors import FovealError
-from tracker.new_study import create_study
-from tracker.study import Study, open_study
+from tracker.study.folder import Study, open_study
+from tracker.study.new import create_study
 
 ROWS = [
     ("emod", Request(features=["gaze"])),

@@ -13,7 +13,7 @@ from PIL import Image
 
 from benchmarks.analyze import OBSERVERS, PICTURES, add_observers, build_study
 from benchmarks.common import measured_run
-from tracker.study import Study
+from tracker.study.folder import Study
 
 # The largest has ten times the observers and, for the commands that read only pictures, ten times the pictures.
 SIZES = {"small": (60, 4, 1), "paper": (PICTURES, OBSERVERS, 1), "large": (PICTURES, 10 * OBSERVERS, 10)}

@@ -15,11 +15,11 @@ from benchmarks.common import best_seconds, measured_run
 from benchmarks.events_peers import Trace, installed_peers
 from tracker.devices.base import Scene, TrackerSpec
 from tracker.devices.registry import make_tracker
-from tracker.screen import Screen, place_picture
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import make_row
 from tracker.session.writer import whole_session
+from tracker.study.screen import Screen, place_picture
 
 SCREEN = Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
 TRIAL_US, PICTURE_US = 7_000_000, 6_000_000

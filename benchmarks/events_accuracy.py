@@ -15,7 +15,7 @@ from analysis.events.detect import DETECTORS, detect_events
 from analysis.events.runs import true_runs
 from benchmarks.common import DATA
 from benchmarks.events_peers import Spans, Trace, installed_peers
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 CODES = {"fixation": 1, "saccade": 2}
 NOISES_DEG = (None, 0.25, 0.5)

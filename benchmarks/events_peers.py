@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tracker.screen import Screen
 from tracker.session.stamps import sampling_rate_hz
 from tracker.session.tables import EYES, blank_rows
+from tracker.study.screen import Screen
 
 INSTALL = "Some peers are absent. To compare with them: pip install pymovements remodnav I2MC"
 Spans = list[tuple[str, float, float]]

@@ -14,15 +14,15 @@ from PIL import Image
 from skimage import data, graph, segmentation
 from threadpoolctl import threadpool_limits
 
-from analysis.pictures.duplicates import THUMBNAIL_PX, near_duplicates
-from analysis.pictures.extract import write_features
-from analysis.pictures.jobs import Job, Task, run_job
-from analysis.pictures.scene import WORK_PX
+from analysis.pictures.extraction.extract import write_features
+from analysis.pictures.extraction.jobs import Job, Task, run_job
+from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
+from analysis.pictures.features.scene import WORK_PX
 from analysis.pictures.sets import HANDMADE, SETS, chosen_sets
 from benchmarks.common import DATA
-from tracker.manifest import Manifest, Picture
-from tracker.pictures import load_picture
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.pictures import load_picture
 
 
 def cpu_ms(work: Callable[[Path], object], paths: list[Path]) -> float:

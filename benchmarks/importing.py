@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import measured_run
-from tracker.new_study import create_study
+from tracker.study.new import create_study
 
 ROWS_A_TRIAL, TRIALS_A_RECORDING, STEP_US = 3000, 100, 1667
 _PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1], sep='\\t', decimal=',')"

@@ -19,12 +19,12 @@ from tests.devices.stand_in.hook import stand_in_environment
 from tests.session.counting import INFO, CountingTracker, each_once_in_order
 from tracker.devices.base import TrackerSpec, local_us
 from tracker.devices.registry import make_tracker
-from tracker.manifest import Manifest
-from tracker.protocol.geometry import TYPICAL_SCREEN
+from tracker.recorder.process import RecorderProcess
 from tracker.session.journal import JournalWriter
-from tracker.session.process import RecorderProcess
 from tracker.session.reader import Session
 from tracker.session.store import Store
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.manifest import Manifest
 
 FAST_FORWARD = 120
 RATES_HZ = (1200, 12_000, 24_000, 48_000)

@@ -16,11 +16,11 @@ from PIL import Image
 
 from app.qt import has_display
 from benchmarks.common import ROOT
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.simulate import simulate_study
 from tracker.session.reader import Session
-from tracker.study import Study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.settings import ProtocolSettings
 
 TRIALS = 397
 

@@ -136,7 +136,7 @@ def pauses(window: Window, study: Path) -> Iterator[tuple[str, np.ndarray]]:
     yield "all observers", step(lambda: review.show_picture("0007.jpg"))
     yield "another trial", step(lambda: review.step(1))
     yield "another participant", step(lambda: review.lists.sessions.view.selectRow(3))
-    from analysis.gaze.settings import Exclusion
+    from analysis.dataset.settings import Exclusion
 
     yield "excluding", step(lambda: review.edits.exclude([Exclusion(reason="test", participant="P1")]))
     yield "analysing", step(lambda: window.go_to("analyse"))

@@ -7,15 +7,15 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.new_study import create_study
-from tracker.protocol.simulate import simulate_study
-from tracker.screen import Screen
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import blank_rows
 from tracker.session.writer import whole_session
-from tracker.study import Study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.new import create_study
+from tracker.study.screen import Screen
 
 SCREEN = Screen(width_px=1920, height_px=1080, width_mm=528, height_mm=297, distance_mm=650)
 SIZE = (1024, 768)

@@ -12,7 +12,7 @@ from app.cli.main import run
 from app.qt import check_qt
 from tests.devices.stand_in import hook
 from tracker.errors import FovealError
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -21,9 +21,9 @@ from analysis.events.runs import (
     run_rows,
 )
 from analysis.events.samples import Samples, eye_position
-from tracker.screen import Placement
 from tracker.session.stamps import expected_rows
 from tracker.session.tables import EYES
+from tracker.study.screen import Placement
 
 
 def placements(trials: np.ndarray) -> Placement:

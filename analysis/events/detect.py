@@ -13,7 +13,7 @@ from analysis.events.measures import fixation_measures, saccade_measures
 from analysis.events.runs import FIXATION, SACCADE, TYPE_NAMES, UNKNOWN, label_runs
 from analysis.events.samples import Samples, calibrated_eyes, find_usual, prepare_samples
 from tracker.errors import FovealError
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 DETECTORS = {
     "default": "Foveal's own: adapts to the rate and the noise",

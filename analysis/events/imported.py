@@ -5,7 +5,7 @@ import numpy as np
 from analysis.events.cutting import on_picture, placements, ranks, saccade_geometry
 from analysis.events.measures import Columns
 from analysis.events.samples import angle_deg
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 
 def imported_events(trials: np.ndarray, rows: np.ndarray, screen: Screen | None) -> tuple[Columns, Columns, Columns]:

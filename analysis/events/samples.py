@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.events.runs import Runs, moving_sum, true_runs
-from tracker.screen import Screen
 from tracker.session.stamps import fill_time, sampling_rate_hz
 from tracker.session.tables import EYES
+from tracker.study.screen import Screen
 
 # What is known about the eyes holds this long once it can no longer be measured, and has faded by the second time.
 _HOLD_MS, _FADED_MS = 500.0, 1500.0

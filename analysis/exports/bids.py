@@ -13,10 +13,10 @@ from analysis.exports.bids_run import Run, write_run
 from tracker import VERSION
 from tracker.errors import FovealError
 from tracker.parallel import in_threads
+from tracker.participants.private import private_path, read_demographics, read_private
 from tracker.progress import Progress, no_progress
-from tracker.protocol.private import private_path, read_demographics, read_private
 from tracker.session.reader import Session
-from tracker.study import Study
+from tracker.study.folder import Study
 from tracker.wording import counted
 
 BIDS_VERSION = "1.11.0"

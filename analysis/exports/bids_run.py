@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analysis.exports.bids_files import write_json, write_physio, write_tsv
-from analysis.readers.bids_columns import (
+from analysis.readers.bids.columns import (
     OWN_INFO,
     OWN_KEY,
     OWN_TABLES,

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.settings import Area
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.settings import Area
 
 _KEYS = ["participant", "session", "trial", "picture"]
 _PAIR = ["number", "trial_row"]  # An area and a trial.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.gaze.dataset import Dataset
+from analysis.dataset.dataset import Dataset
 from analysis.gaze.density import density_map
 
 _MAP_WIDTH = 160

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.dataset.dataset import Dataset
 from analysis.gaze.blur import Size
-from analysis.gaze.dataset import Dataset
 from analysis.gaze.density import map_entropy_bits
 from analysis.gaze.iovc import TOLERANCE, centre_baseline, iovc
 from tracker.parallel import in_threads

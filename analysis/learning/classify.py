@@ -17,7 +17,7 @@ from analysis.learning.task import NotEnoughData
 from analysis.learning.validation import score_experiment
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
-from tracker.study import Study
+from tracker.study.folder import Study
 
 
 def classify(study: Study, request: Request, progress: Progress = no_progress) -> Run:

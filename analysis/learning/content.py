@@ -11,7 +11,7 @@ from analysis.learning.runs import DETECTED
 from analysis.learning.task import Task
 from analysis.statistics.anova import ALPHA
 from tracker.errors import FovealError
-from tracker.study import Study
+from tracker.study.folder import Study
 
 USUAL_TAGS = ("theme", "category")
 

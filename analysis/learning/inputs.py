@@ -7,22 +7,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.gaze.dataset import Dataset, load_dataset, load_pictures
-from analysis.gaze.settings import load_settings
+from analysis.dataset.dataset import Dataset, load_dataset, load_pictures
+from analysis.dataset.settings import load_settings
 from analysis.learning.gaze_features import gaze_source
 from analysis.learning.request import GAZE_SETS, Request, Target
 from analysis.learning.runs import DETECTED, Run
 from analysis.learning.sources import Source
 from analysis.learning.task import NotEnoughData, Task
 from analysis.learning.viewing import Viewing, viewings_of
-from analysis.pictures.extract import cached_features, features_fingerprint, picture_features
+from analysis.pictures.extraction.extract import cached_features, features_fingerprint, picture_features
+from analysis.pictures.extraction.settings import load_feature_settings
 from analysis.pictures.sets import CONSTRUCTS, SETS
-from analysis.pictures.settings import load_feature_settings
 from tracker import VERSION
 from tracker.errors import FovealError
-from tracker.manifest import VALENCE_CLASSES
 from tracker.progress import Progress, no_progress
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import VALENCE_CLASSES
 
 # Raise it whenever a feature or a classifier changes, so that stored results and saved models are not used.
 METHOD_VERSION = 1

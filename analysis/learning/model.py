@@ -17,7 +17,7 @@ from analysis.learning.request import GAZE_SETS, Request
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.sources import Source, State
 from analysis.learning.viewing import length_unit
-from analysis.pictures.extract import feature_recipes
+from analysis.pictures.extraction.extract import feature_recipes
 from tracker import VERSION
 from tracker.errors import FovealError
 from tracker.files import replacing

@@ -14,11 +14,11 @@ from analysis.learning.runs import ALL_PICTURES, Experiment, Run
 from analysis.learning.schemes import SCHEMES
 from analysis.learning.task import NotEnoughData
 from analysis.learning.training import Trainer
-from analysis.pictures.correlations import shapeless
+from analysis.pictures.extraction.settings import load_feature_settings
 from analysis.pictures.sets import CONSTRUCTS
-from analysis.pictures.settings import load_feature_settings
+from analysis.results.correlations import shapeless
 from tracker.errors import FovealError
-from tracker.manifest import VALENCE_CLASSES
+from tracker.study.manifest import VALENCE_CLASSES
 
 _PAPER_GAZE = tuple(name for name in GAZE_SETS if name not in ("gaze", "entropy"))
 TAVAKOLI_ROWS = (

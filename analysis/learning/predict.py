@@ -12,14 +12,14 @@ from analysis.learning.model import Classifier, load_model, not_a_model, picture
 from analysis.learning.request import GAZE_SETS
 from analysis.learning.sources import Source
 from analysis.learning.viewing import length_unit
-from analysis.pictures.cache import open_cache
-from analysis.pictures.extract import feature_recipes, file_features
+from analysis.pictures.extraction.cache import open_cache
+from analysis.pictures.extraction.extract import feature_recipes, file_features
+from analysis.pictures.extraction.store import FeatureStore
 from analysis.pictures.sets import SETS
-from analysis.pictures.store import FeatureStore
 from tracker.errors import FovealError
-from tracker.pictures import find_pictures
 from tracker.progress import Progress, no_progress
-from tracker.study import MANIFEST_NAME, open_study
+from tracker.study.folder import MANIFEST_NAME, open_study
+from tracker.study.pictures import find_pictures
 
 Measured = tuple[pd.Index, dict[str, Source], bool]  # The pictures, their sets, and whether gaze was simulated.
 

@@ -15,7 +15,7 @@ from analysis.learning.tables import score_frame
 from tracker.errors import FovealError
 from tracker.files import safe_stem, write_text
 from tracker.models import read_json, validated
-from tracker.study import Study
+from tracker.study.folder import Study
 
 _SUFFIXES = (".json", ".csv", ".pictures.csv")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from analysis.gaze.dataset import Dataset
+    from analysis.dataset.dataset import Dataset
 
 FIXATION_FIELDS = ("observer", "x_px", "y_px", "duration_ms", "mapped", "timed")
 SACCADE_FIELDS = ("saccade_observer", "length", "slope_deg")

@@ -24,7 +24,7 @@ class FeatureSet:
 
     @property
     def module(self) -> ModuleType:
-        return import_module(f"analysis.pictures.{self.name}")
+        return import_module(f"analysis.pictures.features.{self.name}")
 
 
 CONSTRUCTS = ("roundness", "angularity", "simplicity")

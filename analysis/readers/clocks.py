@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.readers.blocks import Batch
 from analysis.readers.layout import Layout
 from analysis.readers.options import MICROSECONDS, NeedsAnswer, ReadOptions
+from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
 
 # From 10 to 4000 Hz. The range is narrower than the factor between two units, so at most one unit fits.

@@ -4,16 +4,16 @@ import hashlib
 
 import numpy as np
 
-from analysis.readers.blocks import Batch
 from analysis.readers.clocks import unit_that_fits
 from analysis.readers.layout import Layout
 from analysis.readers.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording import Recording
 from analysis.readers.stimuli import Showing, trial_rows
+from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
-from tracker.picture_names import file_name
 from tracker.progress import Progress
 from tracker.session.tables import blank_rows
+from tracker.study.picture_names import file_name
 from tracker.wording import counted
 
 _TYPICAL_FIXATION_US = (40_000, 3_000_000)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.readers.blocks import Batch
-from analysis.readers.cells import number_or_nan, validity_code
 from analysis.readers.layout import Layout
+from analysis.readers.tables.blocks import Batch
+from analysis.readers.tables.cells import number_or_nan, validity_code
 from tracker.session.tables import EYES, blank_rows
 
 _MAX_POSITION = 1e6

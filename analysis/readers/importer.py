@@ -21,12 +21,12 @@ from tracker.files import safe_stem, sync_folder
 from tracker.models import validated
 from tracker.progress import Progress, no_progress
 from tracker.session.info import DeviceInfo, SessionInfo
-from tracker.session.paths import unused_session_path
 from tracker.session.reader import Session
 from tracker.session.recovery import release, try_lock
 from tracker.session.stamps import sampling_rate_hz
 from tracker.session.writer import whole_session
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.session_files import unused_session_path
 from tracker.wording import counted, some_of
 
 _STAGING = ".importing-"

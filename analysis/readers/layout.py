@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.readers.blocks import Batch
-from analysis.readers.cells import clean_text, is_missing, name_key, validity_code
 from analysis.readers.formats import FIXATIONS, FORMATS, SAMPLES, WRONG_KINDS, Format, Names, Points
 from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.table import Table, open_table
+from analysis.readers.tables.blocks import Batch
+from analysis.readers.tables.cells import clean_text, is_missing, name_key, validity_code
+from analysis.readers.tables.table import Table, open_table
 from tracker.errors import FovealError
 from tracker.session.tables import EYES
 from tracker.wording import some_of

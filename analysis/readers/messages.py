@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.cells import number_or_nan
 from analysis.readers.formats import MESSAGE_EDGES, MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES, PLACEMENT
 from analysis.readers.layout import draft_layout
 from analysis.readers.options import ReadOptions
 from analysis.readers.recording import Recording
 from analysis.readers.stimuli import Event, Showing, showings_of, trial_rows
+from analysis.readers.tables.cells import number_or_nan
 from tracker.errors import FovealError
 
 _ROLE_WORDS = r"[_ .-]?(msgs?|messages?|gaze|et|samples)(?=$|[_ .-])"

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
-from analysis.readers.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark
-from analysis.readers.table import Table, open_table
+from analysis.readers.tables.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark
+from analysis.readers.tables.table import Table, open_table
 from tracker.errors import FovealError
-from tracker.new_study import NormsRow, NormsTable
+from tracker.study.new import NormsRow, NormsTable
 from tracker.wording import some_of
 
 MAX_NORMS_BYTES = 200_000_000

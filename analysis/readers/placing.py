@@ -9,9 +9,9 @@ from analysis.readers.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording import Recording
 from analysis.readers.stimuli import stored_name
 from tracker.errors import FovealError
-from tracker.manifest import Manifest, Picture
-from tracker.picture_names import NameMatcher
-from tracker.screen import Placement, Screen, place_picture
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.picture_names import NameMatcher
+from tracker.study.screen import Placement, Screen, place_picture
 from tracker.wording import some_of
 
 

@@ -12,7 +12,7 @@ from analysis.readers.recordings import is_bids, is_session
 from analysis.readers.summary import describe_gaze, summarise
 from tracker.errors import FovealError
 from tracker.progress import Progress
-from tracker.study import Study
+from tracker.study.folder import Study
 from tracker.wording import counted
 
 

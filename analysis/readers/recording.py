@@ -14,7 +14,7 @@ from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES, TABLES, blank_rows
 
 if TYPE_CHECKING:  # Pydantic takes longer to load than most files take to check.
-    from tracker.screen import Screen
+    from tracker.study.screen import Screen
 
 PIXELS, MILLIMETRES, DISTANCE = ("width_px", "height_px"), ("width_mm", "height_mm"), ("distance_mm",)
 _ASK = {PIXELS: "--screen-px WxH", MILLIMETRES: "--screen-mm WxH", DISTANCE: "--distance-mm D"}
@@ -59,7 +59,7 @@ class Recording:
 
     def require_screen(self) -> "Screen":
         from tracker.models import validated
-        from tracker.screen import Screen
+        from tracker.study.screen import Screen
 
         self._require(PIXELS, MILLIMETRES, DISTANCE)
         return validated(Screen, self.geometry, f"The screen of {self.path}")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from analysis.readers.options import ReadOptions
 from analysis.readers.recording import Recording
-from analysis.readers.sources import first_bytes
+from analysis.readers.tables.sources import first_bytes
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
-from tracker.session.paths import JOURNAL_SUFFIX, journal_path
+from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
@@ -35,7 +35,7 @@ def read_as_written(
 
         recordings = [read_session(path)]
     elif is_bids(path):
-        from analysis.readers.bids import read_bids
+        from analysis.readers.bids.reader import read_bids
 
         recordings = read_bids(path, options, progress)
     else:

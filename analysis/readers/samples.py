@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.readers.blocks import Batch, vector_parts
-from analysis.readers.cells import is_missing, name_key, number_or_nan
 from analysis.readers.clocks import Stamps, sample_unit
 from analysis.readers.formats import PLACEMENT, SAMPLES, STUDIO_OLD
 from analysis.readers.gaze_rows import gaze_rows, screen_scale
@@ -17,6 +15,8 @@ from analysis.readers.options import ReadOptions
 from analysis.readers.pieces import Piece, spooled
 from analysis.readers.recording import Recording
 from analysis.readers.stimuli import Timeline
+from analysis.readers.tables.blocks import Batch, vector_parts
+from analysis.readers.tables.cells import is_missing, name_key, number_or_nan
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.session.tables import EYES

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.readers.blocks import Batch
-from analysis.readers.cells import name_key, number_or_nan
 from analysis.readers.formats import NOT_A_PICTURE, PLACEMENT
 from analysis.readers.layout import Layout
-from tracker.picture_names import file_name
+from analysis.readers.tables.blocks import Batch
+from analysis.readers.tables.cells import name_key, number_or_nan
 from tracker.session.tables import TABLES, blank_rows
+from tracker.study.picture_names import file_name
 
 # An event's time, its kind (start, end or other) and the name it gives.
 Event = tuple[float, str, str]

@@ -5,10 +5,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from analysis.dataset.dataset import Dataset, NothingToAnalyse, load_dataset
+from analysis.dataset.settings import AnalysisSettings, load_settings
 from analysis.exports.tables import write_csv
 from analysis.exports.tables_columns import TABLES
-from analysis.gaze.dataset import Dataset, NothingToAnalyse, load_dataset
-from analysis.gaze.settings import AnalysisSettings, load_settings
 from analysis.report.content import Section
 from analysis.report.maps import write_maps
 from analysis.report.page import Page, build_page
@@ -18,7 +18,7 @@ from tracker.errors import FovealError
 from tracker.files import write_text
 from tracker.models import read_json, validated
 from tracker.progress import Progress, no_progress
-from tracker.study import Study
+from tracker.study.folder import Study
 
 REPORT_NAME, STAMP_NAME = "report.html", "run.json"
 # Who is in which group is personal, and exclusions may name somebody who has since withdrawn.
@@ -86,11 +86,11 @@ def _stored_sections(study: Study, dataset: Dataset | None) -> list[Section]:
     """What `features` and `classify` have stored. Their code is imported only if there is something."""
     sections = []
     if any(study.results_dir.glob("features/*")):
-        from analysis.pictures.report import report_sections as picture_sections
+        from analysis.report.sections.constructs import report_sections as picture_sections
 
         sections += picture_sections(study, None if dataset is None else dataset.pictures)
     if any(study.results_dir.glob("classify/*")):
-        from analysis.learning.report import report_sections as classifier_sections
+        from analysis.report.classifiers.sections import report_sections as classifier_sections
 
         sections += classifier_sections(study, dataset)
     return sections

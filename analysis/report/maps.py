@@ -6,9 +6,9 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.settings import HAND_GROUPS
-from analysis.statistics.effects import compared_groups
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.settings import HAND_GROUPS
+from analysis.results.effects import compared_groups
 from tracker import VERSION
 from tracker.files import replacing
 from tracker.progress import Progress

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.notes import KIND_WARNINGS
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.notes import KIND_WARNINGS
 from analysis.report import figures
 from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, Section, Table
 from analysis.report.maps import map_image
@@ -23,9 +23,9 @@ from analysis.report.sections.quality import candidate_trials
 from analysis.report.wording import MISSING, number, percent
 from tracker.errors import FovealError
 from tracker.files import safe_stem
-from tracker.pictures import load_picture
 from tracker.progress import Progress
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.pictures import load_picture
 
 MAX_TABLE_ROWS = 400
 # A table longer than this scrolls, and the long pairwise ones fold away, so that the page can still be skimmed.

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.notes import KIND_WARNINGS
+from analysis.dataset.picture_table import describe_set
 from analysis.exports.tables_columns import documented
 from analysis.gaze import congruency
 from analysis.gaze.areas import area_measures
 from analysis.gaze.centre_bias import scaled_fixations
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.measures import (
+from analysis.report.content import Section
+from analysis.report.sections import looking, movements, pupil, quality, ratings
+from analysis.report.sections.methods import methods_section
+from analysis.results.effects import Effect, compared_groups, effect_tables, group_effects, valence_effects
+from analysis.results.measures import (
     DURATION,
     FIXATIONS,
     IOVC,
@@ -21,12 +27,6 @@ from analysis.gaze.measures import (
     measure_study,
     pooled_mean,
 )
-from analysis.gaze.notes import KIND_WARNINGS
-from analysis.gaze.picture_table import describe_set
-from analysis.report.content import Section
-from analysis.report.sections import looking, movements, pupil, quality, ratings
-from analysis.report.sections.methods import methods_section
-from analysis.statistics.effects import Effect, compared_groups, effect_tables, group_effects, valence_effects
 from tracker.progress import Progress, no_progress
 from tracker.wording import counted
 

@@ -9,7 +9,7 @@ import typer
 from tracker.errors import FovealError
 
 if TYPE_CHECKING:
-    from tracker.screen import Screen
+    from tracker.study.screen import Screen
 
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -38,7 +38,7 @@ def screen_fields(screen_px: str | None, screen_mm: str | None, distance_mm: flo
 def parse_screen(screen_px: str | None, screen_mm: str | None, distance_mm: float | None) -> "Screen | None":
     """The screen that the three flags describe together, or None if none is given."""
     from tracker.models import validated
-    from tracker.screen import Screen
+    from tracker.study.screen import Screen
 
     flags = {"--screen-px": screen_px, "--screen-mm": screen_mm, "--distance-mm": distance_mm}
     missing = [flag for flag, value in flags.items() if value is None]

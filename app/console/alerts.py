@@ -1,8 +1,8 @@
 """When the experimenter should look up."""
 
 from app.console.link import ConsoleView
-from tracker.calibration.positioning import head_hint
-from tracker.session.rig import Status
+from tracker.devices.positioning import head_hint
+from tracker.recorder.rig import Status
 
 # Longer than a blink stays in the loss figure, which covers a second.
 DEGRADED_FOR_S = 2.0

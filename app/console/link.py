@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from tracker.channel import Channel, start_process, stop_process
-from tracker.screen import Placement, Screen
-from tracker.session.rig import Rig, Status
+from tracker.recorder.rig import Rig, Status
+from tracker.study.screen import Placement, Screen
 
 Command = Literal["pause", "continue", "recalibrate", "stop"]
 _UPDATE_EVERY_US = 50_000

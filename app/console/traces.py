@@ -5,8 +5,8 @@ import pyqtgraph as pg
 
 from app.console.views import EYE_COLOURS
 from app.workspace.theme import theme
-from tracker.screen import Screen
 from tracker.session.tables import EYES
+from tracker.study.screen import Screen
 
 SPAN_US = 6_000_000
 _MOST_POINTS = 900

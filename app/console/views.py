@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 from app.console.link import ConsoleView
 from app.workspace.theme import theme
 from app.workspace.widgets.images import load_image
-from tracker.calibration.positioning import TOLERANCE, head_hint
 from tracker.devices.base import Head
+from tracker.devices.positioning import TOLERANCE, head_hint
 from tracker.errors import FovealError
-from tracker.screen import Screen
 from tracker.session.tables import EYES, blank_rows
+from tracker.study.screen import Screen
 
 EYE_COLOURS = {"left": "#E69F00", "right": "#56B4E9"}
 _TRAIL_POINTS = 30

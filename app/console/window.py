@@ -17,10 +17,10 @@ from app.qt import start_qt
 from app.workspace.preferences import Preferences
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import STRETCH, ElidedLabel, Label, button, column, framed, row, set_role
-from tracker.calibration.positioning import head_hint
 from tracker.channel import Channel
+from tracker.devices.positioning import head_hint
+from tracker.recorder.rig import Status
 from tracker.session.recent import RecentGaze
-from tracker.session.rig import Status
 from tracker.session.tables import TABLES
 
 REDRAW_MS = 66

@@ -6,8 +6,8 @@ from pathlib import Path
 from app.demo.study import TITLE, write_demo_study
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
-from tracker.protocol.simulate import simulate_study
-from tracker.study import MANIFEST_NAME, Study, open_study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import MANIFEST_NAME, Study, open_study
 
 OBSERVERS = 12
 FEATURE_SETS = ["gaze", "constructs"]
@@ -41,9 +41,9 @@ def _demo_study(folder: Path, progress: Progress) -> Study:
 def _analyse(study: Study, progress: Progress) -> list[str]:
     from analysis.learning.classify import classify
     from analysis.learning.request import Request
-    from analysis.learning.wording import findings
-    from analysis.pictures.extract import write_features
+    from analysis.pictures.extraction.extract import write_features
     from analysis.report.analyze import analyze
+    from analysis.report.classifiers.wording import findings
 
     write_features(study, ["constructs"], progress=progress)
     run = classify(study, Request(features=FEATURE_SETS), progress=progress)

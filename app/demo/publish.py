@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from app.demo.study import demo_manifest
-from tracker.manifest import Manifest
-from tracker.study import MANIFEST_NAME
+from tracker.study.folder import MANIFEST_NAME
+from tracker.study.manifest import Manifest
 
 SCHEMA_PATH = "docs/stimuli_manifest.schema.json"
 

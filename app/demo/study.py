@@ -8,13 +8,13 @@ import numpy as np
 
 from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
 from tracker.files import sha256_of
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.pictures import picture_size
 from tracker.progress import Progress
-from tracker.protocol.geometry import TYPICAL_SCREEN
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.texts import Texts
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.pictures import picture_size
+from tracker.study.settings import ProtocolSettings
+from tracker.study.texts import Texts
 
 TITLE = "Foveal demo (simulated observers, made-up norms)"
 CONSENT = (

@@ -6,8 +6,8 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtGui import QImage
 
-from tracker.pictures import load_picture
 from tracker.protocol.views import Stimulus
+from tracker.study.pictures import load_picture
 
 _KEPT = 6
 

@@ -10,9 +10,9 @@ from app.participant.stage import WindowStage
 from tracker.channel import raise_priority
 from tracker.devices.base import local_us
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
-from tracker.protocol.geometry import TYPICAL_SCREEN
 from tracker.protocol.views import Blank
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.manifest import Manifest
 
 _GREYS = "#707070", "#787878"  # Too alike to be a risk to anyone who is sensitive to flicker.
 _SCREEN_US = 150_000

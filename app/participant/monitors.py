@@ -6,7 +6,7 @@ from PySide6.QtGui import QGuiApplication, QScreen
 
 from app.qt import start_qt
 from tracker.errors import FovealError
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 
 def start_unscaled_qt() -> None:

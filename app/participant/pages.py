@@ -26,9 +26,9 @@ from PySide6.QtWidgets import (
 
 from app.participant import style
 from app.participant.style import label
-from tracker.protocol.texts import Texts
 from tracker.protocol.views import Asked, Demographics, Input, Page
-from tracker.screen import Screen
+from tracker.study.screen import Screen
+from tracker.study.texts import Texts
 
 P = TypeVar("P", bound=Page)
 ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter

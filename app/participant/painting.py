@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from app.participant import style
 from tracker.protocol.scenes import relative_luminance
-from tracker.protocol.settings import ProtocolSettings
 from tracker.protocol.views import TARGET_MOVE_S, Blank, Stimulus, Target, Timed
-from tracker.screen import Screen
+from tracker.study.screen import Screen
+from tracker.study.settings import ProtocolSettings
 
 _TARGET_RADII = 30, 11  # While it moves, and once it has shrunk.
 _SAME_SIZE_PX = 2

@@ -16,25 +16,25 @@ from tracker.devices.base import TrackerSpec
 from tracker.devices.display_area import display_area_problem
 from tracker.errors import FovealError
 from tracker.models import validated
-from tracker.protocol.autopilot import Autopilot
-from tracker.protocol.booking import Booking, book
-from tracker.protocol.geometry import session_screen
-from tracker.protocol.headless import HeadlessStage
-from tracker.protocol.history import read_history
-from tracker.protocol.plan import expected_seconds, order_seed
+from tracker.participants.booking import Booking, book
+from tracker.participants.history import read_history
+from tracker.participants.summary import quality_summary
 from tracker.protocol.preflight import design_warnings, needs_exact_screen, pictures_to_check
 from tracker.protocol.run import Outcome, debrief, run_session
 from tracker.protocol.sitting import Sitting
-from tracker.protocol.stimuli import check_pictures
-from tracker.protocol.summary import quality_summary
 from tracker.protocol.views import Input, Page, Positioning, Stage, Stimulus, Target
-from tracker.screen import Screen
+from tracker.recorder.process import RecorderProcess
+from tracker.recorder.rig import Rig
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo
-from tracker.session.process import RecorderProcess
 from tracker.session.reader import Session
-from tracker.session.rig import Rig
-from tracker.study import Study
+from tracker.simulation.autopilot import Autopilot
+from tracker.simulation.headless import HeadlessStage
+from tracker.study.folder import Study
+from tracker.study.geometry import session_screen
+from tracker.study.plan import expected_seconds, order_seed
+from tracker.study.screen import Screen
+from tracker.study.stimuli import check_pictures
 
 if TYPE_CHECKING:  # Qt loads only where there is a display.
     from PySide6.QtGui import QScreen

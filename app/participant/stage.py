@@ -17,11 +17,11 @@ from app.participant.monitors import is_offscreen
 from app.participant.painting import Artist, screen_transform
 from app.participant.vsync import probe_vsync
 from app.participant.window import ParticipantWindow
-from tracker.devices.base import Clock, Point
+from tracker.devices.base import Clock
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
 from tracker.protocol.views import TARGET_MOVE_S, Blank, Input, Page, Stimulus, Target, Timed, View
-from tracker.screen import Screen
+from tracker.study.manifest import Manifest
+from tracker.study.screen import Point, Screen
 
 _TICK_US = 10_000
 # A sleep may overshoot, so the last stretch before a deadline is spent awake. On Windows, Python 3.10 sleeps in ticks

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from app.participant import style
 from app.participant.pages import LEFT_ALIGNED, PageWidget
 from app.participant.style import label
-from tracker.calibration.positioning import head_centre
+from tracker.devices.positioning import head_centre
 from tracker.protocol.views import Positioning, Verdict
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 _ARROW_ANGLES = {"right": 0, "down": 90, "left": 180, "up": 270}
 _SMOOTHING = 0.35

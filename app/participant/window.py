@@ -13,9 +13,9 @@ from app.participant.monitors import is_offscreen
 from app.participant.pages import ENTER_KEYS, LEFT_ALIGNED, DemographicsPage, PageWidget, Setting, TextPage
 from app.participant.rating_page import RatingPageWidget
 from app.participant.tracker_pages import PositioningPage, VerdictPage
-from tracker.manifest import Manifest
 from tracker.protocol.views import Demographics, Input, Page, Positioning, Rating, Verdict
-from tracker.screen import Screen
+from tracker.study.manifest import Manifest
+from tracker.study.screen import Screen
 
 _WIDGETS: dict[type[Page], type[PageWidget]] = {
     Page: TextPage,

@@ -14,7 +14,7 @@ from app.workspace.opening import LoneSession, is_foreign
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, row
 from tracker.progress import Progress
-from tracker.study import MANIFEST_NAME, Study, open_study
+from tracker.study.folder import MANIFEST_NAME, Study, open_study
 
 if TYPE_CHECKING:
     from app.workspace.window import Window
@@ -52,7 +52,7 @@ def new_study(window: "Window", pictures: Path | None = None, recordings: list[P
         window.preferences.setValue("studies", str(folder.parent))
 
         def create(progress: Progress) -> tuple[Study, list[str]]:
-            from tracker.new_study import create_study
+            from tracker.study.new import create_study
 
             return create_study(folder, pictures=source, protocol=protocol, title=title, progress=progress)
 

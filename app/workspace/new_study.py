@@ -9,7 +9,7 @@ from app.workspace.preferences import Preferences
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, Label, button, column, row, set_role
 from tracker.files import safe_stem
-from tracker.study import MANIFEST_NAME
+from tracker.study.folder import MANIFEST_NAME
 
 PROTOCOLS = {
     "free-viewing": "Free viewing: 5 s picture, 2 s mask",

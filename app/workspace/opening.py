@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from tracker.errors import FovealError
-from tracker.manifest import Manifest, Picture
-from tracker.session.paths import JOURNAL_SUFFIX, journal_path
-from tracker.study import MANIFEST_NAME, Study, open_study
+from tracker.study.folder import MANIFEST_NAME, Study, open_study
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 
 @dataclass

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tracker.manifest import Manifest
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest
 
 if TYPE_CHECKING:
-    from analysis.gaze.settings import AnalysisSettings
+    from analysis.dataset.settings import AnalysisSettings
 
 
 class Event:
@@ -40,7 +40,7 @@ class State:
     @property
     def settings(self) -> "AnalysisSettings":
         """As the file is now, so that an edit made by hand or in another window is never written over."""
-        from analysis.gaze.settings import load_settings, settings_path
+        from analysis.dataset.settings import load_settings, settings_path
 
         path = settings_path(self.study)
         stored = path.read_bytes() if path.exists() else b""
@@ -50,7 +50,7 @@ class State:
 
     def change_settings(self, **fields: Any) -> None:
         """Check and save analysis settings, exclusions or areas."""
-        from analysis.gaze.settings import AnalysisSettings, save_settings
+        from analysis.dataset.settings import AnalysisSettings, save_settings
         from tracker.models import validated
 
         before = self.settings

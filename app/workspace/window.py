@@ -19,7 +19,7 @@ from app.workspace.tasks import Tasks
 from app.workspace.theme import CHOICES, theme
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import column, framed, resize_within_screen
-from tracker.study import Study
+from tracker.study.folder import Study
 
 NOTICE_MS = 10_000
 

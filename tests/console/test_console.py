@@ -13,8 +13,8 @@ from tests.session.counting import CountingTracker, numbered_gaze
 from tests.workspace.fixtures import press
 from tracker.devices.base import Head
 from tracker.devices.simulated.settings import Faults
-from tracker.session.recorder import Recorder
-from tracker.session.rig import Status
+from tracker.recorder.recorder import Recorder
+from tracker.recorder.rig import Status
 
 TRIAL = ConsoleView("Free viewing", 3, 10, needs_gaze=True)
 POOR = Status(last_sample_us=1, rate_hz=120, loss=0.6, head=Head((0.42, 0.5, 0.9), (0.58, 0.5, 0.9)))

@@ -3,11 +3,11 @@ import json
 import pytest
 from PIL import Image
 
-from analysis.design import balance, overview
+from analysis.report.design import balance, overview
 from tests.workspace.fixtures import press
-from tracker.new_study import create_study
 from tracker.progress import no_progress
-from tracker.study import MANIFEST_NAME, open_study
+from tracker.study.folder import MANIFEST_NAME, open_study
+from tracker.study.new import create_study
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from tests.workspace.fixtures import press
-from tracker.new_study import create_study
-from tracker.protocol.plan import make_plan
 from tracker.session.info import SessionInfo
 from tracker.session.tables import make_row
 from tracker.session.writer import whole_session
-from tracker.study import open_study
+from tracker.study.folder import open_study
+from tracker.study.new import create_study
+from tracker.study.plan import make_plan
 
 
 @pytest.fixture

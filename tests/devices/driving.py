@@ -7,7 +7,7 @@ import numpy as np
 from tracker.calibration.quality import mean_quality, measure_target
 from tracker.devices.base import Scene, Step, TrackerSpec
 from tracker.devices.registry import make_tracker
-from tracker.protocol.headless import VirtualClock
+from tracker.simulation.headless import VirtualClock
 
 NINE = [(x, y) for x in (192.0, 960.0, 1728.0) for y in (108.0, 540.0, 972.0)]
 OTHERS = [(480.0, 270.0), (1440.0, 270.0), (480.0, 810.0), (1440.0, 810.0)]

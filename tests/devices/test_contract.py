@@ -11,8 +11,8 @@ from tests.devices.driving import NINE, calibrate, gather, gather_gaze, simulato
 from tracker.devices.base import Head, Scene, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.errors import FovealError
-from tracker.protocol.headless import VirtualClock
 from tracker.session.tables import EYES, TABLES
+from tracker.simulation.headless import VirtualClock
 
 SDKS = ["tobii-research", "titta-v2", "titta-v1"]
 

@@ -9,12 +9,12 @@ from tracker.calibration.quality import measure_target
 from tracker.devices.base import Scene, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.devices.simulated.settings import Faults
-from tracker.manifest import Manifest
-from tracker.protocol.headless import VirtualClock
+from tracker.recorder.process import RecorderProcess
+from tracker.recorder.recorder import Recorder
 from tracker.session.info import SessionInfo
-from tracker.session.process import RecorderProcess
 from tracker.session.reader import Session
-from tracker.session.recorder import Recorder
+from tracker.simulation.headless import VirtualClock
+from tracker.study.manifest import Manifest
 
 CENTRE = (960.0, 540.0)
 

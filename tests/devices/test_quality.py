@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker.calibration.positioning import head_hint
 from tracker.calibration.quality import mean_quality, measure_target, precision
 from tracker.devices.base import Head
+from tracker.devices.positioning import head_hint
 from tracker.session.tables import EYES, blank_rows
 
 

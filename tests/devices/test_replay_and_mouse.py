@@ -4,8 +4,8 @@ import pytest
 from tracker.devices.base import TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.errors import FovealError
-from tracker.protocol.headless import VirtualClock
 from tracker.session.tables import blank_rows
+from tracker.simulation.headless import VirtualClock
 
 
 def recording(time_us):

@@ -8,15 +8,15 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.devices.driving import NINE, calibrate, gather_gaze, simulator, step, until, validate
-from tracker.calibration.positioning import head_hint
 from tracker.devices.base import Scene, TrackerSpec
+from tracker.devices.positioning import head_hint
 from tracker.devices.registry import make_tracker
 from tracker.devices.simulated import tracker as simulated
 from tracker.devices.simulated.ratings import simulated_rating
 from tracker.devices.simulated.settings import EFFECTS, PROFILES, Faults
 from tracker.errors import FovealError
-from tracker.screen import place_picture
 from tracker.session.tables import make_row
+from tracker.study.screen import place_picture
 
 
 @pytest.fixture(scope="module")

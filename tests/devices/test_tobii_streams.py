@@ -7,7 +7,7 @@ import pytest
 
 from tests.devices.driving import gather, gather_gaze, until
 from tests.devices.stand_in import device as world
-from tracker.calibration.positioning import head_hint
+from tracker.devices.positioning import head_hint
 
 NAN = float("nan")
 

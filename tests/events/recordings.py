@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tracker.screen import Placement
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, blank_rows, make_row
 from tracker.session.writer import whole_session
+from tracker.study.screen import Placement
 
 # A 400x300 picture shown at twice its size in the middle of the tests' screen.
 PLACEMENT = Placement(560, 240, 800, 600, 400, 300)

@@ -70,7 +70,7 @@ def test_a_later_file_that_cannot_be_read_is_named_and_the_old_table_stays(fovea
             raise PermissionError(errno.EACCES, "Permission denied", str(path))
         return read_recordings(path, *arguments)
 
-    monkeypatch.setattr("analysis.events.files.read_recordings", locked)
+    monkeypatch.setattr("analysis.exports.events.read_recordings", locked)
     files = [write_table(tmp_path / name) for name in ("a.csv", "b.csv", "e.csv")]
     before = {path: path.read_bytes() for path in files}
     assert "b.csv: Permission denied" in foveal("events", *files[:2], "--out", files[2], *SCREEN).err

@@ -9,7 +9,7 @@ from benchmarks.events_accuracy import agreement, conditions, foveal_spans, scor
 from tests.devices.driving import calibrate, simulator
 from tests.events.recordings import of_type
 from tracker.devices.base import Scene
-from tracker.screen import place_picture
+from tracker.study.screen import place_picture
 
 
 def free_viewing(screen, **spec):

@@ -7,9 +7,9 @@ from analysis.events.detect import DETECTORS
 from analysis.events.trials import session_events, trial_events
 from tests.events.recordings import PLACEMENT, STOPS, during, gaze_rows, lose, scanpath, write_session
 from tracker.errors import FovealError
-from tracker.protocol.summary import trial_loss
-from tracker.screen import Placement
+from tracker.participants.summary import trial_loss
 from tracker.session.tables import blank_rows
+from tracker.study.screen import Placement
 
 NO_GAZE = blank_rows("gaze")
 

@@ -5,7 +5,7 @@ import pytest
 
 from analysis.learning.schemes import SCHEMES
 from tests.learning.helpers import make_study
-from tracker.study import open_study
+from tracker.study.folder import open_study
 
 
 @pytest.fixture(scope="session")
@@ -24,4 +24,4 @@ def study(study_template, tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_pretrained_models(monkeypatch):
     """These tests run alike with and without the `deep` extra, and download nothing."""
-    monkeypatch.setattr("analysis.pictures.deep.deep_available", lambda: False)
+    monkeypatch.setattr("analysis.pictures.extraction.deep.deep_available", lambda: False)

@@ -7,8 +7,8 @@ from PIL import Image
 from analysis.learning.task import Task
 from analysis.learning.viewing import Viewing
 from analysis.readers.importer import import_files
-from tracker.manifest import VALENCE_CLASSES, Manifest, Norms, Picture
-from tracker.study import Study, open_study
+from tracker.study.folder import Study, open_study
+from tracker.study.manifest import VALENCE_CLASSES, Manifest, Norms, Picture
 
 
 def even_task(count, groups=None):

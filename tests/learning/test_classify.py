@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.gaze.settings import AnalysisSettings, save_settings
+from analysis.dataset.settings import AnalysisSettings, save_settings
 from analysis.learning import inputs, papers
 from analysis.learning.classify import classify
-from analysis.learning.report import report_sections
 from analysis.learning.request import Request
-from analysis.learning.wording import findings, skipped
+from analysis.report.classifiers.sections import report_sections
+from analysis.report.classifiers.wording import findings, skipped
 from analysis.report.content import Chart, Heatmap
 from tests.learning.helpers import make_study, save_grey
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
-from tracker.protocol.simulate import simulate_study
-from tracker.study import open_study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import open_study
+from tracker.study.manifest import Manifest
 
 QUICK = ("--repeats", 1, "--no-report")
 

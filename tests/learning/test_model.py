@@ -10,7 +10,7 @@ from analysis.learning.predict import predict
 from analysis.learning.request import Request
 from tests.learning.helpers import make_study, save_grey
 from tracker.errors import FovealError
-from tracker.manifest import VALENCE_CLASSES
+from tracker.study.manifest import VALENCE_CLASSES
 
 
 @pytest.fixture

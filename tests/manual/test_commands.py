@@ -14,7 +14,7 @@ from app.cli.main import build_app, run
 from app.demo import build
 from tests.manual.pages import PAGES, ROOT
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, draw_pictures, pro_lab_rows
-from tracker.study import open_study
+from tracker.study.folder import open_study
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 # These need a Tobii, a download, a cluster or minutes of work. Tests of their own run each against a stand-in.

@@ -8,7 +8,7 @@ import pytest
 
 from app.demo.publish import SCHEMA_PATH, published_files
 from tests.manual.pages import PAGES, ROOT
-from tracker.study import MANIFEST_NAME
+from tracker.study.folder import MANIFEST_NAME
 
 
 def anchors(page):

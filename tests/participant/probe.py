@@ -12,10 +12,10 @@ from PySide6.QtGui import QGuiApplication
 from app.participant.monitors import choose_monitor, is_offscreen, monitor_px, start_unscaled_qt
 from app.participant.stage import WindowStage
 from tracker.devices.base import local_us
-from tracker.manifest import Manifest
-from tracker.protocol.geometry import TYPICAL_SCREEN
 from tracker.protocol.views import Page, Stimulus, Target
-from tracker.screen import place_picture
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.manifest import Manifest
+from tracker.study.screen import place_picture
 
 
 def shown(stage, view):

@@ -6,9 +6,9 @@ import pytest
 from analysis.events.trials import session_events
 from analysis.readers.recordings import read_recordings
 from tests.protocol.bench import make_study
-from tracker.protocol.texts import Texts
-from tracker.screen import Screen
 from tracker.session.reader import Session
+from tracker.study.screen import Screen
+from tracker.study.texts import Texts
 
 QUICK = {"picture_s": 0.2, "mask_s": 0.1, "sam_picture_s": 0.2, "sam_lead_in_s": 0.1, "demographics": []}
 

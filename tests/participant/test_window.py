@@ -11,12 +11,12 @@ from app.participant.manikins import draw_manikin
 from app.participant.painting import Artist
 from app.participant.stage import WindowStage
 from tracker.devices.base import local_us
-from tracker.manifest import Manifest
-from tracker.pictures import picture_size
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.texts import Texts
 from tracker.protocol.views import Blank, Input, Option, Page, Rating, Stimulus, Target
-from tracker.screen import place_picture
+from tracker.study.manifest import Manifest
+from tracker.study.pictures import picture_size
+from tracker.study.screen import place_picture
+from tracker.study.settings import ProtocolSettings
+from tracker.study.texts import Texts
 
 Key = Qt.Key
 CONSENT = Page("consent", "Title", "<b>Body</b>", (Option("decline", "No"), Option("agree", "Yes & more")))

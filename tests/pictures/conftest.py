@@ -2,8 +2,8 @@ import pytest
 
 from tests.pictures import scenes
 from tracker.files import sha256_of
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Norms, Picture
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from analysis.pictures import runners
-from analysis.pictures.extract import cached_features, file_features, picture_paths
+from analysis.pictures.extraction import runners
+from analysis.pictures.extraction.extract import cached_features, file_features, picture_paths
 
 distributed = pytest.importorskip("distributed", reason="needs the `cluster` extra")
 

@@ -7,11 +7,11 @@ from scipy.ndimage import median_filter
 from skimage.color import rgb2lab
 from skimage.measure import label
 
-from analysis.pictures import constructs, segmentation
-from analysis.pictures.fits import least_squares_ellipse, pratt_circle
-from analysis.pictures.overlay import CIRCLE_COLOUR, ELLIPSE_COLOUR, segments_image, with_shapes
-from analysis.pictures.scene import Scene, load_scene
-from analysis.pictures.spaces import to_lab
+from analysis.pictures.features import constructs, segmentation
+from analysis.pictures.features.fits import least_squares_ellipse, pratt_circle
+from analysis.pictures.features.scene import Scene, load_scene
+from analysis.pictures.features.spaces import to_lab
+from analysis.report.overlay import CIRCLE_COLOUR, ELLIPSE_COLOUR, segments_image, with_shapes
 from tests.pictures.scenes import FINISHES, draw, one, several
 
 VARIANTS = [{"finish": finish} for finish in FINISHES] + [

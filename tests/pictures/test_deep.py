@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from skimage import data as samples
 
-from analysis.pictures import deep
-from analysis.pictures.extract import cached_features, picture_features
+from analysis.pictures.extraction import deep
+from analysis.pictures.extraction.extract import cached_features, picture_features
 
 pytestmark = [pytest.mark.deep, pytest.mark.skipif(not deep.deep_available(), reason="needs the `deep` extra")]
 MODEL = "timm/resnet50.a1_in1k"

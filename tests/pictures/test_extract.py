@@ -8,11 +8,18 @@ import pytest
 from PIL import Image
 from scipy import stats
 
-from analysis.pictures import deep, extract, runners, scene, segmentation, store
-from analysis.pictures.correlations import correlations
-from analysis.pictures.extract import cache_path, cached_features, features_fingerprint, file_features, picture_features
-from analysis.pictures.report import load_scores, report_sections
+from analysis.pictures.extraction import deep, extract, runners, store
+from analysis.pictures.extraction.extract import (
+    cache_path,
+    cached_features,
+    features_fingerprint,
+    file_features,
+    picture_features,
+)
+from analysis.pictures.features import scene, segmentation
 from analysis.report.content import Chart
+from analysis.report.sections.constructs import load_scores, report_sections
+from analysis.results.correlations import correlations
 from tests.pictures.scenes import one
 from tracker.errors import FovealError
 from tracker.progress import Cancelled

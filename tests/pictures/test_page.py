@@ -1,11 +1,11 @@
 import shutil
 
-from analysis.pictures.settings import load_feature_settings
+from analysis.pictures.extraction.settings import load_feature_settings
 from app.workspace.widgets.charts import ChartView
 from tests.pictures.scenes import one, writing
 from tests.workspace.fixtures import *  # noqa: F403
 from tests.workspace.fixtures import PATIENCE_MS, choose, press
-from tracker.study import open_study
+from tracker.study.folder import open_study
 
 
 def keys(gallery):

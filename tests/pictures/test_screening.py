@@ -6,12 +6,12 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from skimage import data as samples
 
-from analysis.pictures.duplicates import THUMBNAIL_PX, near_duplicates
-from analysis.pictures.scene import Scene
-from analysis.pictures.screening import MOSTLY_TEXT
-from analysis.pictures.text import text_score
+from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
+from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.text import text_score
+from analysis.pictures.screening.flags import MOSTLY_TEXT
 from tests.pictures.scenes import one, several, writing
-from tracker.study import open_study
+from tracker.study.folder import open_study
 
 
 def photograph(name):

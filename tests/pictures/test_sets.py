@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data as samples
 
-from analysis.pictures import colour, composition, faces, luminance, phow, shape, signature, texture
-from analysis.pictures.scene import Scene, load_scene
+from analysis.pictures.features import colour, composition, faces, luminance, phow, shape, signature, texture
+from analysis.pictures.features.scene import Scene, load_scene
 from analysis.pictures.sets import HANDMADE, SETS
 from tests.pictures.scenes import one
 

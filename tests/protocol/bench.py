@@ -8,22 +8,22 @@ from PIL import Image
 from tracker.devices.base import TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.files import sha256_of
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.protocol.autopilot import Autopilot
-from tracker.protocol.booking import book
-from tracker.protocol.geometry import TYPICAL_SCREEN
-from tracker.protocol.headless import HeadlessStage, VirtualClock
-from tracker.protocol.history import read_history
+from tracker.participants.booking import book
+from tracker.participants.history import read_history
 from tracker.protocol.run import debrief, run_session
-from tracker.protocol.settings import ProtocolSettings
 from tracker.protocol.sitting import Sitting
-from tracker.protocol.stimuli import check_pictures
-from tracker.protocol.texts import Texts
 from tracker.protocol.views import Page
+from tracker.recorder.recorder import Recorder
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
-from tracker.session.recorder import Recorder
-from tracker.study import Study
+from tracker.simulation.autopilot import Autopilot
+from tracker.simulation.headless import HeadlessStage, VirtualClock
+from tracker.study.folder import Study
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.settings import ProtocolSettings
+from tracker.study.stimuli import check_pictures
+from tracker.study.texts import Texts
 
 
 def make_study(folder, pictures=6, screen=TYPICAL_SCREEN, **protocol):

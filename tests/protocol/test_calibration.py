@@ -3,7 +3,7 @@ import math
 import pytest
 
 from tests.protocol.bench import Cue, make_study, sit
-from tracker.calibration.targets import CALIBRATION_POINTS, VALIDATION_POINTS
+from tracker.calibration.points import CALIBRATION_POINTS, VALIDATION_POINTS
 from tracker.devices.simulated.settings import Faults
 from tracker.protocol.views import Input
 

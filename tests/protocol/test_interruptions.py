@@ -6,11 +6,11 @@ import pytest
 from tests.protocol.bench import Cue, make_study, sit
 from tracker.devices.simulated.settings import Faults
 from tracker.errors import FovealError
-from tracker.protocol.history import read_history
-from tracker.protocol.private import read_demographics
-from tracker.protocol.texts import Texts
+from tracker.participants.history import read_history
+from tracker.participants.private import read_demographics
 from tracker.protocol.views import Input
 from tracker.session.tables import blank_rows
+from tracker.study.texts import Texts
 
 ESCAPE, STOP = Input("escape"), Cue("paused", 0, 0.35, Input("choose", "stop"))
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracker.errors import FovealError
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.protocol.plan import capped_order, expected_seconds, make_plan, order_seed, shortest_run
-from tracker.protocol.settings import CalibrationSettings, ProtocolSettings
-from tracker.protocol.texts import Texts, fill
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.plan import capped_order, expected_seconds, make_plan, order_seed, shortest_run
+from tracker.study.settings import CalibrationSettings, ProtocolSettings
+from tracker.study.texts import Texts, fill
 
 
 def manifest(valences, **protocol):

@@ -4,15 +4,15 @@ from PIL import Image
 
 from tests.protocol.bench import make_study
 from tracker.errors import FovealError
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.protocol.geometry import session_screen
+from tracker.participants.private import read_demographics
 from tracker.protocol.preflight import design_warnings, preflight
-from tracker.protocol.private import read_demographics
-from tracker.protocol.simulate import simulate_study
-from tracker.protocol.stimuli import check_pictures
-from tracker.protocol.texts import Texts
 from tracker.session.reader import Session
-from tracker.study import Study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import Study
+from tracker.study.geometry import session_screen
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.stimuli import check_pictures
+from tracker.study.texts import Texts
 
 
 def test_one_error_names_every_missing_damaged_or_changed_picture(tmp_path):

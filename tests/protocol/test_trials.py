@@ -3,8 +3,8 @@ import pytest
 
 from tests.protocol.bench import Cue, make_study, sit
 from tracker.devices.simulated.settings import Faults
-from tracker.protocol.private import read_private
-from tracker.protocol.summary import quality_summary, trial_loss
+from tracker.participants.private import read_private
+from tracker.participants.summary import quality_summary, trial_loss
 from tracker.protocol.views import Blank, Input
 from tracker.session.tables import make_row
 

@@ -1,7 +1,7 @@
 import pytest
 
-from analysis.readers import sources
-from tracker.new_study import create_study
+from analysis.readers.tables import sources
+from tracker.study.new import create_study
 
 
 @pytest.fixture

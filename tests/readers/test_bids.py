@@ -15,12 +15,12 @@ from analysis.readers.importer import import_files
 from analysis.readers.recordings import read_recordings
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, contents, pro_lab_rows
 from tracker.errors import FovealError
-from tracker.new_study import create_study
-from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.participants.private import PrivateAnswers, write_private
 from tracker.session.info import DeviceInfo, SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import TABLES, blank_rows, make_row
 from tracker.session.writer import whole_session
+from tracker.study.new import create_study
 
 START_US = 95_802_892_153
 SECRETS = ("TPSP1-0123", "2031-05-06", "Nonbinary", "=1+1 wistful", "secret_study")

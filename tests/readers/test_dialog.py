@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 
 from app.workspace.importing.dialog import ImportDialog
 from tests.readers.tables import SAMPLES
-from tracker.new_study import create_study
 from tracker.session.reader import Session
+from tracker.study.new import create_study
 
 
 @pytest.fixture

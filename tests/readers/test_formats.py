@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from analysis.readers import sources
 from analysis.readers.options import NeedsAnswer, ReadOptions
 from analysis.readers.recordings import read_recordings
+from analysis.readers.tables import sources
 from tests.readers.tables import SCREEN, as_text, pro_lab_rows, sdk_dictionaries, without
-from tracker.screen import Placement
+from tracker.study.screen import Placement
 
 REAL = [
     "prolab_decimal_comma.tsv",

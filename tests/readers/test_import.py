@@ -24,11 +24,11 @@ from tests.readers.tables import (
     without,
 )
 from tracker.errors import FovealError
-from tracker.new_study import add_pictures, create_study
 from tracker.progress import Cancelled
-from tracker.screen import Placement
 from tracker.session.reader import Session
-from tracker.study import open_study
+from tracker.study.folder import open_study
+from tracker.study.new import add_pictures, create_study
+from tracker.study.screen import Placement
 
 
 def test_samples_become_a_session_on_the_studys_screen(study, write, foveal, screen):

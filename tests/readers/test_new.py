@@ -8,9 +8,9 @@ import pytest
 from analysis.readers.norms import ScaleNeeded, parse_scale, read_norms
 from tests.readers.tables import FLAGS, contents, draw_pictures
 from tracker.errors import FovealError
-from tracker.new_study import add_norms, add_pictures, create_study
-from tracker.picture_names import NameMatcher
-from tracker.study import open_study
+from tracker.study.folder import open_study
+from tracker.study.new import add_norms, add_pictures, create_study
+from tracker.study.picture_names import NameMatcher
 
 IAPS = (
     "All subjects, sets 1-20\n\n"

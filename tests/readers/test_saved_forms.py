@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.readers import sources
-from analysis.readers.cells import parse_number
 from analysis.readers.norms import read_norms
 from analysis.readers.recordings import read_recordings
+from analysis.readers.tables import sources
+from analysis.readers.tables.cells import parse_number
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, pro_lab_rows
 from tracker.errors import FovealError
 

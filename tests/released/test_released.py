@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tracker.session.reader import Session
-from tracker.study import open_study
+from tracker.study.folder import open_study
 
 ROWS = {"gaze": 1637, "trials": 4, "ratings": 2, "calibration_points": 18, "validation_points": 4, "pauses": 1}
 

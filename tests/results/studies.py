@@ -4,13 +4,13 @@ import numpy as np
 from PIL import Image
 
 from tracker.files import sha256_of
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.screen import Screen, place_picture
 from tracker.session.info import SessionInfo
-from tracker.session.paths import unused_session_path
 from tracker.session.tables import EYES, blank_rows, make_row
 from tracker.session.writer import whole_session
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.screen import Screen, place_picture
+from tracker.study.session_files import unused_session_path
 
 SIZE = (400, 300)
 SCREEN = Screen(width_px=800, height_px=600, width_mm=400, height_mm=300, distance_mm=600)

@@ -5,15 +5,22 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from analysis.dataset.dataset import load_dataset, load_pictures
+from analysis.dataset.settings import (
+    AnalysisSettings,
+    Area,
+    Exclusion,
+    forget_participant,
+    load_settings,
+    save_settings,
+)
 from analysis.events import trials as trial_events
 from analysis.gaze.areas import area_measures
-from analysis.gaze.dataset import load_dataset, load_pictures
-from analysis.gaze.settings import AnalysisSettings, Area, Exclusion, forget_participant, load_settings, save_settings
 from tests.results.studies import LOOKS, add_fixations, add_recording, every_picture, make_study
 from tracker.errors import FovealError
 from tracker.files import sha256_of
-from tracker.protocol.private import PrivateAnswers, write_private
-from tracker.screen import Screen
+from tracker.participants.private import PrivateAnswers, write_private
+from tracker.study.screen import Screen
 
 
 def load(study, **settings):

@@ -5,19 +5,19 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from analysis.dataset.dataset import load_dataset
+from analysis.dataset.settings import AnalysisSettings
 from analysis.gaze.congruency import by_group
-from analysis.gaze.dataset import load_dataset
-from analysis.gaze.measures import DURATION, LENGTH, SLOPE, measure_study, pooled_mean
-from analysis.gaze.settings import AnalysisSettings
 from analysis.report.results import compute_results
 from analysis.report.sections.movements import verdicts
+from analysis.results.effects import Effect
+from analysis.results.measures import DURATION, LENGTH, SLOPE, measure_study, pooled_mean
 from analysis.statistics.anova import between, slope
-from analysis.statistics.effects import Effect
 from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, make_study
 from tracker.progress import no_progress
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.simulate import simulate_study
-from tracker.study import open_study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import open_study
+from tracker.study.settings import ProtocolSettings
 
 VALENCES = np.repeat([2.0, 5.0, 8.0], 8)
 

@@ -10,20 +10,20 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from analysis.dataset.dataset import load_dataset
+from analysis.dataset.settings import AnalysisSettings, Area, save_settings
 from analysis.exports.tables import write_csv
-from analysis.gaze.dataset import load_dataset
-from analysis.gaze.settings import AnalysisSettings, Area, save_settings
 from analysis.report import page
 from analysis.report.analyze import analyze, refresh_report
 from analysis.report.content import Chart, Heatmap, Series
 from analysis.report.figures import render, save_figure
 from analysis.report.results import compute_results
 from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, every_picture, make_study
+from tracker.participants.private import read_private
 from tracker.progress import Cancelled
-from tracker.protocol.private import read_private
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.simulate import simulate_study
-from tracker.study import open_study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import open_study
+from tracker.study.settings import ProtocolSettings
 
 
 def report_of(study):

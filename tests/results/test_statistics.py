@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis.dataset.ratings import norms_agreement, reliability
 from analysis.statistics.anova import between, holm, slope, within
-from analysis.statistics.ratings import norms_agreement, reliability
 
 # R's PlantGrowth (Dobson 1983).
 PLANTS = {

@@ -8,11 +8,11 @@ import pytest
 
 from tests.session.counting import INFO, numbered_gaze
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
-from tracker.session.paths import unused_session_path
 from tracker.session.reader import Session
 from tracker.session.tables import TABLES, make_row
 from tracker.session.writer import whole_session
+from tracker.study.manifest import Manifest
+from tracker.study.session_files import unused_session_path
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from tests.session.counting import INFO, each_once_in_order, numbered_gaze
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
 from tracker.session import recovery
 from tracker.session.journal import MAGIC, JournalWriter, read_journal
-from tracker.session.paths import journal_path, session_paths
 from tracker.session.reader import Session
 from tracker.session.store import Store
 from tracker.session.tables import make_row
 from tracker.session.writer import SessionWriter
+from tracker.study.manifest import Manifest
+from tracker.study.session_files import journal_path, session_paths
 
 payloads = st.lists(st.binary(max_size=60) | st.just(MAGIC * 12), min_size=1, max_size=8)
 

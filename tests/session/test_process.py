@@ -11,9 +11,9 @@ from tests.session.counting import INFO, build_counter, each_once_in_order
 from tests.session.window import has_ended, kill
 from tracker.devices.base import Step, TrackerSpec, local_us
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
-from tracker.session.process import RecorderProcess
+from tracker.recorder.process import RecorderProcess
 from tracker.session.reader import Session
+from tracker.study.manifest import Manifest
 
 
 def wait_for(condition):
@@ -42,7 +42,7 @@ def test_a_frozen_window_loses_nothing_and_a_far_clock_lines_up(tmp_path, screen
 
 
 def test_a_hung_recorder_pauses_the_session_until_it_answers(screen, monkeypatch):
-    monkeypatch.setattr("tracker.session.process.HANG_S", 0.2)
+    monkeypatch.setattr("tracker.recorder.process.HANG_S", 0.2)
     with closing(RecorderProcess(TrackerSpec("simulated", rate_hz=60), screen, build_counter)) as rig:
         psutil.Process(rig.pid).suspend()
         problem = wait_for(lambda: rig.poll().tracker_problem)

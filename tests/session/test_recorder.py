@@ -7,11 +7,12 @@ import pytest
 
 from tests.session.counting import INFO, CountingTracker, VirtualClock, each_once_in_order
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
-from tracker.session import disk, spool
+from tracker.recorder import spool
+from tracker.recorder.recorder import Recorder
+from tracker.session import disk
 from tracker.session.journal import JournalWriter
 from tracker.session.reader import Session
-from tracker.session.recorder import Recorder
+from tracker.study.manifest import Manifest
 
 
 class Bench:

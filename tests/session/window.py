@@ -10,10 +10,10 @@ import psutil
 
 from tests.session.counting import INFO, build_counter
 from tracker.devices.base import TrackerSpec
-from tracker.manifest import Manifest
-from tracker.session.process import RecorderProcess
+from tracker.recorder.process import RecorderProcess
 from tracker.session.store import Store
 from tracker.session.tables import make_row
+from tracker.study.manifest import Manifest
 
 
 def has_ended(pid):

@@ -6,8 +6,8 @@ import pytest
 
 from tracker.errors import FovealError
 from tracker.files import decode_text
-from tracker.manifest import Manifest, Norms, Picture
-from tracker.study import MANIFEST_NAME, Study, open_study
+from tracker.study.folder import MANIFEST_NAME, Study, open_study
+from tracker.study.manifest import Manifest, Norms, Picture
 
 
 @pytest.mark.parametrize(

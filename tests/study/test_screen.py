@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker.screen import Screen, place_picture
+from tracker.study.screen import Screen, place_picture
 
 SQUARE = Screen(width_px=1000, height_px=1000, width_mm=1000, height_mm=1000, distance_mm=500)
 

@@ -1,12 +1,12 @@
 import pytest
 from PIL import Image
 
-from analysis.gaze.settings import AnalysisSettings, Exclusion, save_settings
-from analysis.pictures.extract import cache_path, picture_features
+from analysis.dataset.settings import AnalysisSettings, Exclusion, save_settings
+from analysis.pictures.extraction.extract import cache_path, picture_features
 from tests.session.counting import INFO
-from tracker.new_study import create_study
-from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.participants.private import PrivateAnswers, write_private
 from tracker.session.writer import SessionWriter, whole_session
+from tracker.study.new import create_study
 
 LEAVER = "../leaver"
 

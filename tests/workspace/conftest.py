@@ -5,14 +5,14 @@ import pytest
 from PIL import Image
 
 from tests.workspace.fixtures import *  # noqa: F403
-from tracker.manifest import Norms
-from tracker.new_study import create_study
-from tracker.protocol.simulate import simulate_study
-from tracker.screen import Screen
 from tracker.session.info import SessionInfo
 from tracker.session.tables import blank_rows
 from tracker.session.writer import whole_session
-from tracker.study import open_study
+from tracker.simulation.simulate import simulate_study
+from tracker.study.folder import open_study
+from tracker.study.manifest import Norms
+from tracker.study.new import create_study
+from tracker.study.screen import Screen
 
 SCREEN = Screen(width_px=1000, height_px=800, width_mm=400, height_mm=320, distance_mm=600)
 # Where the made-up eye rests in each trial, in the pixels of a 400x300 picture, for 400 ms each.

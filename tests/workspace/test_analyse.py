@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from analysis.gaze.settings import load_settings
+from analysis.dataset.settings import load_settings
 from app.workspace.analyse.groups import GroupsDialog
 from app.workspace.widgets.charts import ChartView
 from tests.workspace.fixtures import choose, click_row, press

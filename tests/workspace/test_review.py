@@ -8,8 +8,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from analysis.gaze.dataset import load_dataset
-from analysis.gaze.settings import load_settings
+from analysis.dataset.dataset import load_dataset
+from analysis.dataset.settings import load_settings
 from app.workspace.review import loader
 from app.workspace.review.edits import ExcludeDialog
 from app.workspace.review.traces import envelope

@@ -23,7 +23,7 @@ from app.workspace.theme import DARK, LIGHT, theme
 from app.workspace.window import Window
 from tests.workspace.conftest import draw_pictures, write_session
 from tests.workspace.fixtures import press
-from tracker.manifest import Picture
+from tracker.study.manifest import Picture
 
 
 def drop(window, *paths):

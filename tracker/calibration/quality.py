@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.devices.base import Point
-from tracker.screen import Screen
 from tracker.session.tables import EYES, make_row
+from tracker.study.screen import Point, Screen
 
 MEASURES = ("accuracy_deg", "rms_deg", "sd_deg", "bcea_deg2", "loss")
 BCEA_SHARE = 0.68

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 
 from tracker.devices.simulated.settings import EFFECTS, Effect, Faults
-from tracker.screen import Placement
 from tracker.session.info import DeviceInfo, Source
+from tracker.study.screen import Placement, Point
 
-Point = tuple[float, float]  # Screen pixels from the top left.
 Action = Literal["enter", "collect", "discard", "compute", "leave"]
 Clock = Callable[[], int]  # Microseconds.
 

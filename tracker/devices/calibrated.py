@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from tracker.devices.base import Point, StepResult
+from tracker.devices.base import StepResult
 from tracker.session.tables import EYES, blank_rows
+from tracker.study.screen import Point
 
 NOT_CALIBRATING = StepResult(False, "The tracker is not in calibration mode.")
 NO_EYES = StepResult(False, "The tracker did not see the eyes at this target.")

@@ -9,9 +9,9 @@ import numpy as np
 
 from tracker.devices.base import Tracker
 from tracker.devices.display_area import display_area_problem
-from tracker.screen import Screen
 from tracker.session.info import DeviceInfo
 from tracker.session.recent import join_gaze
+from tracker.study.screen import Screen
 
 Level = Literal["ok", "warning", "problem", "skipped"]
 

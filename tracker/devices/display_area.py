@@ -2,8 +2,8 @@
 
 import math
 
-from tracker.screen import Screen
 from tracker.session.info import DeviceInfo
+from tracker.study.screen import Screen
 
 TOLERANCE = 0.03
 

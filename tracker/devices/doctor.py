@@ -18,9 +18,9 @@ from tracker.devices.registry import make_tracker
 from tracker.devices.tobii.sdks import sdks_to_try
 from tracker.devices.tobii.tracker import TobiiTracker
 from tracker.errors import FovealError
-from tracker.protocol.geometry import TYPICAL_SCREEN
-from tracker.screen import Screen
 from tracker.session.disk import free_bytes, space_problem
+from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.screen import Screen
 
 CONNECT_LIMIT_S = 45.0
 _EXIT_LIMIT_S = 2.0

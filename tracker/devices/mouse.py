@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from tracker.devices.base import Clock, Point
+from tracker.devices.base import Clock
 from tracker.devices.none import NoTracker
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
 from tracker.session.tables import EYES, blank_rows
+from tracker.study.screen import Point
 
 DEFAULT_RATE_HZ, MAX_RATE_HZ = 60, 1200
 _WAIT_FOR_WINDOW_US = 30_000  # Positions come from another process, a little after their stamps.

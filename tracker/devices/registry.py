@@ -7,7 +7,7 @@ from tracker.devices.replay import ReplayTracker
 from tracker.devices.simulated.tracker import SimulatedTracker
 from tracker.devices.tobii.tracker import TobiiTracker
 from tracker.errors import FovealError
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 
 def make_tracker(spec: TrackerSpec, screen: Screen, clock: Clock | None = None) -> Tracker:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tracker.calibration.procedure import calibrate, check_drift
-from tracker.protocol.plan import Planned
+from tracker.protocol.calibration.procedure import calibrate, check_drift
 from tracker.protocol.rating import RatingPage
 from tracker.protocol.sitting import Interrupted, Sitting, microseconds
-from tracker.protocol.stimuli import Checked
-from tracker.protocol.texts import fill
 from tracker.protocol.timeline import Timeline
 from tracker.protocol.views import Option, Page
+from tracker.study.plan import Planned
+from tracker.study.stimuli import Checked
+from tracker.study.texts import fill
 
 _DECODE_AHEAD = 3
 

@@ -1,9 +1,9 @@
 """Consent and demographics."""
 
 from tracker.protocol.sitting import Sitting, Stopped
-from tracker.protocol.texts import fill
 from tracker.protocol.views import FOREVER, Asked, Demographics, Option, Page, Value
 from tracker.session.info import utc_now
+from tracker.study.texts import fill
 
 
 def ask_consent(sitting: Sitting) -> None:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from tracker.errors import FovealError
-from tracker.manifest import Manifest, Picture
+from tracker.participants.booking import consent_problem
 from tracker.progress import Progress, no_progress
-from tracker.protocol.booking import consent_problem
-from tracker.protocol.geometry import session_screen
-from tracker.protocol.plan import Planned, expected_seconds, make_plan, shortest_run, split_practice
-from tracker.protocol.stimuli import check_pictures
-from tracker.screen import Screen, place_picture
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo, Source
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.geometry import session_screen
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.plan import Planned, expected_seconds, make_plan, shortest_run, split_practice
+from tracker.study.screen import Screen, place_picture
+from tracker.study.stimuli import check_pictures
 
 _FASTEST_HZ = 1200
 

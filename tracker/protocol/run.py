@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tracker.calibration.procedure import calibrate, closing_validation
 from tracker.errors import FovealError
 from tracker.protocol.blocks import Blocks
+from tracker.protocol.calibration.procedure import calibrate, closing_validation
 from tracker.protocol.intake import ask_consent, ask_demographics
 from tracker.protocol.sitting import INPUT_GUARD_US, Sitting, Stopped
-from tracker.protocol.stimuli import Checked
 from tracker.protocol.views import FOREVER, Blank, Option, Page
+from tracker.study.stimuli import Checked
 
 _DEBRIEF_AFTER_SIGNAL_US = 3_000_000
 

@@ -4,7 +4,7 @@ from PIL import ImageColor
 
 from tracker.devices.base import Scene
 from tracker.protocol.views import Page, Positioning, Rating, Stimulus, Target, View
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 _PAGE_LUMINANCE = 0.03
 

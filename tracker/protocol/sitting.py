@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from tracker.protocol.booking import Booking
-from tracker.protocol.private import PrivateAnswers, write_private
+from tracker.participants.booking import Booking
+from tracker.participants.private import PrivateAnswers, write_private
 from tracker.protocol.scenes import scene_of
 from tracker.protocol.views import (
     FOREVER,
@@ -21,10 +21,10 @@ from tracker.protocol.views import (
     Stage,
     View,
 )
-from tracker.screen import Screen
-from tracker.session.paths import unused_session_path
-from tracker.session.rig import Rig
+from tracker.recorder.rig import Rig
 from tracker.session.tables import make_row
+from tracker.study.screen import Screen
+from tracker.study.session_files import unused_session_path
 
 T = TypeVar("T")
 PauseReason = Literal["escape", "hidden", "experimenter", "tracker", "disk"]

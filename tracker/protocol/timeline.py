@@ -8,12 +8,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tracker.protocol.plan import Planned
 from tracker.protocol.sitting import Sitting, microseconds
-from tracker.protocol.stimuli import Checked
 from tracker.protocol.views import Blank, Option, Page, Stimulus, Timed
-from tracker.screen import place_picture
 from tracker.session.tables import make_row
+from tracker.study.plan import Planned
+from tracker.study.screen import place_picture
+from tracker.study.stimuli import Checked
 
 # After a longer delay the grid starts afresh, since catching up would cut the next screen short.
 CATCH_UP_US = 50_000

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from tracker.devices.base import Head, Point
-from tracker.screen import Placement
+from tracker.devices.base import Head
+from tracker.study.screen import Placement, Point
 
 FOREVER = 2**62
 TARGET_MOVE_S = 0.4

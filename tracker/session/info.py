@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 
 from tracker import VERSION
 from tracker.models import Model
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 Source = Literal["tobii", "simulated", "mouse", "replay", "none", "imported"]
 # Sessions of different kinds are never pooled.

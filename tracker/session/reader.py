@@ -13,14 +13,14 @@ import h5py
 import numpy as np
 
 from tracker.errors import FovealError
-from tracker.manifest import Manifest
 from tracker.models import validated
 from tracker.session.info import SessionInfo
-from tracker.session.paths import JOURNAL_SUFFIX, journal_path
 from tracker.session.recovery import check_format_version, journal_is_outdated, journal_records, mark_recovered, recover
 from tracker.session.store import DOCUMENTS
 from tracker.session.tables import FORMAT_NAME, TABLES, latest_rows
-from tracker.study import parse_manifest
+from tracker.study.folder import parse_manifest
+from tracker.study.manifest import Manifest
+from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 if TYPE_CHECKING:
     import pandas as pd

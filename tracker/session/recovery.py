@@ -14,9 +14,9 @@ from tracker.errors import FovealError
 from tracker.files import replacing
 from tracker.session.disk import free_bytes
 from tracker.session.journal import read_journal
-from tracker.session.paths import journal_path, lock_path
 from tracker.session.store import DOCUMENTS, Store
 from tracker.session.tables import FORMAT_VERSION, TABLES, latest_rows
+from tracker.study.session_files import journal_path, lock_path
 
 _BATCH_BYTES = 1 << 22
 

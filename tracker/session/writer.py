@@ -10,14 +10,14 @@ import numpy as np
 
 from tracker.errors import FovealError
 from tracker.files import replacing, sync_to_disk
-from tracker.manifest import Manifest
 from tracker.session.disk import NoRoom
 from tracker.session.info import SessionInfo
 from tracker.session.journal import JournalWriter
-from tracker.session.paths import journal_path
 from tracker.session.recovery import release, try_lock
 from tracker.session.store import DOCUMENTS, Store
 from tracker.session.tables import FORMAT_VERSION
+from tracker.study.manifest import Manifest
+from tracker.study.session_files import journal_path
 
 # Closing an HDF5 file after a failed write crashes the process, so such handles are kept from the garbage collector.
 _abandoned: list[Store] = []

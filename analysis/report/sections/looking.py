@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from analysis.gaze import measures as gaze
+from analysis.dataset.dataset import Dataset
 from analysis.gaze.centre_bias import fit_gaussian, mean_map
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.measures import Measures
 from analysis.report.content import Chart, Heatmap, Section, Series, Table
 from analysis.report.sections.shapes import by_class, class_points, mean_line
 from analysis.report.wording import number
+from analysis.results import measures as gaze
+from analysis.results.measures import Measures
 
 _ACROSS, _DOWN = "Across (−1 left, 1 right)", "Down (−1 top, 1 bottom)"
 

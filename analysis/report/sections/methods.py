@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.exclusions import BY_HAND
+from analysis.dataset.notes import TASK_NAMES
+from analysis.dataset.picture_table import describe_set
+from analysis.dataset.settings import AnalysisSettings
 from analysis.events.detect import DETECTORS
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.exclusions import BY_HAND
-from analysis.gaze.notes import TASK_NAMES
-from analysis.gaze.picture_table import describe_set
-from analysis.gaze.settings import AnalysisSettings
 from analysis.report.content import Section
 from analysis.report.sections.quality import candidate_trials, exclusions_summary
 from analysis.report.wording import listing, number, percent
-from analysis.statistics.effects import compared_groups
+from analysis.results.effects import compared_groups
 from tracker import VERSION
 from tracker.wording import counted
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.gaze import measures as gaze
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.measures import Measures
-from analysis.gaze.observers import MIN_GROUP_SIZE
-from analysis.gaze.settings import HAND_GROUPS
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.observers import MIN_GROUP_SIZE
+from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.sections.looking import map_figure
 from analysis.report.sections.shapes import by_class, class_boxes, means_table, pairs_table, tests_table
 from analysis.report.wording import in_sentence, listing, number, p_clause, percent
+from analysis.results import measures as gaze
+from analysis.results.effects import Effect, compared_groups
+from analysis.results.measures import Measures
 from analysis.statistics.anova import ALPHA
-from analysis.statistics.effects import Effect, compared_groups
 
 _MAX_GROUP_MAPS = 5
 

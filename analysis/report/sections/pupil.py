@@ -2,17 +2,17 @@
 
 import pandas as pd
 
-from analysis.gaze import measures as gaze
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.measures import Measures
-from analysis.gaze.pupil_response import Brightness, without_brightness
+from analysis.dataset.dataset import Dataset
 from analysis.report.content import Chart, Section, Table
 from analysis.report.sections.movements import verdicts
 from analysis.report.sections.shapes import by_class, class_points, mean_line
 from analysis.report.wording import MISSING, p_clause, p_value, with_interval
+from analysis.results import measures as gaze
+from analysis.results.effects import Effect
+from analysis.results.measures import Measures
+from analysis.results.pupil_response import Brightness, without_brightness
 from analysis.statistics.anova import between, slope
-from analysis.statistics.effects import Effect
-from tracker.manifest import VALENCE_CLASSES
+from tracker.study.manifest import VALENCE_CLASSES
 
 _TIME, _CHANGE = "Time from onset (ms)", "Change from baseline (mm)"
 

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from analysis.gaze import exclusions
-from analysis.gaze.dataset import Dataset
+from analysis.dataset import exclusions
+from analysis.dataset.dataset import Dataset
 from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.wording import number, percent
-from tracker.manifest import VALENCE_CLASSES
+from tracker.study.manifest import VALENCE_CLASSES
 from tracker.wording import counted
 
 # Each column's heading, its factor and its decimals.

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from analysis.gaze.dataset import Dataset
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.ratings import by_rater, norms_agreement, reliability
 from analysis.report.content import Chart, Section, Series, Table
 from analysis.report.sections.shapes import by_class, class_points
 from analysis.report.wording import number, with_interval
-from analysis.statistics.ratings import by_rater, norms_agreement, reliability
 from tracker.session.tables import EMOTIONS, SCALES
 from tracker.wording import counted
 

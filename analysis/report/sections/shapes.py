@@ -6,9 +6,9 @@ from scipy.special import stdtrit
 
 from analysis.report.content import Chart, Series, Table
 from analysis.report.wording import decimals_for, number, p_value, with_interval
+from analysis.results.effects import Effect
 from analysis.statistics.anova import ALPHA, Comparison
-from analysis.statistics.effects import Effect
-from tracker.manifest import VALENCE_CLASSES
+from tracker.study.manifest import VALENCE_CLASSES
 
 
 def by_class(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:

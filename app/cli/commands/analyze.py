@@ -38,13 +38,13 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Turn a study's sessions into tables, statistics and a report, in its results folder."""
-    from analysis.gaze.notes import KIND_WARNINGS
-    from analysis.gaze.observers import grouping_choices
-    from analysis.gaze.settings import AnalysisSettings, load_settings, save_settings
+    from analysis.dataset.notes import KIND_WARNINGS
+    from analysis.dataset.observers import grouping_choices
+    from analysis.dataset.settings import AnalysisSettings, load_settings, save_settings
     from analysis.report.analyze import REPORT_NAME, analyze
     from tracker.models import validated
-    from tracker.protocol.settings import QUESTIONS
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
+    from tracker.study.settings import QUESTIONS
 
     opened = open_study(study)
     saved = load_settings(opened)

@@ -51,7 +51,7 @@ def command(
     """Predict how pleasant pictures are, and show how much of that is content bias."""
     from analysis.learning.request import PAPERS, Request
     from tracker.models import validated
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     study = open_study(folder)
     fields = {
@@ -114,7 +114,7 @@ def _print_run(run: "Run") -> None:
     import pandas as pd
 
     from analysis.learning.tables import reading_frame, scored_tables
-    from analysis.learning.wording import findings, run_title, skipped
+    from analysis.report.classifiers.wording import findings, run_title, skipped
 
     def say(paragraph: str) -> None:
         typer.echo(textwrap.fill(paragraph, min(110, shutil.get_terminal_size((110, 24)).columns)) + "\n")

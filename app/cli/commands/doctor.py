@@ -10,7 +10,7 @@ from tracker.errors import FovealError
 
 if TYPE_CHECKING:
     from tracker.devices.checkup import Finding
-    from tracker.screen import Screen
+    from tracker.study.screen import Screen
 
 
 def command(
@@ -31,7 +31,7 @@ def command(
     from tracker.devices import doctor
     from tracker.devices.base import TrackerSpec
     from tracker.devices.checkup import Finding
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     if tracker not in (None, "tobii", "simulated"):
         raise FovealError(f"The doctor cannot check a tracker called {tracker!r}. Choose tobii or simulated.")

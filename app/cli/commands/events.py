@@ -24,7 +24,7 @@ def command(
     origin: Origin = None,
 ) -> None:
     """Detect fixations, saccades and blinks in gaze files."""
-    from analysis.events.files import write_events
+    from analysis.exports.events import write_events
     from analysis.readers.options import ReadOptions
 
     if out.is_dir() or out.suffix.lower() == ".h5":

@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Write the study as a BIDS eye-tracking data set, without personal details."""
     from analysis.exports.bids import export_bids
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     wanted = [name.strip() for names in include or [] for name in names.split(",")]
     with terminal_progress() as progress:

@@ -11,7 +11,7 @@ from app.cli.output import terminal_progress
 from tracker.errors import FovealError
 
 if TYPE_CHECKING:
-    from tracker.study import Study
+    from tracker.study.folder import Study
 
 
 def command(
@@ -38,9 +38,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure a study's pictures, and write a table for each feature set."""
-    from analysis.pictures.extract import write_features
-    from analysis.pictures.settings import load_feature_settings, save_feature_settings, with_weights
-    from tracker.study import open_study
+    from analysis.pictures.extraction.extract import write_features
+    from analysis.pictures.extraction.settings import load_feature_settings, save_feature_settings, with_weights
+    from tracker.study.folder import open_study
     from tracker.wording import counted
 
     opened = open_study(study)
@@ -71,7 +71,7 @@ def command(
 
 
 def _correlate(study: "Study", summary: dict[str, Any], lines: list[str]) -> None:
-    from analysis.pictures.report import findings, load_scores
+    from analysis.report.sections.constructs import findings, load_scores
 
     if (scores := load_scores(study)) is None:
         return

@@ -29,7 +29,7 @@ def command(
     """Turn Tobii exports, plain sample or fixation tables, or a BIDS data set into sessions."""
     from analysis.readers.importer import import_files
     from analysis.readers.options import ReadOptions
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     study = open_study(folder)
     width, height = map(round, parse_size(picture_px, "--picture-px")) if picture_px else (0, 0)

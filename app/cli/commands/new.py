@@ -31,9 +31,9 @@ def command(
     distance_mm: DistanceMm = None,
 ) -> None:
     """Make a study from a folder of pictures and a table of norms."""
-    from tracker.manifest import VALENCE_CLASSES
-    from tracker.new_study import create_study
-    from tracker.study import MANIFEST_NAME
+    from tracker.study.folder import MANIFEST_NAME
+    from tracker.study.manifest import VALENCE_CLASSES
+    from tracker.study.new import create_study
     from tracker.wording import counted
 
     table = None

@@ -22,7 +22,7 @@ def command(
     """Score new pictures with a saved model."""
     from analysis.exports.tables import write_csv
     from analysis.learning.predict import predict
-    from analysis.learning.wording import SIMULATED
+    from analysis.report.classifiers.wording import SIMULATED
 
     if out and out.exists() and out.suffix.lower() != ".csv":
         raise FovealError(f"{out} exists and is not a CSV file, so it is kept. Give --out a name that ends in .csv.")

@@ -48,7 +48,7 @@ def command(
     """Run a session in real time, from consent to thanks."""
     from app.participant.record import Request, record
     from tracker.devices.base import TrackerSpec
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     opened = open_study(study)
     if participant is None and not preview:

@@ -11,7 +11,7 @@ from app.cli.output import terminal_progress
 from tracker.errors import FovealError
 
 if TYPE_CHECKING:
-    from analysis.pictures.screening import Flag
+    from analysis.pictures.screening.flags import Flag
 
 _Names = list[str] | None
 
@@ -33,8 +33,8 @@ def command(
     import pandas as pd
 
     from analysis.exports.tables import write_csv
-    from analysis.pictures.screening import Flag, screen_folder
-    from tracker.study import MANIFEST_NAME
+    from analysis.pictures.screening.flags import Flag, screen_folder
+    from tracker.study.folder import MANIFEST_NAME
     from tracker.wording import counted
 
     if out and out.suffix.lower() != ".csv":
@@ -63,9 +63,9 @@ def command(
 def _screen_and_decide(
     path: Path, accept: list[str], drop: list[str], undo: list[str], jobs: int | None
 ) -> tuple[int, list["Flag"], list[str]]:
-    from analysis.pictures import decisions
-    from analysis.pictures.screening import KINDS, screen_study
-    from tracker.study import open_study
+    from analysis.pictures.screening import decisions
+    from analysis.pictures.screening.flags import KINDS, screen_study
+    from tracker.study.folder import open_study
 
     study = open_study(path)
     decided = decisions.load_decisions(study)

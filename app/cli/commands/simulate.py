@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Add sessions of simulated observers, with no window and no waiting."""
     from tracker.devices.simulated.settings import EFFECTS
-    from tracker.protocol.simulate import simulate_study
-    from tracker.study import open_study
+    from tracker.simulation.simulate import simulate_study
+    from tracker.study.folder import open_study
     from tracker.wording import counted
 
     opened = open_study(study)

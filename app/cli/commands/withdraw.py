@@ -14,7 +14,7 @@ def command(
 ) -> None:
     """Delete a participant's sessions and answers for good, and all results derived from them."""
     from analysis.withdrawal import files_of, withdraw
-    from tracker.study import open_study
+    from tracker.study.folder import open_study
 
     study = open_study(folder)
     if not yes:

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from analysis.gaze.dataset import Dataset
-from analysis.gaze.observers import MIN_GROUP_SIZE
-from analysis.gaze.settings import HAND_GROUPS
+from analysis.dataset.dataset import Dataset
+from analysis.dataset.observers import MIN_GROUP_SIZE
+from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.results import Results
 from app.workspace.analyse.maps import LOOKS, mapped_picture

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from PySide6.QtGui import QImage
 
-from analysis.gaze.dataset import Dataset
+from analysis.dataset.dataset import Dataset
 from app.workspace.review.trial import load_backdrop
 from app.workspace.widgets.heat import blended, heat_image, map_shape
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from analysis.gaze.dataset import load_dataset
-from analysis.gaze.observers import grouping_choices
+from analysis.dataset.dataset import load_dataset
+from analysis.dataset.observers import grouping_choices
 from analysis.report.analyze import REPORT_NAME, write_results
 from analysis.report.results import Results, compute_results
 from app.workspace.analyse.groups import GroupsDialog, GroupsView

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
-from analysis.gaze.settings import HAND_GROUPS, AnalysisSettings
-from analysis.gaze.sittings import KINDS
+from analysis.dataset.settings import HAND_GROUPS, AnalysisSettings
+from analysis.dataset.sittings import KINDS
 from app.workspace.page import Context
 from app.workspace.review.sidebar import detector_choice
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, plain_tip, row

@@ -9,12 +9,12 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from analysis.learning.classify import classify, train_and_save
 from analysis.learning.inputs import Inputs
 from analysis.learning.predict import predict
-from analysis.learning.report import run_section
 from analysis.learning.request import Request
 from analysis.learning.runs import Run
 from analysis.learning.store import Stored, forget_run, stored_runs
-from analysis.learning.wording import SIMULATED, run_title
 from analysis.report.analyze import refresh_report
+from analysis.report.classifiers.sections import run_section
+from analysis.report.classifiers.wording import SIMULATED, run_title
 from analysis.report.content import Section, Table
 from app.workspace.classify.form import RequestForm
 from app.workspace.page import Context, Page
@@ -22,7 +22,7 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, EmptyState, button, column, row, scrolling, stacked
 from app.workspace.widgets.sections import SectionView
 from tracker.progress import Progress
-from tracker.study import Study
+from tracker.study.folder import Study
 
 FORM_WIDTH_PX = 340
 _RUN, _LOAD, _REPORT = "classify", "classify: load", "classify: report"

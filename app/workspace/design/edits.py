@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from app.workspace.page import Context
 from tracker.progress import Progress, no_progress
-from tracker.study import Study, open_study
+from tracker.study.folder import Study, open_study
 
 Edit = Callable[[Study, Progress], list[str]]  # It saves the study, and returns notes for the user.
 TYPING_PAUSE_MS = 350

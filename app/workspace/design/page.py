@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QScreen
 from PySide6.QtWidgets import QScrollArea, QTabWidget, QWidget
 
-from analysis.design import Overview, balance, overview
+from analysis.report.design import Overview, balance, overview
 from app.workspace.child import Child
 from app.workspace.design.edits import Edits
 from app.workspace.design.form import Form
@@ -18,14 +18,14 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
 from app.workspace.widgets.gallery import GalleryItem
 from app.workspace.widgets.sections import SectionView
-from tracker.manifest import Manifest
 from tracker.models import Model
-from tracker.pictures import PICTURE_SUFFIXES
 from tracker.progress import Progress
-from tracker.protocol.settings import ProtocolSettings
-from tracker.protocol.texts import Texts
-from tracker.screen import Screen
-from tracker.study import MANIFEST_NAME
+from tracker.study.folder import MANIFEST_NAME
+from tracker.study.manifest import Manifest
+from tracker.study.pictures import PICTURE_SUFFIXES
+from tracker.study.screen import Screen
+from tracker.study.settings import ProtocolSettings
+from tracker.study.texts import Texts
 
 PROTOCOL_HEADINGS = {
     "name": "Task and timing",

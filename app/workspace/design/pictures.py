@@ -13,10 +13,10 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import mentions
-from tracker.manifest import Manifest, Picture
-from tracker.new_study import add_norms, add_pictures
 from tracker.progress import Progress
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.new import add_norms, add_pictures
 from tracker.wording import counted
 
 NORMS_FILTER = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"

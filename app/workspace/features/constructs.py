@@ -6,18 +6,18 @@ import pandas as pd
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QSplitter
 
-from analysis.pictures.overlay import segments_image, with_shapes
-from analysis.pictures.report import MEANINGS
-from analysis.pictures.scene import load_scene
+from analysis.pictures.features.scene import load_scene
 from analysis.pictures.sets import CONSTRUCTS
 from analysis.report.content import CLASS_COLOURS
+from analysis.report.overlay import segments_image, with_shapes
+from analysis.report.sections.constructs import MEANINGS
 from app.workspace.features.view import PictureView
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.images import to_qimage
-from tracker.pictures import load_picture
 from tracker.progress import Progress
+from tracker.study.pictures import load_picture
 from tracker.wording import counted
 
 

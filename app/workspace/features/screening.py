@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractItemView, QSplitter, QStackedWidget
 
-from analysis.pictures import decisions
-from analysis.pictures.screening import Screened, screen_study
+from analysis.pictures.screening import decisions
+from analysis.pictures.screening.flags import Screened, screen_study
 from app.workspace.features.view import PictureView
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs

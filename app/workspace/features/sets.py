@@ -7,10 +7,10 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
-from analysis.pictures.deep import HOW_TO_INSTALL, deep_available
-from analysis.pictures.extract import features_path
+from analysis.pictures.extraction.deep import HOW_TO_INSTALL, deep_available
+from analysis.pictures.extraction.extract import features_path
+from analysis.pictures.extraction.settings import load_feature_settings, save_feature_settings, with_weights
 from analysis.pictures.sets import HANDMADE, SETS
-from analysis.pictures.settings import load_feature_settings, save_feature_settings, with_weights
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row, scrolling, set_role

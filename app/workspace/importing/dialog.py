@@ -27,7 +27,7 @@ from app.workspace.widgets.basics import (
     scrolling,
     set_role,
 )
-from tracker.study import Study
+from tracker.study.folder import Study
 
 _TYPING_PAUSE_MS = 250
 _MOST_NOTES = 4

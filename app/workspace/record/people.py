@@ -7,13 +7,13 @@ import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QStackedLayout, QWidget
 
-from analysis.roster import COLUMNS, roster
+from analysis.dataset.roster import COLUMNS, roster
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, button, column, row
 from app.workspace.widgets.table import DataTable
 from tracker.progress import Progress
-from tracker.protocol.simulate import simulate_study
+from tracker.simulation.simulate import simulate_study
 
 HEADINGS = {
     "participant": "Participant",

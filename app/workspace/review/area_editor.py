@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPainterPath, QPen
 
+from analysis.dataset.settings import Area
 from analysis.gaze.areas import contains
-from analysis.gaze.settings import Area
 from app.workspace.review.layers import View, draw_tag
 from app.workspace.widgets.charts import faded
 

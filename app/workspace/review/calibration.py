@@ -17,9 +17,9 @@ from app.workspace.widgets.basics import STRETCH, Choice, EmptyState, Label, but
 from app.workspace.widgets.charts import faded, style_axes
 from app.workspace.widgets.saving import save_painting
 from app.workspace.widgets.table import DataTable
-from tracker.screen import Screen
 from tracker.session.reader import Session
 from tracker.session.tables import EYES
+from tracker.study.screen import Screen
 
 EYE_COLOURS = {"left": "#2F9BDB", "right": "#E69F00"}
 SAMPLES_A_TARGET = 120

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QUndoCommand, QUndoStack
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
-from analysis.gaze.settings import Area, Exclusion
+from analysis.dataset.settings import Area, Exclusion
 from app.workspace.state import State
 from app.workspace.widgets.basics import STRETCH, Label, button, column, row
 

@@ -6,7 +6,7 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QSplitter
 
-from analysis.gaze.settings import Exclusion
+from analysis.dataset.settings import Exclusion
 from app.workspace.page import Context
 from app.workspace.review.edits import Edits, ExcludeDialog
 from app.workspace.review.overview import badge_text

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.gaze import exclusions as rules
-from analysis.gaze.dataset import Dataset, load_dataset
-from analysis.gaze.settings import AnalysisSettings, Exclusion
-from analysis.gaze.sittings import KINDS, open_sittings
+from analysis.dataset import exclusions as rules
+from analysis.dataset.dataset import Dataset, load_dataset
+from analysis.dataset.settings import AnalysisSettings, Exclusion
+from analysis.dataset.sittings import KINDS, open_sittings
 from app.workspace.review.trial import Recording
 from app.workspace.widgets.table_model import natural_key
 from tracker.errors import FovealError
 from tracker.progress import Progress
-from tracker.study import Study
+from tracker.study.folder import Study
 
 # A trial that passes, but beyond this share of a limit, is fair and not good.
 FAIR_SHARE_OF_LIMIT = 0.5

@@ -9,9 +9,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QHideEvent, QImage, QPainter, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QSplitter, QWidget
 
+from analysis.dataset.dataset import Dataset
 from analysis.exports.tables import write_csv
 from analysis.gaze.areas import area_measures
-from analysis.gaze.dataset import Dataset
 from analysis.gaze.density import density_map
 from app.workspace.page import Context
 from app.workspace.review.edits import Edits

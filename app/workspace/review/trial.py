@@ -9,17 +9,17 @@ import pandas as pd
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
+from analysis.dataset.cache import content_hash
+from analysis.dataset.sittings import assumed_px_per_degree
 from analysis.events.trials import TrialEvents, trial_events
-from analysis.gaze.cache import content_hash
-from analysis.gaze.sittings import assumed_px_per_degree
 from app.workspace.widgets.images import load_image
 from tracker.errors import FovealError
-from tracker.manifest import Picture
-from tracker.pictures import picture_size
-from tracker.screen import Placement
 from tracker.session.reader import Session
 from tracker.session.tables import blank_rows
-from tracker.study import Study
+from tracker.study.folder import Study
+from tracker.study.manifest import Picture
+from tracker.study.pictures import picture_size
+from tracker.study.screen import Placement
 
 PICTURE_FIT = (2048, 1536)
 TRACED = ("time_ms", "x", "y", "speed_deg_s", "pupil_mm")

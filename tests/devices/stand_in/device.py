@@ -10,7 +10,7 @@ import numpy as np
 from tracker.devices.base import Step, TrackerSpec, local_us
 from tracker.devices.simulated.settings import Faults
 from tracker.devices.simulated.tracker import SimulatedTracker
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 GAZE, EXTERNAL_SIGNAL, TIME_SYNC, STREAM_ERRORS, NOTIFICATIONS, POSITION, OPENNESS = 1, 2, 3, 4, 5, 7, 8
 LICENCE, UNSUPPORTED, CONNECTION, TIMEOUT, CALIBRATING, NOT_CALIBRATING, FAILED, BUSY = (

@@ -4,12 +4,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tracker.devices.base import Point, StepResult
+from tracker.devices.base import StepResult
 from tracker.devices.calibrated import calibration_result
 from tracker.devices.simulated.observer import State
 from tracker.devices.simulated.settings import Profile
-from tracker.screen import Screen
 from tracker.session.tables import EYES, TABLES
+from tracker.study.screen import Point, Screen
 
 _HALF_EYE_DISTANCE_MM = np.array([[-32.0], [32.0]])
 _PUPIL_NOISE_MM_PER_DEG = 0.15

@@ -16,7 +16,7 @@ from tracker.devices.simulated.settings import (
     PUPIL_MM_PER_AROUSAL,
     Effect,
 )
-from tracker.screen import Screen
+from tracker.study.screen import Screen
 
 _PLACES = 200
 _LIGHT_LATENCY_S, _AROUSAL_LATENCY_S = 0.25, 0.5

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ImageFilter
 
 from tracker.errors import FovealError
-from tracker.pictures import load_picture
+from tracker.study.pictures import load_picture
 
 _THUMBNAIL_PX = 64
 _CENTRE_BIAS_SD = 0.25  # As a share of the picture's side.

@@ -6,18 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from tracker.calibration.positioning import head_of_sample
 from tracker.devices.base import Clock, Head, Scene, Step, StepResult, TrackerSpec, local_us
 from tracker.devices.calibrated import NO_EYES, NOT_CALIBRATING, failed_calibration
+from tracker.devices.positioning import head_of_sample
 from tracker.devices.simulated.camera import Camera
 from tracker.devices.simulated.eye_movements import Move, TrueEvent
 from tracker.devices.simulated.observer import Observer
 from tracker.devices.simulated.salience import Look, look_at
 from tracker.devices.simulated.settings import DEFAULT_PROFILE, EFFECTS, MAX_RATE_HZ, MIN_RATE_HZ, PROFILES
 from tracker.errors import FovealError
-from tracker.screen import Screen
 from tracker.session.info import DeviceInfo, Source
 from tracker.session.tables import EYES, blank_rows, make_row
+from tracker.study.screen import Screen
 
 COLLECT_S = 0.5
 _COLLECTED_AT_S = np.linspace(-0.25, 0, 16)  # Before the step's end, by when the eyes have arrived.

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from tracker.devices.base import Point, Step, StepResult
+from tracker.devices.base import Step, StepResult
 from tracker.devices.calibrated import NO_EYES, NOT_CALIBRATING, calibration_result, failed_calibration
 from tracker.devices.tobii.calls import Call, bounded
 from tracker.devices.tobii.link import Link, Normalised
 from tracker.errors import FovealError
-from tracker.screen import Screen
+from tracker.study.screen import Point, Screen
 
 STEP_LIMIT_S = 9.0  # Under the 10 s after which the SDK gives up on a target and calls that a success.
 OVERRUN_S = 2.0  # How much longer the next step waits for a call that overran, as the device is busy until then.

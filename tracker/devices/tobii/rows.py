@@ -4,8 +4,8 @@ import numpy as np
 
 from tracker.devices.base import Head
 from tracker.devices.tobii.link import Columns
-from tracker.screen import Screen
 from tracker.session.tables import EYES, blank_rows, make_row
+from tracker.study.screen import Screen
 
 # For each table, each validity flag and the values that it speaks for.
 _FLAGS: dict[str, dict[str, tuple[str, ...]]] = {

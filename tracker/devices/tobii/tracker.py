@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from tracker.calibration.positioning import head_of_sample
 from tracker.devices.base import Head, Scene, Step, StepResult, TrackerSpec, clock_offset_us, local_us
 from tracker.devices.display_area import display_area_problem
+from tracker.devices.positioning import head_of_sample
 from tracker.devices.tobii.calibration import Calibrator
 from tracker.devices.tobii.calls import Call, bounded
 from tracker.devices.tobii.link import FoundTobii, Link, Sdk, Stream
@@ -17,9 +17,9 @@ from tracker.devices.tobii.rows import latest_head, to_rows, withhold_gaze_point
 from tracker.devices.tobii.sdks import choose_device, search
 from tracker.devices.tobii.setup import apply_licence, apply_rate, read_licence
 from tracker.errors import FovealError
-from tracker.screen import Screen
 from tracker.session.info import DeviceInfo, Source
 from tracker.session.tables import make_row
+from tracker.study.screen import Screen
 
 FIRST_SAMPLE_LIMIT_S = 5.0
 FIRST_OPENNESS_LIMIT_S = 1.0

@@ -1,0 +1,150 @@
+"""Each session's detected events, kept under results/ so that a new participant does not redo the others.
+
+An entry's name holds the hash of the session's bytes and of the code that made it, so none can be stale.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from analysis import events
+from tracker import VERSION
+from tracker.files import replacing, sha256_of
+from tracker.session import stamps
+from tracker.session.reader import Session
+from tracker.study import screen
+from tracker.study.folder import Study
+from tracker.study.session_files import journal_path
+
+# Pupil curves share one time axis, which a single very long trial must not stretch for all.
+MAX_PUPIL_MS = 10_000
+_TABLES = ("trials", "fixations", "saccades")
+
+
+@dataclass
+class Detected:
+    trials: pd.DataFrame
+    fixations: pd.DataFrame
+    saccades: pd.DataFrame
+    pupil: pd.DataFrame  # Change from baseline in millimetres: a row a trial, a column for each time in ms.
+    quality: dict[str, float]
+    protocol: dict[str, Any] | None
+
+
+def content_hash(path: Path) -> str:
+    """A file's SHA-256, read again only if the file was touched."""
+    stat = path.stat()
+    if time.time() - stat.st_mtime < 3:  # A coarse file clock could hide a second write this soon.
+        return sha256_of(path)
+    return _remembered_hash(path.resolve(), (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+
+
+@lru_cache(maxsize=100_000)
+def _remembered_hash(path: Path, _stamp: tuple[int, ...]) -> str:
+    return sha256_of(path)
+
+
+class _ClosedSession(Session):
+    """A closed file never changes, so its small tables are read once."""
+
+    def __init__(self, path: Path) -> None:
+        self._tables: dict[str, np.ndarray] = {}
+        super().__init__(path)
+
+    def table(self, name: str) -> np.ndarray:
+        if name in ("gaze", "eye_openness"):
+            return super().table(name)
+        if name not in self._tables:
+            self._tables[name] = super().table(name)
+            self._tables[name].flags.writeable = False
+        return self._tables[name]
+
+
+@lru_cache(maxsize=256)
+def _closed_session(path: Path, _sha256: str) -> Session:
+    return _ClosedSession(path)
+
+
+def open_session(path: Path) -> tuple[Session, str]:
+    """A session and the hash of its contents, which is empty while it is being recorded."""
+    journal = journal_path(path)
+    if journal.exists() or not path.is_file():
+        session = Session(path)  # This rebuilds it, if it can.
+        return session, "" if session.live else content_hash(journal if journal.exists() else path)
+    sha256 = content_hash(path)
+    return _closed_session(path, sha256), sha256
+
+
+@cache
+def code_hash() -> str:
+    """Changes with anything that detection rests on."""
+    digest = hashlib.sha256(f"{VERSION} {np.__version__} {scipy.__version__}".encode())
+    sources = [path for path in Path(events.__file__).parent.rglob("*.*") if "__pycache__" not in path.parts]
+    for path in [*sorted(sources), *(Path(name) for name in (screen.__file__, stamps.__file__, __file__))]:
+        digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest()[:12]
+
+
+def _folder(study: Study) -> Path:
+    return study.results_dir / "cache" / "events"
+
+
+def detected(study: Study, session: Session, sha256: str, detector: str) -> Detected:
+    path = _folder(study) / f"{sha256[:32]}-{code_hash()}-{detector}.npz"
+    with (
+        suppress(OSError, ValueError, KeyError, EOFError, BadZipFile),
+        path.open("rb") as file,
+        np.load(file) as stored,
+    ):
+        return _unpack(stored)
+    arrays = _detect(session, detector)
+    # A read-only study can still be looked at.
+    with suppress(OSError), replacing(path) as scratch, scratch.open("wb") as output:
+        np.savez(output, **arrays)
+    return _unpack(arrays)
+
+
+def prune(study: Study, sha256s: Collection[str]) -> None:
+    """Delete what belongs to no present session, such as a withdrawn participant's events."""
+    wanted = {f"{sha256[:32]}-{code_hash()}" for sha256 in sha256s}
+    for path in _folder(study).glob("*.npz"):
+        if path.name.rpartition("-")[0] not in wanted:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _detect(session: Session, detector: str) -> dict[str, Any]:
+    from analysis.events.trials import session_events
+
+    found = session_events(session, detector)
+    curves = found.pupil[found.pupil["time_ms"] <= MAX_PUPIL_MS]
+    times_ms, column = np.unique(curves["time_ms"].to_numpy(float), return_inverse=True)
+    pupil = np.full((len(found.trials), len(times_ms)), np.nan, np.float32)
+    pupil[pd.Index(found.trials["trial"]).get_indexer(curves["trial"]), column] = curves["change_mm"]
+    # Opened anew, or every remembered session would hold its own copy of the manifest.
+    manifest = None if session.info.source == "imported" else Session(session.path).manifest
+    facts = {
+        "quality": {name: float("nan" if value is None else value) for name, value in found.quality.items()},
+        "protocol": manifest and manifest.protocol.model_dump(mode="json"),
+    }
+    tables = {name: getattr(found, name).to_records(index=False) for name in _TABLES}
+    return {**tables, "pupil": pupil, "pupil_ms": times_ms, "facts": np.array(json.dumps(facts))}
+
+
+def _unpack(arrays: Any) -> Detected:
+    return Detected(
+        **{name: pd.DataFrame(arrays[name]) for name in _TABLES},
+        pupil=pd.DataFrame(arrays["pupil"], columns=arrays["pupil_ms"]),
+        **json.loads(arrays["facts"].item()),
+    )

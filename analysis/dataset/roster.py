@@ -1,0 +1,81 @@
+"""Who has been recorded in a study, whether they are done, and how good their data are."""
+
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.dataset.sittings import validations
+from tracker.errors import FovealError
+from tracker.participants.history import Attendance, History, add_to_history, history_key
+from tracker.participants.summary import trial_loss
+from tracker.progress import Progress
+from tracker.session.reader import Session
+from tracker.study.folder import Study
+
+COLUMNS = [
+    "participant",
+    "kind",
+    "source",
+    "status",
+    "trials",
+    "accuracy_deg",
+    "loss",
+    "started",
+    "session",
+    "trials_left",
+]
+
+
+def roster(study: Study, progress: Progress) -> pd.DataFrame:
+    """One row a participant, over all their sittings. A file that cannot be read has a row of its own."""
+    history: History = {}
+    sittings, rows, paths = defaultdict(list), [], study.session_paths()
+    for done, path in enumerate(paths):
+        progress("Reading sessions", done, len(paths))
+        try:
+            session = Session(path)
+            add_to_history(history, session)
+            sittings[history_key(session.info)].append(session)
+        except FovealError:
+            rows.append({"participant": path.stem, "status": "Unreadable", "session": path.name, "trials_left": 0})
+    for done, (key, attendance) in enumerate(history.items()):
+        progress("Measuring quality", done, len(history))
+        rows.append(_row(attendance, sittings[key]))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
+    info, left = attendance.info, attendance.trials_left
+    closed = [session for session in sessions if not session.live and session.path.exists()]
+    losses = [loss for session in closed for loss in _losses(session.path, session.path.stat().st_mtime_ns)]
+    # The last validation of each sitting is the one that its trials were recorded under.
+    errors = [error for session in closed for error in validations(session, b"validation")["accuracy_deg"].tail(1)]
+    return {
+        "participant": info.participant,
+        "kind": "imported" if info.source == "imported" and info.kind == "real" else info.kind,
+        "source": info.source,
+        "status": "Recording" if attendance.live else f"{left} to go" if left else "Done",
+        "trials": sum(int(_whole(session).sum()) for session in sessions),
+        "accuracy_deg": pd.Series(errors, dtype=float).max(),
+        "loss": np.mean(losses) if losses else np.nan,
+        "started": None if info.source == "imported" else _local(min(session.info.started_utc for session in sessions)),
+        "session": attendance.path.name,
+        "trials_left": 0 if attendance.live else left,
+    }
+
+
+def _whole(session: Session) -> np.ndarray:
+    return session.trials["completed"] & ~session.trials["practice"]
+
+
+@lru_cache(maxsize=4096)
+def _losses(path: Path, modified_ns: int) -> np.ndarray:
+    session = Session(path)
+    return trial_loss(session)[_whole(session)] if session.sample_count else np.empty(0)
+
+
+def _local(utc: str) -> str:
+    return pd.Timestamp(utc).to_pydatetime().astimezone().strftime("%Y-%m-%d %H:%M")

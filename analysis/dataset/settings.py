@@ -1,0 +1,143 @@
+"""The analyst's choices, hand exclusions and areas of interest, kept in `analysis.json` beside the manifest."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from tracker.files import write_text
+from tracker.models import Model, read_json, validated
+from tracker.session.info import Kind
+from tracker.study.folder import Study
+from tracker.study.settings import Task
+
+SETTINGS_NAME = "analysis.json"
+# The value of `group_by` that means the groups typed into these settings, not a demographics question.
+HAND_GROUPS = "groups"
+MAX_SIGMA_PX = 100_000
+
+
+class Exclusion(Model):
+    """Leaves out every trial that matches all the fields given."""
+
+    reason: str = Field(min_length=1)
+    participant: str | None = None
+    session: str | None = None
+    """The session's file name."""
+    trial: int | None = Field(default=None, ge=0)
+    """The row in that session's trials, counted from 0."""
+    picture: str | None = None
+    keep_ratings: bool = False
+    """Leave out only the gaze."""
+
+    @model_validator(mode="after")
+    def _check_target(self) -> "Exclusion":
+        if self.participant is None and self.session is None and self.picture is None:
+            raise ValueError("an exclusion must name a participant, a session or a picture")
+        if self.trial is not None and self.session is None:
+            raise ValueError("an exclusion of a trial must name its session too")
+        return self
+
+    @property
+    def target(self) -> dict[str, str | int]:
+        return self.model_dump(exclude={"reason", "keep_ratings"}, exclude_none=True)
+
+
+class Area(Model):
+    """An area of interest, in picture pixels from the top left."""
+
+    name: str = Field(min_length=1)
+    shape: Literal["rectangle", "ellipse", "polygon"]
+    points: list[tuple[float, float]]
+    """A polygon's corners, or two opposite corners of a rectangle or of the box around an ellipse."""
+
+    @model_validator(mode="after")
+    def _check_points(self) -> "Area":
+        if self.shape == "polygon" and len(self.points) < 3:
+            raise ValueError(f"the polygon {self.name!r} needs three points or more")
+        if self.shape != "polygon" and len(self.points) != 2:
+            raise ValueError(f"the {self.shape} {self.name!r} needs two points, its opposite corners")
+        if any(len(set(values)) < 2 for values in zip(*self.points, strict=True)):
+            raise ValueError(f"the area {self.name!r} has no width or no height")
+        return self
+
+
+class AnalysisSettings(Model):
+    detector: str = "default"
+    kind: Kind | None = None
+    """Which sessions to analyse. Empty means the real ones, or those there are if none is real."""
+    task: Task | None = None
+    """The task whose gaze is analysed. Empty means free viewing, if there was any."""
+    sigma_deg: float = Field(default=1.0, gt=0, le=90)
+    """The SD of the blur in density maps and IOVC."""
+    sigma_px: float | None = Field(default=None, gt=0, le=MAX_SIGMA_PX)
+    """The same in picture pixels. It takes the place of `sigma_deg`."""
+    weight: Literal["count", "duration"] = "count"
+    """What a fixation adds to a density map. IOVC always counts."""
+    window_ms: tuple[float, float] | None = None
+    """Analyse only the fixations and saccades that begin in this span after the picture's onset."""
+    classes: Literal["auto", "norms", "ratings"] = "auto"
+    """Where valence classes come from. `auto` means the norms, or the study's ratings if there are no norms."""
+    picture_set: Literal["all", "gender-agreed"] = "all"
+    filters: list[str] = Field(default_factory=list)
+    """Conditions that a picture must all meet, such as `category=Animal|Scene` or `arousal>5`."""
+    group_by: str | None = "gender"
+    """A demographics question, or `groups` for the groups below."""
+    groups: dict[str, str] = Field(default_factory=dict)
+    """Each participant's group."""
+    max_loss: float = Field(default=0.25, ge=0, le=1)
+    """Trials that lost a greater share of their samples are excluded."""
+    max_calibration_error_deg: float | None = Field(default=2.0, gt=0)
+    """Trials after a validation with a greater error are excluded. Empty turns the rule off."""
+    keep_second_viewings: bool = False
+    min_viewing_s: float = Field(default=2.5, ge=0)
+    """Ratings given after less viewing are dropped."""
+    min_raters: int = Field(default=3, ge=1)
+    """A picture with fewer raters has no mean rating."""
+    exclusions: list[Exclusion] = Field(default_factory=list)
+    areas: dict[str, list[Area]] = Field(default_factory=dict)
+    """Areas of interest, by picture."""
+
+    @field_validator("window_ms")
+    @classmethod
+    def _check_window(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
+        if window is not None and not 0 <= window[0] < window[1]:
+            raise ValueError("the window must start at 0 ms or later, and end after it starts")
+        return window
+
+    @field_validator("areas")
+    @classmethod
+    def _check_area_names(cls, areas: dict[str, list[Area]]) -> dict[str, list[Area]]:
+        for picture, shapes in areas.items():
+            for name, count in Counter(area.name for area in shapes).items():
+                if count > 1:
+                    raise ValueError(f"{picture!r} has {count} areas called {name!r}, and each needs its own name")
+        return areas
+
+
+def settings_path(study: Study) -> Path:
+    return study.folder / SETTINGS_NAME
+
+
+def load_settings(study: Study) -> AnalysisSettings:
+    path = settings_path(study)
+    return validated(AnalysisSettings, read_json(path), path) if path.exists() else AnalysisSettings()
+
+
+def save_settings(study: Study, settings: AnalysisSettings) -> None:
+    # `model_copy` does not validate, and a file that cannot be read back would block every analysis.
+    checked = validated(AnalysisSettings, settings.model_dump(warnings=False), "The analysis settings")
+    write_text(settings_path(study), checked.model_dump_json(indent=2) + "\n")
+
+
+def forget_participant(study: Study, participant: str, sessions: tuple[str, ...] = ()) -> None:
+    """Remove a withdrawn participant's group and exclusions. `sessions` are their files' names."""
+    if not settings_path(study).exists():
+        return
+    settings = load_settings(study)
+    settings.groups.pop(participant, None)
+    settings.exclusions = [
+        item for item in settings.exclusions if item.participant != participant and item.session not in sessions
+    ]
+    save_settings(study, settings)

@@ -1,1 +1,0 @@
-"""How the default detector's weights are made: from simulated gaze alone."""

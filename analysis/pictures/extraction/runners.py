@@ -1,0 +1,129 @@
+"""Where jobs run: in this process, on this machine's cores, or on a Dask cluster."""
+
+import asyncio
+import tempfile
+import threading
+import warnings
+from collections.abc import Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, cpu_count, delayed
+
+from analysis.pictures.extraction.deep import release_network
+from analysis.pictures.extraction.jobs import Job, Outcome, run_job
+from tracker import VERSION
+from tracker.errors import FovealError
+
+Results = Generator[list[Outcome], None, None]
+
+CLUSTER_TIMEOUT_S = 10
+WORKERS_TIMEOUT_S = 60
+# Starting a worker costs about as much as this many jobs.
+JOBS_PER_WORKER = 8
+# joblib has one pool, and cancelling a run kills it. A second run at the same time therefore stays in its thread.
+_POOL_IN_USE = threading.Lock()
+_CARRY_ON = "What was measured is kept, so run it again to carry on."
+
+
+def run_locally(jobs: list[Job], workers: int | None = None) -> Results:
+    """A network spreads over the cores by itself, and is too large to load once a core."""
+    workers = min(workers or cpu_count(only_physical_cores=True), len(jobs) // JOBS_PER_WORKER)
+    if workers > 1 and not jobs[0].weights and _POOL_IN_USE.acquire(blocking=False):
+        try:
+            yield from _run_in_pool(jobs, workers)
+        finally:
+            _POOL_IN_USE.release()
+    else:
+        try:
+            yield from map(run_job, jobs)
+        finally:
+            release_network()
+
+
+def _run_in_pool(jobs: list[Job], workers: int) -> Results:
+    results = Parallel(workers, batch_size=1, return_as="generator_unordered")(delayed(run_job)(job) for job in jobs)
+    try:
+        for outcomes in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.
+            yield outcomes
+    except BrokenExecutor as error:
+        raise FovealError(f"A worker stopped, perhaps for lack of memory. {_CARRY_ON} --jobs 1 needs less.") from error
+    finally:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # joblib warns of the jobs that stopping early cancels.
+            results.close()
+
+
+def run_on_cluster(jobs: list[Job], address: str) -> Results:
+    """The pictures travel with their jobs, a few at a time, so the workers need no shared disk."""
+    with _connected(address) as client:
+        from distributed import as_completed
+
+        waiting, running = iter(jobs), as_completed(loop=client.loop)
+        while True:
+            room = 2 * max(1, sum(client.nthreads().values())) - running.count()
+            for job in islice(waiting, max(0, room)):
+                files = [_bytes_or_none(task.path) for task in job.tasks]
+                running.add(client.submit(_run_sent, job, files, pure=False))
+            if running.is_empty():
+                return
+            yield next(running).result()
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
+    except ImportError as error:
+        raise FovealError(
+            'A cluster needs the `cluster` extra. In the folder of Foveal, run `python -m pip install ".[cluster]"`.'
+        ) from error
+    try:
+        client = Client(address, timeout=CLUSTER_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FovealError(
+            f"No Dask scheduler answers at {address}. Give its address as tcp://HOST:PORT, or leave out --cluster."
+        ) from error
+    with closing(client):
+        try:
+            client.wait_for_workers(1, timeout=WORKERS_TIMEOUT_S)
+            versions = set(client.run(_version).values())
+        except ImportError:
+            versions = set()
+        except (OSError, asyncio.TimeoutError) as error:
+            raise FovealError(f"The cluster at {address} has no workers. Start one with `dask worker`.") from error
+        if versions != {VERSION}:
+            raise FovealError(f"Not every worker at {address} has Foveal {VERSION}. Install it on each of them.")
+        try:
+            yield client
+        except (KilledWorker, CommClosedError, CancelledError) as error:
+            raise FovealError(f"The cluster at {address} stopped working. {_CARRY_ON}") from error
+
+
+def _version() -> str:
+    return VERSION
+
+
+def _bytes_or_none(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None  # The worker then reports it as missing.
+
+
+def _run_sent(job: Job, files: list[bytes | None]) -> list[Outcome]:
+    with tempfile.TemporaryDirectory() as folder:
+        copies = {task.content: Path(folder) / f"{index}.picture" for index, task in enumerate(job.tasks)}
+        for copy, data in zip(copies.values(), files, strict=True):
+            if data is not None:
+                copy.write_bytes(data)
+        outcomes = run_job(job._replace(tasks=[task._replace(path=copies[task.content]) for task in job.tasks]))
+    paths = {task.content: str(task.path) for task in job.tasks}
+    return [
+        outcome._replace(problem=outcome.problem.replace(str(copies[outcome.content]), paths[outcome.content]))
+        for outcome in outcomes
+    ]

@@ -1,0 +1,105 @@
+"""What the experimenter made of screening. A dropped picture leaves the manifest, never the disk, and can come back."""
+
+from collections.abc import Iterable
+
+from pydantic import Field
+
+from analysis.pictures.screening.flags import Flag, Screened
+from tracker.errors import FovealError
+from tracker.files import write_text
+from tracker.models import Model, read_json, validated
+from tracker.study.folder import Study, open_study
+from tracker.study.manifest import Picture
+from tracker.wording import some_of
+
+DECISIONS_NAME = "screening.json"
+
+
+class Dropped(Model):
+    entry: Picture
+    """As it stood in the manifest."""
+    place: int = Field(ge=0)
+    norms_scale: tuple[float, float]
+    reason: str
+
+
+class Decisions(Model):
+    accepted: dict[str, str] = Field(default_factory=dict)
+    """Each accepted picture, with the digest of its file then."""
+    dropped: dict[str, Dropped] = Field(default_factory=dict)
+
+
+def load_decisions(study: Study) -> Decisions:
+    path = study.folder / DECISIONS_NAME
+    decisions = validated(Decisions, read_json(path), path) if path.exists() else Decisions()
+    listed = {picture.name for picture in study.manifest.pictures}
+    decisions.dropped = {name: dropped for name, dropped in decisions.dropped.items() if name not in listed}
+    return decisions
+
+
+def is_accepted(picture: str, screened: Screened, decisions: Decisions) -> bool:
+    return decisions.accepted.get(picture) == screened.contents.get(picture, "")
+
+
+def open_flags(screened: Screened, decisions: Decisions) -> list[Flag]:
+    """Those that still need a decision. A duplicate whose original was dropped is a duplicate no more."""
+    return [
+        flag
+        for flag in screened.flags
+        if not is_accepted(flag.picture, screened, decisions)
+        and flag.picture not in decisions.dropped
+        and flag.original not in decisions.dropped
+    ]
+
+
+def accept(study: Study, screened: Screened, names: Iterable[str]) -> None:
+    decisions = load_decisions(study)
+    decisions.accepted.update({name: screened.contents.get(name, "") for name in names})
+    _save(study, decisions)
+
+
+def drop(study: Study, screened: Screened, names: Iterable[str]) -> Study:
+    """Returns the study without them."""
+    study, leaving = open_study(study.folder), set(names)
+    decisions, reasons = load_decisions(study), {flag.picture: flag.detail for flag in screened.flags}
+    kept: list[Picture] = []
+    for picture in study.manifest.pictures:
+        if picture.name in leaving:
+            decisions.accepted.pop(picture.name, None)
+            decisions.dropped[picture.name] = Dropped(
+                entry=picture,
+                place=len(kept),
+                norms_scale=study.manifest.norms_scale,
+                reason=reasons.get(picture.name, "dropped by name"),
+            )
+        else:
+            kept.append(picture)
+    _save(study, decisions)  # First, so that no entry is ever in neither file.
+    return _with_pictures(study, kept)
+
+
+def undo(study: Study, names: Iterable[str]) -> Study:
+    """Take back the decisions on these pictures. Returns the study with the dropped ones back in their places."""
+    study, chosen = open_study(study.folder), set(names)
+    decisions, pictures = load_decisions(study), list(study.manifest.pictures)
+    back = [dropped for name, dropped in decisions.dropped.items() if name in chosen]
+    if rescaled := [each.entry.name for each in back if each.norms_scale != study.manifest.norms_scale]:
+        raise FovealError(f"The norms' scale changed after {some_of(rescaled)} left. Add the pictures and norms again.")
+    for dropped in reversed(back):
+        pictures.insert(dropped.place, dropped.entry)
+    study = _with_pictures(study, pictures)
+    decisions = load_decisions(study)
+    decisions.accepted = {name: content for name, content in decisions.accepted.items() if name not in chosen}
+    _save(study, decisions)
+    return study
+
+
+def _with_pictures(study: Study, pictures: list[Picture]) -> Study:
+    changed = Study(study.folder, study.manifest.model_copy(update={"pictures": pictures}))
+    if len(pictures) != len(study.manifest.pictures):
+        changed.save()
+    return changed
+
+
+def _save(study: Study, decisions: Decisions) -> None:
+    write_text(study.folder / DECISIONS_NAME, decisions.model_dump_json(indent=2) + "\n")

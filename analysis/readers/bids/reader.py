@@ -1,0 +1,186 @@
+"""BIDS eye tracking: Foveal's own exports exactly, and other tools' where gaze is in pixels on a screen."""
+
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_TABLES, OWN_VERSION, PHYSIO, RECORDED_EYES
+from analysis.readers.bids.events import read_event_tables, read_tsv, rows_from
+from analysis.readers.formats import BIDS
+from analysis.readers.layout import Column, Layout
+from analysis.readers.options import ReadOptions
+from analysis.readers.pieces import Piece, spooled
+from analysis.readers.recording import Recording
+from analysis.readers.samples import read_samples
+from analysis.readers.tables.cells import name_key
+from analysis.readers.tables.table import headerless_table
+from tracker.errors import FovealError
+from tracker.models import read_json
+from tracker.parallel import THREADS, in_threads
+from tracker.progress import Progress, no_progress
+from tracker.session.tables import EYES
+
+_ENDING = re.compile(r"(_recording-[^_]+)?_(physio\.tsv\.gz|events\.tsv)$")
+_TIME_UNITS = {"s": "s", "ms": "ms", "us": "us", "second": "s", "millisecond": "ms", "microsecond": "us"}
+_ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
+_PIECE_ROWS = 100_000
+# While it is read, a run takes ten times the size of one gaze file in memory. Large ones go one at a time.
+_LARGE_BYTES = 25_000_000
+
+
+def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Recording]:
+    """Every run in a data set or in one subject's folder, or the run of one gaze file."""
+    folder = path if path.is_dir() else path.parent
+    is_one = path.name.endswith(".tsv.gz")
+    runs = defaultdict(list)
+    for file in sorted(folder.glob("*") if is_one else folder.rglob("sub-*")):
+        is_raw = not any(
+            part in ("derivatives", "sourcedata") or part[0] == "." for part in file.relative_to(folder).parts
+        )
+        if is_raw and _ENDING.search(file.name):
+            runs[file.with_name(_ENDING.sub("", file.name))].append(file)
+    wanted = [prefix for prefix in runs if not is_one or path in runs[prefix]]
+    dataset = _Dataset(folder, options)
+
+    def read(prefix: Path) -> Recording | None:
+        try:
+            return dataset.read_run(prefix, [file for file in runs[prefix] if file.suffix == ".gz"])
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise FovealError(
+                f"The sidecars of {prefix} lack a field or hold a wrong value ({error}). Run the BIDS validator."
+            ) from error
+
+    largest = max((file.stat().st_size for prefix in wanted for file in runs[prefix]), default=0)
+    found = in_threads(read, wanted, f"Reading {path.name}", progress, THREADS if largest < _LARGE_BYTES else 1)
+    recordings = [replace(recording, path=path) for recording in found if recording is not None]
+    if not recordings:
+        raise FovealError(f"{path} holds no BIDS eye tracking. Give a BIDS data set, or name the files themselves.")
+    return recordings
+
+
+class _Dataset:
+    def __init__(self, folder: Path, options: ReadOptions) -> None:
+        self.options = options
+        above = [folder.resolve(), *folder.resolve().parents][:4]
+        self.root = next((each for each in above if (each / "dataset_description.json").is_file()), above[0])
+        self.sidecars_in = cache(lambda place: sorted(place.glob("[!.]*.json"), key=lambda file: len(file.name)))
+        people = read_tsv(self.root / "participants.tsv") if (self.root / "participants.tsv").is_file() else {}
+        self.ids = dict(zip(people.get("participant_id", []), people.get("study_id", []), strict=False))
+
+    def sidecar(self, file: Path) -> dict[str, Any]:
+        """A file's metadata. One nearer to it overrides one higher up, as BIDS has it."""
+        *entities, suffix = file.name.split(".")[0].split("_")
+        merged: dict[str, Any] = {}
+        for place in reversed([each for each in file.resolve().parents if each.is_relative_to(self.root)]):
+            for candidate in self.sidecars_in(place):
+                *theirs, their_suffix = candidate.stem.split("_")
+                if their_suffix == suffix and set(theirs) <= set(entities):
+                    merged |= read_json(candidate)
+        return merged
+
+    def read_run(self, prefix: Path, gaze_files: list[Path]) -> Recording | None:
+        events = prefix.with_name(f"{prefix.name}_events.tsv")
+        about = self.sidecar(events)
+        own, shown = about.get(OWN_KEY, {}), about.get("StimulusPresentation", {})
+        if own.get("version", OWN_VERSION) > OWN_VERSION:
+            raise FovealError(f"{events} was written by a newer version of Foveal than this one. Upgrade Foveal.")
+        sidecars = {file: self.sidecar(file) for file in gaze_files}
+        for file, sidecar in sidecars.items():
+            if "Columns" not in sidecar:
+                raise FovealError(f"{file} has no JSON sidecar that names its columns. Copy that file with it.")
+        eyes = {file: sidecar for file, sidecar in sidecars.items() if "x_coordinate" in sidecar["Columns"]}
+        if not eyes and not own:
+            return None
+        recording = self._gaze(eyes, shown) if eyes else Recording(events, BIDS.name, "")
+        subject = prefix.name.split("_")[0]
+        recording.participant, recording.label = self.ids.get(subject) or subject.removeprefix("sub-"), prefix.name
+        recording.geometry = _geometry(shown)
+        if eyes:
+            first_us = int(recording.pieces[0]()["time_us"][0])
+            zero_us = own.get("onset_zero_us", first_us - round(1e6 * next(iter(eyes.values())).get("StartTime", 0)))
+        else:
+            zero_us = own["onset_zero_us"]
+        if events.is_file() or own:
+            recording.trials, recording.tables = read_event_tables(events, zero_us, bool(own))
+        if own:
+            _restore(recording, own, prefix)
+        else:
+            recording.fingerprint = hashlib.sha256(f"{prefix.name} {recording.fingerprint}".encode()).hexdigest()
+        return recording
+
+    def _gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any]) -> Recording:
+        found = {}
+        for file, sidecar in eyes.items():
+            (one,) = read_samples(self._layout(file, sidecar, shown), self.options, no_progress, _in_memory)
+            found[one.eyes] = one
+        recording = found.get("left") or next(iter(found.values()))
+        gaze = recording.raw_gaze()
+        if set(EYES) <= set(found):
+            right = found["right"].raw_gaze()
+            if not np.array_equal(gaze["time_us"], right["time_us"]):
+                raise FovealError(f"{recording.path} and {found['right'].path} have different stamps. Copy both again.")
+            for name in gaze.dtype.names or ():
+                if name.startswith("right_"):
+                    gaze[name] = right[name]
+            recording.eyes = "both"
+        recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
+        return recording
+
+    def _layout(self, file: Path, sidecar: dict[str, Any], shown: dict[str, Any]) -> Layout:
+        names, eye = list(sidecar["Columns"]), RECORDED_EYES[sidecar["RecordedEye"]]
+        if sidecar.get("SampleCoordinateSystem", "gaze-on-screen") != "gaze-on-screen":
+            raise FovealError(f"{file} does not give gaze on a screen, which is the only kind that Foveal analyses.")
+        units = {name: name_key(sidecar.get(name, {}).get("Units", "")) for name in names}
+        roles = {"time": "timestamp", "device_time": "device_timestamp"}
+        for column in PHYSIO:
+            if column.unit == "pixel":
+                roles[column.role if eye == "combined" else f"{eye}_{column.role}"] = column.name
+                continue
+            for side in EYES if eye == "combined" else [eye]:
+                name = column.name if column.name in names else f"{side}_{column.name}"
+                if units.get(name) == column.unit:  # A pupil in arbitrary units, or as an area, is no diameter in mm.
+                    roles[f"{side}_{column.role}"] = name
+        if names[:3] != ["timestamp", "x_coordinate", "y_coordinate"]:
+            raise FovealError(
+                f"The columns of {file} must begin timestamp, x_coordinate, y_coordinate. Correct its sidecar."
+            )
+        unit = {"pixel": "px", "pixels": "px", "px": "px", "mm": "mm"}.get(units["x_coordinate"])
+        return Layout(
+            headerless_table(file, names),
+            BIDS,
+            {role: Column(names.index(name)) for role, name in roles.items() if name in names},
+            self.options.time_unit or _TIME_UNITS.get(units["timestamp"]),
+            self.options.position_unit or unit,
+            self.options.origin or _ORIGINS.get(tuple(shown.get("ScreenOrigin", ()))),  # type: ignore[arg-type]
+        )
+
+
+def _in_memory(gaze: np.ndarray) -> Piece:
+    return lambda: gaze
+
+
+def _geometry(shown: dict[str, Any]) -> dict[str, float]:
+    known = {key: value for key, value in shown.items() if value != "n/a"}
+    geometry = dict(zip(("width_px", "height_px"), map(float, known.get("ScreenResolution", ())), strict=False))
+    for name, metres in zip(("width_mm", "height_mm"), known.get("ScreenSize", ()), strict=False):
+        geometry[name] = round(1000 * float(metres), 6)
+    if "ScreenDistance" in known:
+        geometry["distance_mm"] = round(1000 * float(np.linalg.norm(known["ScreenDistance"])), 6)
+    return geometry
+
+
+def _restore(recording: Recording, own: dict[str, Any], prefix: Path) -> None:
+    recording.fingerprint = str(own["fingerprint"])
+    recording.info = {key: value for key, value in own["info"].items() if key in (*OWN_INFO, "started_utc")}
+    recording.eyes = recording.info["eyes"]
+    if recording.info["source"] == "tobii":  # The other sources say that the gaze is no real participant's.
+        recording.info["source"] = "imported"
+    recording.tables |= {table: rows_from(table, own[table]) for table in OWN_TABLES if table in own}
+    if (fixations := prefix.with_name(f"{prefix.name}_beh.tsv")).is_file():
+        recording.tables["fixations"] = rows_from("fixations", read_tsv(fixations))

@@ -1,0 +1,63 @@
+"""How a session went, in a few lines for the experimenter."""
+
+import numpy as np
+
+from tracker.calibration.judging import describe, eyes_in_use
+from tracker.session.reader import Session
+from tracker.session.stamps import expected_rows, fill_time, sampling_rate_hz
+from tracker.wording import counted
+
+HIGH_LOSS = 0.25
+_ENDINGS = {
+    "finished": "finished",
+    "stopped": "stopped early",
+    "signal": "stopped early",
+    "replay-ended": "ended with the replayed file",
+}
+
+
+def trial_loss(session: Session) -> np.ndarray:
+    """The share of each trial in which no eye was measured. Rows that never came count as lost."""
+    gaze, trials = session.gaze(), session.trials
+    measured = np.logical_or.reduce([gaze[f"{eye}_gaze_valid"] for eye in eyes_in_use(session.info.eyes)])
+    time_ms, period_ms = gaze["time_us"] / 1000, 1000 / sampling_rate_hz(gaze["time_us"])
+    if np.isnan(period_ms):
+        return np.ones(len(trials))
+    spans_ms = trials["onset_us"] / 1000, trials["offset_us"] / 1000
+    first, end = np.searchsorted(time_ms[measured], spans_ms)
+    return 1 - (end - first) / np.maximum(1, expected_rows(fill_time(time_ms, period_ms)[0], period_ms, *spans_ms))
+
+
+def quality_summary(session: Session) -> str:
+    info, real = session.info, ~session.trials["practice"]
+    trials = session.trials[real]
+    whole, skipped = trials["completed"], trials["skipped"]
+    kind = "" if info.kind == "real" else f" ({info.kind})"
+    lines = [
+        f"{info.participant}{kind}: {_ENDINGS.get(info.end_reason, 'interrupted')}.",
+        f"Trials: {whole.sum()} whole, {skipped.sum()} skipped, {(~whole & ~skipped).sum()} cut short, "
+        f"of {info.planned_trials} planned{' in all sittings' if info.sitting > 1 else ''}.",
+    ]
+    if len(ratings := session.table("ratings")):
+        lines.append(f"Ratings: {np.isfinite(ratings['valence']).sum()} of {len(ratings)} pages have a valence.")
+    if whole.any() and info.source != "none":
+        loss = trial_loss(session)[real][whole]
+        lines.append(
+            f"Gaze: {session.sample_count:,} samples. {loss.mean():.1%} lost during pictures; "
+            f"{counted((loss > HIGH_LOSS).sum(), 'trial')} lost over {HIGH_LOSS:.0%}."
+        )
+    validations = session.table("validations")
+    for stored, label in (b"validation", "Validation"), (b"drift", "Drift check"), (b"closing", "Closing validation"):
+        if len(rows := validations[validations["kind"] == stored]):
+            lines.append(f"{label} {describe(rows[-1], info.eyes)}.")
+    if whole.any():
+        errors_ms = np.abs(trials["offset_us"] - trials["onset_us"] - trials["planned_duration_us"])[whole] / 1000
+        lines.append(
+            f"Timing: durations within {errors_ms.max():.1f} ms of plan, "
+            f"{counted(trials['late_frames'].sum(), 'late frame')}, "
+            f"{'snapped to vertical sync' if trials['vsync'].all() else 'by deadline, without vertical sync'}."
+        )
+    for flag, what in ("lost_focus", "lost the keyboard"), ("hidden", "was hidden"):
+        if trials[flag].any():
+            lines.append(f"The window {what} in {counted(trials[flag].sum(), 'trial')}.")
+    return "\n".join(lines)

@@ -1,0 +1,81 @@
+"""A study folder: where its manifest, sessions, private answers and results live."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from unicodedata import normalize
+
+from tracker.errors import FovealError
+from tracker.files import decode_text, write_text
+from tracker.models import read_json, validated
+from tracker.study.manifest import MANIFEST_VERSION, Manifest, Picture
+from tracker.study.pictures import find_pictures
+from tracker.study.session_files import session_paths
+
+MANIFEST_NAME = "stimuli_manifest.json"
+# Where to look for pictures after the study has moved. Kept out of the manifest, which travels inside sessions.
+PICTURE_FOLDERS_NAME = "picture_folders.txt"
+
+
+@dataclass
+class Study:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def sessions_dir(self) -> Path:
+        return self.folder / "sessions"
+
+    @property
+    def private_dir(self) -> Path:
+        return self.folder / "private"
+
+    @property
+    def results_dir(self) -> Path:
+        return self.folder / "results"
+
+    def session_paths(self) -> list[Path]:
+        return session_paths(self.sessions_dir)
+
+    def save(self) -> None:
+        write_text(self.folder / MANIFEST_NAME, self.manifest.model_dump_json(indent=2) + "\n")
+
+    def picture_path(self, picture: Picture) -> Path:
+        """Where the manifest says, else the file of that name in a located folder. The path may not exist."""
+        path = Path(os.path.normpath(self.folder.resolve() / picture.path))
+        return path if path.exists() else self._located.get(picture.name, path)
+
+    def locate_pictures(self, folder: Path) -> None:
+        """Remember a folder to search for pictures that are not where the manifest says."""
+        folders = dict.fromkeys([*self._picture_folders(), str(folder.resolve())])
+        write_text(self.folder / PICTURE_FOLDERS_NAME, "\n".join(folders) + "\n")
+        self.__dict__.pop("_located", None)
+
+    def _picture_folders(self) -> list[str]:
+        path = self.folder / PICTURE_FOLDERS_NAME
+        lines = decode_text(path.read_bytes(), path).splitlines() if path.exists() else []
+        return [line for line in lines if line.strip()]
+
+    @cached_property
+    def _located(self) -> dict[str, Path]:
+        paths = (path for folder in self._picture_folders() for path in find_pictures(self.folder / folder))
+        return {normalize("NFC", path.name): path for path in paths}
+
+
+def open_study(path: Path) -> Study:
+    """Open a study by its folder or its manifest."""
+    folder = path.parent if path.name == MANIFEST_NAME else path
+    manifest_path = folder / MANIFEST_NAME
+    if not manifest_path.is_file():
+        raise FovealError(f"{folder} is not a study: it has no {MANIFEST_NAME}. Make one with `foveal new`.")
+    return Study(folder, parse_manifest(read_json(manifest_path), manifest_path))
+
+
+def parse_manifest(data: object, source: Path) -> Manifest:
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > MANIFEST_VERSION:
+        raise FovealError(
+            f"{source} has manifest version {version}, and this Foveal reads up to {MANIFEST_VERSION}. Upgrade Foveal."
+        )
+    return validated(Manifest, data, source)
