@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.dataset.settings import forget_participant
 from analysis.pictures.extraction.extract import cache_path
-from analysis.readers.importer import clear_staging
+from analysis.readers.importing.importer import clear_staging
 from tracker.errors import FovealError
 from tracker.files import is_scratch, safe_stem
 from tracker.participants.private import read_private

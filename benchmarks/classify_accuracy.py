@@ -16,8 +16,8 @@ from analysis.learning.inference import Score, score_votes
 from analysis.learning.inputs import Inputs
 from analysis.learning.request import Request
 from analysis.learning.tables import interval_text
-from analysis.readers.importer import import_files
-from analysis.readers.norms import read_norms
+from analysis.readers.importing.importer import import_files
+from analysis.readers.norms.reader import read_norms
 from analysis.report.wording import percent
 from benchmarks.common import DATA
 from tracker.errors import FovealError

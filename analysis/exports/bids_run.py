@@ -18,7 +18,7 @@ from analysis.readers.bids.columns import (
     event_columns,
     is_clock_time,
 )
-from analysis.readers.sessions import session_fingerprint
+from analysis.readers.formats.sessions import session_fingerprint
 from tracker.errors import FovealError
 from tracker.session.reader import Session
 from tracker.session.stamps import sampling_rate_hz

@@ -9,9 +9,9 @@ import pandas as pd
 
 from analysis.events.detect import check_detector, detect_events
 from analysis.exports.tables import write_csv
-from analysis.readers.options import ReadOptions
-from analysis.readers.recording import Recording
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from analysis.readers.recording import Recording
+from analysis.readers.recording.recording import Recording
 from tracker.wording import counted
 
 _SESSION_FACTS = (

@@ -130,7 +130,7 @@ def _with_replay(
     study: Study, request: Request, info: SessionInfo, warn: Callable[[str], None]
 ) -> tuple[Request, SessionInfo]:
     """Replayed gaze is in the pixels of the screen that it was recorded on, so that screen is the session's."""
-    from analysis.readers.recordings import read_recordings
+    from analysis.readers.files import read_recordings
 
     assert request.replay is not None
     recordings = [found for found in read_recordings(request.replay, request.screen_fields) if found.samples]

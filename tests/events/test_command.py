@@ -3,7 +3,7 @@ import errno
 import pandas as pd
 import pytest
 
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
 from tests.events.recordings import STOPS, during, lose, scanpath, write_session
 
 SCREEN = "--screen-px", "1920x1080", "--screen-mm", "528x297", "--distance-mm", "650"

@@ -6,7 +6,7 @@ import pytest
 from analysis.events.detect import DETECTORS, detect_events
 from analysis.events.trials import session_events
 from analysis.gaze.density import density_map
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
 from tests.events.recordings import STOPS, during, gaze_rows, lose, of_type, scanpath, write_session
 from tracker.session.stamps import sampling_rate_hz
 

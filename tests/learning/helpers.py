@@ -6,7 +6,7 @@ from PIL import Image
 
 from analysis.learning.task import Task
 from analysis.learning.viewing import Viewing
-from analysis.readers.importer import import_files
+from analysis.readers.importing.importer import import_files
 from tracker.study.folder import Study, open_study
 from tracker.study.manifest import VALENCE_CLASSES, Manifest, Norms, Picture
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analysis.events.trials import session_events
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
 from tests.protocol.bench import make_study
 from tracker.session.reader import Session
 from tracker.study.screen import Screen

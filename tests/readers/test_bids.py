@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from analysis.exports.bids import ON_REQUEST, export_bids, subject_labels
-from analysis.readers.importer import import_files
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
+from analysis.readers.importing.importer import import_files
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, contents, pro_lab_rows
 from tracker.errors import FovealError
 from tracker.participants.private import PrivateAnswers, write_private

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.tables import sources
 from tests.readers.tables import SCREEN, as_text, pro_lab_rows, sdk_dictionaries, without
 from tracker.study.screen import Placement

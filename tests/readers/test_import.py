@@ -10,8 +10,8 @@ import tempfile
 import h5py
 import pytest
 
-from analysis.readers.importer import import_files, read_files
-from analysis.readers.options import NeedsAnswer, ReadOptions
+from analysis.readers.importing.importer import import_files, read_files
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from tests.readers.tables import (
     FIXATIONS,
     FLAGS,

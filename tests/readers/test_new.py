@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from analysis.readers.norms import ScaleNeeded, parse_scale, read_norms
+from analysis.readers.norms.reader import ScaleNeeded, parse_scale, read_norms
 from tests.readers.tables import FLAGS, contents, draw_pictures
 from tracker.errors import FovealError
 from tracker.study.folder import open_study

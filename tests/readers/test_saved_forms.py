@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.readers.norms import read_norms
-from analysis.readers.recordings import read_recordings
+from analysis.readers.files import read_recordings
+from analysis.readers.norms.reader import read_norms
 from analysis.readers.tables import sources
 from analysis.readers.tables.cells import parse_number
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, pro_lab_rows

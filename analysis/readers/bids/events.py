@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.readers.bids.columns import event_columns, is_clock_time
-from analysis.readers.stimuli import Showing, trial_rows
+from analysis.readers.recording.trials import Showing, trial_rows
 from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
 from tracker.session.tables import blank_rows

@@ -12,12 +12,12 @@ import numpy as np
 
 from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_TABLES, OWN_VERSION, PHYSIO, RECORDED_EYES
 from analysis.readers.bids.events import read_event_tables, read_tsv, rows_from
-from analysis.readers.formats import BIDS
-from analysis.readers.layout import Column, Layout
-from analysis.readers.options import ReadOptions
-from analysis.readers.pieces import Piece, spooled
-from analysis.readers.recording import Recording
-from analysis.readers.samples import read_samples
+from analysis.readers.columns.formats import BIDS
+from analysis.readers.columns.layout import Column, Layout
+from analysis.readers.columns.samples import read_samples
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.pieces import Piece, spooled
+from analysis.readers.recording.recording import Recording
 from analysis.readers.tables.cells import name_key
 from analysis.readers.tables.table import headerless_table
 from tracker.errors import FovealError

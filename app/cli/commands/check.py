@@ -25,8 +25,8 @@ def command(
     distance_mm: DistanceMm = None,
 ) -> None:
     """Summarise a gaze file: its samples, rate, loss and trials."""
-    from analysis.readers.options import ReadOptions
-    from analysis.readers.recordings import read_recordings
+    from analysis.readers.files import read_recordings
+    from analysis.readers.recording.options import ReadOptions
     from analysis.readers.summary import describe_gaze, summarise
 
     given, options = screen_fields(screen_px, screen_mm, distance_mm), ReadOptions(parse_columns(columns), time_unit)

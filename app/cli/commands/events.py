@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Detect fixations, saccades and blinks in gaze files."""
     from analysis.exports.events import write_events
-    from analysis.readers.options import ReadOptions
+    from analysis.readers.recording.options import ReadOptions
 
     if out.is_dir() or out.suffix.lower() == ".h5":
         raise FovealError(f"{out} is a folder or a session's name. Give --out a file name such as events.csv.")

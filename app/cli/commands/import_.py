@@ -27,8 +27,8 @@ def command(
     picture_px: Annotated[str | None, typer.Option(metavar="WxH", help="The size of pictures with no file.")] = None,
 ) -> None:
     """Turn Tobii exports, plain sample or fixation tables, or a BIDS data set into sessions."""
-    from analysis.readers.importer import import_files
-    from analysis.readers.options import ReadOptions
+    from analysis.readers.importing.importer import import_files
+    from analysis.readers.recording.options import ReadOptions
     from tracker.study.folder import open_study
 
     study = open_study(folder)

@@ -38,7 +38,7 @@ def command(
 
     table = None
     if norms is not None:
-        from analysis.readers.norms import parse_scale, read_norms
+        from analysis.readers.norms.reader import parse_scale, read_norms
 
         table = read_norms(norms, None if scale is None else parse_scale(scale))
     elif scale is not None:

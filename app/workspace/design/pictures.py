@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QStackedLayout, QWidget
 
-from analysis.readers.norms import ScaleNeeded, parse_scale, read_norms
+from analysis.readers.norms.reader import ScaleNeeded, parse_scale, read_norms
 from analysis.report.content import CLASS_COLOURS
 from app.workspace.design.edits import Edit, Edits
 from app.workspace.page import Context

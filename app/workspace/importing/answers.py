@@ -7,8 +7,8 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from analysis.readers.layout import Layout
-from analysis.readers.options import ROLES, ReadOptions
+from analysis.readers.columns.layout import Layout
+from analysis.readers.recording.options import ROLES, ReadOptions
 from app.workspace.widgets.basics import Choice, Label, row
 
 _AS_FOUND = "As the file says"

@@ -8,10 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from analysis.readers.importer import ImportResult, import_recordings
-from analysis.readers.layout import Layout
-from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.preview import Preview, open_questions, preview_files, preview_in_study, preview_layout
+from analysis.readers.columns.layout import Layout
+from analysis.readers.importing.importer import ImportResult, import_recordings
+from analysis.readers.importing.preview import Preview, open_questions, preview_files, preview_in_study, preview_layout
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from app.workspace.importing.answers import Answers
 from app.workspace.importing.rows import FirstRows
 from app.workspace.tasks import Tasks

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
-from analysis.readers.layout import Layout
-from analysis.readers.options import ROLES
+from analysis.readers.columns.layout import Layout
+from analysis.readers.recording.options import ROLES
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 40, 150, 60
 

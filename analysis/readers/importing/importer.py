@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.messages import is_message_table, unclaimed
-from analysis.readers.options import ReadOptions
-from analysis.readers.placing import Placer, with_named_pictures
-from analysis.readers.recording import Recording
-from analysis.readers.recordings import is_bids, is_session, read_as_written
-from analysis.readers.sessions import session_fingerprint
+from analysis.readers.columns.messages import is_message_table, unclaimed
+from analysis.readers.files import is_bids, is_session, read_as_written
+from analysis.readers.formats.sessions import session_fingerprint
+from analysis.readers.importing.placing import Placer, with_named_pictures
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.files import safe_stem, sync_folder
 from tracker.models import validated

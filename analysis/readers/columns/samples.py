@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.readers.clocks import Stamps, sample_unit
-from analysis.readers.formats import PLACEMENT, SAMPLES, STUDIO_OLD
-from analysis.readers.gaze_rows import gaze_rows, screen_scale
-from analysis.readers.layout import Layout
-from analysis.readers.options import ReadOptions
-from analysis.readers.pieces import Piece, spooled
-from analysis.readers.recording import Recording
-from analysis.readers.stimuli import Timeline
+from analysis.readers.columns.clocks import Stamps, sample_unit
+from analysis.readers.columns.formats import PLACEMENT, SAMPLES, STUDIO_OLD
+from analysis.readers.columns.gaze_rows import gaze_rows, screen_scale
+from analysis.readers.columns.layout import Layout
+from analysis.readers.columns.timeline import Timeline
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.pieces import Piece, spooled
+from analysis.readers.recording.recording import Recording
 from analysis.readers.tables.blocks import Batch, vector_parts
 from analysis.readers.tables.cells import is_missing, name_key, number_or_nan
 from tracker.errors import FovealError

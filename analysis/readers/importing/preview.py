@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.readers.importer import prepare, read_files
-from analysis.readers.layout import Layout, draft_layout
-from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.recording import Recording
-from analysis.readers.recordings import is_bids, is_session
+from analysis.readers.columns.layout import Layout, draft_layout
+from analysis.readers.files import is_bids, is_session
+from analysis.readers.importing.importer import prepare, read_files
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording.recording import Recording
 from analysis.readers.summary import describe_gaze, summarise
 from tracker.errors import FovealError
 from tracker.progress import Progress

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.readers.options import NeedsAnswer
-from analysis.readers.pieces import Piece
+from analysis.readers.recording.options import NeedsAnswer
+from analysis.readers.recording.pieces import Piece
 from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES, TABLES, blank_rows
 

@@ -4,11 +4,11 @@ import hashlib
 
 import numpy as np
 
-from analysis.readers.clocks import unit_that_fits
-from analysis.readers.layout import Layout
-from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.recording import Recording
-from analysis.readers.stimuli import Showing, trial_rows
+from analysis.readers.columns.clocks import unit_that_fits
+from analysis.readers.columns.layout import Layout
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording.recording import Recording
+from analysis.readers.recording.trials import Showing, trial_rows
 from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
 from tracker.progress import Progress

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.readers.layout import Layout
+from analysis.readers.columns.layout import Layout
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import number_or_nan, validity_code
 from tracker.session.tables import EYES, blank_rows

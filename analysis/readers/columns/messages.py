@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.formats import MESSAGE_EDGES, MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES, PLACEMENT
-from analysis.readers.layout import draft_layout
-from analysis.readers.options import ReadOptions
-from analysis.readers.recording import Recording
-from analysis.readers.stimuli import Event, Showing, showings_of, trial_rows
+from analysis.readers.columns.formats import MESSAGE_EDGES, MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES, PLACEMENT
+from analysis.readers.columns.layout import draft_layout
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.recording import Recording
+from analysis.readers.recording.trials import Event, Showing, showings_of, trial_rows
 from analysis.readers.tables.cells import number_or_nan
 from tracker.errors import FovealError
 

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from pathlib import Path
 
-from analysis.readers.recording import Recording
+from analysis.readers.recording.recording import Recording
 from tracker.session.reader import Session
 
 SESSION_FORMAT = "Foveal session"

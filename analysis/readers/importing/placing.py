@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.options import NeedsAnswer, ReadOptions
-from analysis.readers.recording import Recording
-from analysis.readers.stimuli import stored_name
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording.recording import Recording
+from analysis.readers.recording.trials import stored_name
 from tracker.errors import FovealError
 from tracker.study.manifest import Manifest, Picture
 from tracker.study.picture_names import NameMatcher

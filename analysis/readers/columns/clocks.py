@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analysis.readers.layout import Layout
-from analysis.readers.options import MICROSECONDS, NeedsAnswer, ReadOptions
+from analysis.readers.columns.layout import Layout
+from analysis.readers.recording.options import MICROSECONDS, NeedsAnswer, ReadOptions
 from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.readers.formats import FIXATIONS, FORMATS, SAMPLES, WRONG_KINDS, Format, Names, Points
-from analysis.readers.options import NeedsAnswer, ReadOptions
+from analysis.readers.columns.formats import FIXATIONS, FORMATS, SAMPLES, WRONG_KINDS, Format, Names, Points
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import clean_text, is_missing, name_key, validity_code
 from analysis.readers.tables.table import Table, open_table

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from analysis.readers.options import ReadOptions
-from analysis.readers.recording import Recording
+from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.recording import Recording
 from analysis.readers.tables.sources import first_bytes
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
@@ -31,7 +31,7 @@ def read_as_written(
 ) -> list[Recording]:
     """The recordings with no geometry but the file's own. Each kind's reader loads only when it is needed."""
     if is_session(path):
-        from analysis.readers.sessions import read_session
+        from analysis.readers.formats.sessions import read_session
 
         recordings = [read_session(path)]
     elif is_bids(path):
@@ -63,10 +63,10 @@ def is_bids(path: Path) -> bool:
 def _read_table(
     path: Path, options: ReadOptions, progress: Progress, message_tables: Sequence[Path]
 ) -> list[Recording]:
-    from analysis.readers.fixations import read_fixations
-    from analysis.readers.layout import read_layout
-    from analysis.readers.messages import attach_messages
-    from analysis.readers.samples import read_samples
+    from analysis.readers.columns.fixations import read_fixations
+    from analysis.readers.columns.layout import read_layout
+    from analysis.readers.columns.messages import attach_messages
+    from analysis.readers.columns.samples import read_samples
 
     layout = read_layout(path, options)
     if layout.format.kind == "messages":
