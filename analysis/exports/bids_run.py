@@ -19,6 +19,7 @@ from analysis.readers.bids.columns import (
     is_clock_time,
 )
 from analysis.readers.formats.sessions import session_fingerprint
+from tracker.devices.drivers import DRIVERS
 from tracker.errors import FovealError
 from tracker.session.reader import Session
 from tracker.session.stamps import sampling_rate_hz
@@ -93,7 +94,7 @@ def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
         "StartTime": 0,
         "Columns": list(columns),
         "TaskName": run.task.replace("-", " "),
-        "Manufacturer": {"tobii": "Tobii", "simulated": "Foveal (simulated)"}.get(info.source),
+        "Manufacturer": DRIVERS[info.source].manufacturer if info.source in DRIVERS else None,
         "ManufacturersModelName": info.device.model if info.source != "replay" else "",
         "SoftwareVersions": ", ".join(filter(None, (info.device.firmware, info.device.sdk))),
         "DeviceSerialNumber": info.device.serial_number if "serial-numbers" in run.include else "",

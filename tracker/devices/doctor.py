@@ -6,7 +6,6 @@ import re
 import sys
 import tempfile
 import time
-from importlib.metadata import PackageNotFoundError, version
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -14,8 +13,8 @@ from tracker import VERSION
 from tracker.channel import Channel, start_process, stop_process
 from tracker.devices.base import TrackerSpec
 from tracker.devices.checkup import Finding, listen
+from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS
 from tracker.devices.registry import make_tracker
-from tracker.devices.tobii.sdks import sdks_to_try
 from tracker.devices.tobii.tracker import TobiiTracker
 from tracker.errors import FovealError
 from tracker.session.disk import free_bytes, space_problem
@@ -36,18 +35,12 @@ def check_system() -> Finding:
 
 
 def check_sdk(spec: TrackerSpec | None) -> Finding:
-    """Loads no SDK."""
+    """Of the chosen tracker, or else of the default one. Loads no SDK."""
+    driver = DRIVERS[spec.source] if spec else DEFAULT_DRIVER
     try:
-        names = sdks_to_try(spec.sdk if spec else None)
+        return Finding("sdk", "ok", driver.describe_sdk(spec.sdk if spec else None))
     except FovealError as error:
-        return Finding("sdk", "problem" if spec and spec.source == "tobii" else "warning", str(error))
-    packages = []
-    for package in ("tobii-research", "tittapy"):
-        try:
-            packages.append(f"{package} {version(package)}")
-        except PackageNotFoundError:
-            packages.append(f"no {package}")
-    return Finding("sdk", "ok", f"{', '.join(packages)}. Foveal would use {', then '.join(names)}.")
+        return Finding("sdk", "problem" if spec else "warning", str(error))
 
 
 def check_tracker(spec: TrackerSpec, screen: Screen | None, seconds: float) -> list[Finding]:

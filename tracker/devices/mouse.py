@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from tracker.devices.base import Clock
+from tracker.devices.base import Clock, TrackerSpec
 from tracker.devices.none import NoTracker
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
 from tracker.session.tables import EYES, blank_rows
-from tracker.study.screen import Point
+from tracker.study.screen import Point, Screen
 
 DEFAULT_RATE_HZ, MAX_RATE_HZ = 60, 1200
 _WAIT_FOR_WINDOW_US = 30_000  # Positions come from another process, a little after their stamps.
@@ -52,3 +52,7 @@ class MouseTracker(NoTracker):
         del self._times_us[: latest[-1]], self._positions[: latest[-1]]
         self._given = due
         return {"gaze": rows}
+
+
+def build(spec: TrackerSpec, screen: Screen, clock: Clock | None) -> MouseTracker:
+    return MouseTracker(spec.rate_hz, clock)

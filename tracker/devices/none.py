@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tracker.devices.base import Clock, Head, Scene, Step, StepResult, local_us
+from tracker.devices.base import Clock, Head, Scene, Step, StepResult, TrackerSpec, local_us
 from tracker.session.info import DeviceInfo, Source
+from tracker.study.screen import Screen
 
 
 class NoTracker:
@@ -44,3 +45,7 @@ class NoTracker:
 
     def close(self) -> None:
         pass
+
+
+def build(spec: TrackerSpec, screen: Screen, clock: Clock | None) -> NoTracker:
+    return NoTracker(clock)

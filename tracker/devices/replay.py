@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from tracker.devices.base import Clock
+from tracker.devices.base import Clock, TrackerSpec
 from tracker.devices.none import NoTracker
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
 from tracker.session.stamps import sampling_rate_hz
+from tracker.study.screen import Screen
 
 
 class ReplayTracker(NoTracker):
@@ -43,3 +44,7 @@ class ReplayTracker(NoTracker):
 
     def ended(self) -> bool:
         return self._given == len(self._gaze)
+
+
+def build(spec: TrackerSpec, screen: Screen, clock: Clock | None) -> ReplayTracker:
+    return ReplayTracker(spec.replay, clock)

@@ -20,6 +20,7 @@ from analysis.readers.recording.pieces import Piece, spooled
 from analysis.readers.recording.recording import Recording
 from analysis.readers.tables.cells import name_key
 from analysis.readers.tables.table import headerless_table
+from tracker.devices.drivers import is_hardware
 from tracker.errors import FovealError
 from tracker.models import read_json
 from tracker.parallel import THREADS, in_threads
@@ -179,7 +180,7 @@ def _restore(recording: Recording, own: dict[str, Any], prefix: Path) -> None:
     recording.fingerprint = str(own["fingerprint"])
     recording.info = {key: value for key, value in own["info"].items() if key in (*OWN_INFO, "started_utc")}
     recording.eyes = recording.info["eyes"]
-    if recording.info["source"] == "tobii":  # The other sources say that the gaze is no real participant's.
+    if is_hardware(recording.info["source"]):  # The other sources say that the gaze is no real participant's.
         recording.info["source"] = "imported"
     recording.tables |= {table: rows_from(table, own[table]) for table in OWN_TABLES if table in own}
     if (fixations := prefix.with_name(f"{prefix.name}_beh.tsv")).is_file():

@@ -17,13 +17,11 @@ from analysis.report.sections.quality import candidate_trials, exclusions_summar
 from analysis.report.wording import listing, number, percent
 from analysis.results.effects import compared_groups
 from tracker import VERSION
+from tracker.devices.drivers import DRIVERS, is_hardware
 from tracker.wording import counted
 
 _SOURCES = {
-    "tobii": "a Tobii tracker",
-    "simulated": "Foveal's simulated tracker",
-    "mouse": "the mouse pointer",
-    "replay": "a replayed recording",
+    **{driver.name: driver.in_methods for driver in DRIVERS.values()},
     "imported": "a tracker that the imported files do not name",
 }
 
@@ -99,7 +97,7 @@ def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -
         return sentences or ["No gaze was recorded."]
     devices = [
         _SOURCES.get(source, source)
-        if (source != "tobii" and source != "imported") or not device
+        if (not is_hardware(source) and source != "imported") or not device
         else f"a {device}{f' (firmware {firmware})' if firmware else ''}"
         for source, device, firmware in tracked[["source", "device", "firmware"]].drop_duplicates().to_numpy()
     ]

@@ -1,22 +1,26 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from app.cli.commands.display_test import Monitor
 from app.cli.options import AsJson
+from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS
 from tracker.errors import FovealError
 
 if TYPE_CHECKING:
     from tracker.devices.checkup import Finding
+    from tracker.session.info import Source
     from tracker.study.screen import Screen
+
+CHECKABLE = [driver.name for driver in DRIVERS.values() if driver.calibrates]
 
 
 def command(
     study: Annotated[Path | None, typer.Argument(metavar="STUDY", help="Check this study's screen and disk.")] = None,
     tracker: Annotated[
-        str | None, typer.Option(metavar="tobii|simulated", help="Connect to this tracker. Default: look for none.")
+        str | None, typer.Option(metavar="|".join(CHECKABLE), help="Connect to this tracker. Default: look for none.")
     ] = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Set this sampling rate first.")] = None,
     device: Annotated[str | None, typer.Option(metavar="SERIAL|ADDRESS", help="Which Tobii, of several.")] = None,
@@ -33,16 +37,19 @@ def command(
     from tracker.devices.checkup import Finding
     from tracker.study.folder import open_study
 
-    if tracker not in (None, "tobii", "simulated"):
-        raise FovealError(f"The doctor cannot check a tracker called {tracker!r}. Choose tobii or simulated.")
-    if tracker != "tobii" and (device or licence or sdk):
-        raise FovealError("--device, --licence and --sdk are for a Tobii. Add --tracker tobii.")
+    if tracker is not None and tracker not in CHECKABLE:
+        raise FovealError(f"The doctor cannot check a tracker called {tracker!r}. Choose {' or '.join(CHECKABLE)}.")
+    for option, value in {"device": device, "licence": licence, "sdk": sdk}.items():
+        if value and (tracker is None or option not in DRIVERS[tracker].options):
+            raise FovealError(f"--{option} is for a real tracker. Add --tracker {DEFAULT_DRIVER.name}.")
     screen = None if study is None else open_study(study).manifest.screen
-    spec = TrackerSpec("tobii" if tracker == "tobii" else "simulated", rate, device, licence, sdk)
+    spec = None if tracker is None else TrackerSpec(cast("Source", tracker), rate, device, licence, sdk)
 
     findings = [doctor.check_system(), doctor.check_sdk(spec)]
-    if tracker is None:
-        findings.append(Finding("device", "skipped", "Add --tracker tobii to look for a Tobii and check it."))
+    if spec is None:
+        findings.append(
+            Finding("device", "skipped", f"Add --tracker {DEFAULT_DRIVER.name} to look for one and check it.")
+        )
     elif findings[-1].level != "problem":
         typer.echo(f"Sit in front of the tracker and look at the screen for {seconds:g} s…", err=True)
         findings += doctor.check_tracker(spec, screen, seconds)

@@ -7,9 +7,8 @@ import typer
 
 from app.cli.commands.display_test import Monitor, Renderer, RendererName
 from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, StudyFolder, screen_fields
+from tracker.devices.drivers import DEFAULT_DRIVER, TRACKER_CHOICES, parse_tracker
 from tracker.errors import FovealError
-
-TRACKERS = "tobii|simulated|mouse|none|replay:FILE"
 
 
 class Eye(str, Enum):
@@ -22,7 +21,10 @@ def command(
     study: StudyFolder,
     participant: Annotated[str | None, typer.Option(metavar="ID", help="An unfinished ID is resumed.")] = None,
     tracker: Annotated[
-        str | None, typer.Option(metavar=TRACKERS, help="Default: tobii, and simulated in a preview.")
+        str | None,
+        typer.Option(
+            metavar="|".join(TRACKER_CHOICES), help=f"Default: {DEFAULT_DRIVER.name}, and simulated in a preview."
+        ),
     ] = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="The sampling rate.")] = None,
     trials: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run only N trials, practice aside.")] = None,
@@ -53,13 +55,11 @@ def command(
     opened = open_study(study)
     if participant is None and not preview:
         raise FovealError("A session needs the participant's ID. Add --participant ID.")
-    source, _, file = (tracker or ("simulated" if preview else "tobii")).partition(":")
-    if source not in ("tobii", "simulated", "mouse", "none", "replay") or (source == "replay") != bool(file):
-        raise FovealError(f"There is no tracker called {tracker!r}. Choose from {TRACKERS.replace('|', ', ')}.")
+    driver, replay = parse_tracker(tracker or ("simulated" if preview else DEFAULT_DRIVER.name))
     request = Request(
         "preview" if participant is None else participant,
-        TrackerSpec(source, rate, device=device, licence=licence, sdk=sdk, profile=profile),  # type: ignore[arg-type]
-        replay=Path(file).expanduser() if file else None,
+        TrackerSpec(driver.name, rate, device=device, licence=licence, sdk=sdk, profile=profile),  # type: ignore[arg-type]
+        replay=replay,
         trials=trials,
         pilot=pilot,
         autopilot=autopilot,

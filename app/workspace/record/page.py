@@ -96,7 +96,7 @@ class RecordPage(Page):
         self.start.setText("Resume" if resuming else "Start")
         self.start.setEnabled(not obstacle)
         self.hint.setText(obstacle or (f"Goes on after a new calibration, with {resuming} to go." if resuming else ""))
-        self._tests[0].setEnabled(not self.child.running and self.setup.tracker.value() in ("tobii", "simulated"))
+        self._tests[0].setEnabled(not self.child.running and self.setup.driver.calibrates)
         self._tests[1].setEnabled(not self.child.running)
 
     def _suggest_id(self) -> None:

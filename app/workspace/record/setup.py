@@ -10,15 +10,10 @@ from app.participant.monitors import describe_monitors
 from app.workspace.preferences import Preferences
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, button, framed, row
+from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option
 from tracker.errors import FovealError
 
-TRACKERS = {
-    "tobii": "Tobii",
-    "simulated": "Simulated observer",
-    "mouse": "The mouse, in place of gaze",
-    "replay": "Replay of a gaze file",
-    "none": "None (ratings only)",
-}
+TRACKERS = {driver.name: driver.label for driver in DRIVERS.values()}
 EYES = {"both": "Both", "left": "Left only", "right": "Right only"}
 
 
@@ -54,18 +49,17 @@ class Setup(QWidget):
         self._remembered = {"record/device": self.device, "record/licence": self.licence}
         for key, line in self._remembered.items():
             line.setText(preferences.text(key))
-        self.tracker.set_value(preferences.text("record/tracker", "tobii"))
+        self.tracker.set_value(preferences.text("record/tracker", DEFAULT_DRIVER.name))
         licence, replay = self._with_browse(self.licence), self._with_browse(self.replay)
-        self._only_for: dict[QWidget, tuple[str, ...]] = {
-            self.rate: ("tobii", "simulated", "mouse"),
-            self.device: ("tobii",),
-            licence: ("tobii",),
-            replay: ("replay",),
-            self.eyes: ("tobii", "simulated"),
+        self._options: dict[Option, QWidget] = {
+            "rate": self.rate,
+            "device": self.device,
+            "licence": licence,
+            "file": replay,
         }
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        for control in (self.participant, self.tracker, *self._only_for, self.monitor, self.trials):
+        for control in (self.participant, self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
             self._form.addRow(control.accessibleName(), control)
         self._form.addRow(self.console)
         self._form.addRow(self.pilot)
@@ -78,15 +72,18 @@ class Setup(QWidget):
         self._list_monitors()
         self._adapt()
 
+    @property
+    def driver(self) -> Driver:
+        return DRIVERS[self.tracker.value()]
+
     def tracker_arguments(self) -> list[str]:
-        source = self.tracker.value()
-        if source == "replay":
+        driver = self.driver
+        if "file" in driver.options:
             if not self.replay.text().strip():
                 raise FovealError("Choose the gaze file to replay.")
-            return [f"--tracker=replay:{_absolute(self.replay)}"]
-        options = {"tracker": source, "rate": source in self._only_for[self.rate] and self.rate.value()}
-        if source == "tobii":
-            options |= {"device": self.device.text().strip(), "licence": _absolute(self.licence)}
+            return [f"--tracker={driver.name}:{_absolute(self.replay)}"]
+        values = {"rate": self.rate.value(), "device": self.device.text().strip(), "licence": _absolute(self.licence)}
+        options = {"tracker": driver.name} | {name: value for name, value in values.items() if name in driver.options}
         return [f"--{name}={value}" for name, value in options.items() if value]
 
     def monitor_arguments(self) -> list[str]:
@@ -101,7 +98,7 @@ class Setup(QWidget):
             f"--participant={self.participant.text().strip()}",
             *self.tracker_arguments(),
             *self.monitor_arguments(),
-            *[f"--eye={self.eyes.value()}"] * (self.tracker.value() in self._only_for[self.eyes]),
+            *[f"--eye={self.eyes.value()}"] * self.driver.calibrates,
             *[f"--trials={self.trials.value()}"] * bool(self.trials.value()),
             *["--pilot"] * self.pilot.isChecked(),
             *["--no-console"] * (not self.console.isChecked()),
@@ -124,8 +121,9 @@ class Setup(QWidget):
         self._form.setRowVisible(self.console, len(monitors) > 1)
 
     def _adapt(self, *_: object) -> None:
-        for control, sources in self._only_for.items():
-            self._form.setRowVisible(control, self.tracker.value() in sources)
+        for option, control in self._options.items():
+            self._form.setRowVisible(control, option in self.driver.options)
+        self._form.setRowVisible(self.eyes, self.driver.calibrates)
         self.changed.emit()
 
 

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 
 from tracker.devices.tobii.calls import bounded
@@ -38,6 +39,17 @@ def sdks_to_try(wanted: str | None) -> list[str]:
             raise FovealError(f"tobii-research exists only for Python 3.10, and this is {python}. Use --sdk titta-v2.")
         raise FovealError(f"{wanted or 'A Tobii SDK'} is not installed for this {python}. {_INSTALL}")
     return names[:1] if names[0] == "tobii-research" else names
+
+
+def describe_sdks(wanted: str | None) -> str:
+    names = sdks_to_try(wanted)
+    packages = []
+    for package in ("tobii-research", "tittapy"):
+        try:
+            packages.append(f"{package} {version(package)}")
+        except PackageNotFoundError:
+            packages.append(f"no {package}")
+    return f"{', '.join(packages)}. Foveal would use {', then '.join(names)}."
 
 
 def load_sdk(name: str) -> Sdk:

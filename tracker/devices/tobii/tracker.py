@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from tracker.devices.base import Head, Scene, Step, StepResult, TrackerSpec, clock_offset_us, local_us
+from tracker.devices.base import Clock, Head, Scene, Step, StepResult, TrackerSpec, clock_offset_us, local_us
 from tracker.devices.display_area import display_area_problem
 from tracker.devices.positioning import head_of_sample
 from tracker.devices.tobii.calibration import Calibrator
@@ -226,3 +226,7 @@ class TobiiTracker:
 
     def _notice(self, kind: str, detail: str) -> None:
         self._arrived["notices"].append(make_row("notices", time_us=self.now_us(), kind=kind, detail=detail))
+
+
+def build(spec: TrackerSpec, screen: Screen, clock: Clock | None) -> TobiiTracker:
+    return TobiiTracker(spec, screen)
