@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from analysis.learning.classify import classify
-from analysis.learning.experiments import make_bench
+from analysis.learning.experiments import make_evaluation
 from analysis.learning.inference import Score, score_votes
 from analysis.learning.inputs import Inputs
 from analysis.learning.request import Request
-from analysis.learning.tables import interval_text
 from analysis.readers.importing.importer import import_files
 from analysis.readers.norms.reader import read_norms
+from analysis.report.classifiers.tables import interval_text
 from analysis.report.wording import percent
 from benchmarks.common import DATA
 from tracker.errors import FovealError
@@ -49,12 +49,12 @@ def public_study(name: str, parent: Path) -> Study:
 def unseen_third(study: Study) -> Score:
     """Train on the two thirds of EMOd on which the `gaze` set was developed, and test once on the rest."""
     inputs, request = Inputs(study), Request(features=["gaze"])
-    bench = make_bench(inputs, request, "valence", ["gaze"], inputs.labelled(request, "valence"))
-    count = len(bench.pictures)
+    evaluation = make_evaluation(inputs, request, "valence", ["gaze"], inputs.labelled(request, "valence"))
+    count = len(evaluation.pictures)
     developed, unseen = np.split(np.random.default_rng(0).permutation(count), [count * 2 // 3])
-    member = bench.trainer.train(("gaze",), developed, bench.task.take(developed), [0])
-    predicted = member.fit.machine.scores(bench.trainer.vectors(member.states, unseen)).argmax(axis=1)
-    return score_votes(bench.task.take(unseen), np.eye(3)[predicted], 1)
+    member = evaluation.trainer.train(("gaze",), developed, evaluation.labelling.take(developed), [0])
+    predicted = member.fit.machine.scores(evaluation.trainer.vectors(member.states, unseen)).argmax(axis=1)
+    return score_votes(evaluation.labelling.take(unseen), np.eye(3)[predicted], 1)
 
 
 def cell(score: Score | None) -> str:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.learning.labelling import Labelling
+from analysis.learning.predictors import Predictors
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.sources import Source
-from analysis.learning.task import Task
 from analysis.learning.training import Trainer
 from analysis.learning.validation import score_experiment
 from analysis.statistics.anova import ALPHA
@@ -25,13 +25,13 @@ CASES = [
 ]
 
 
-def null_case(count: int, features: int, group_size: int, rng: np.random.Generator) -> tuple[Source, Task]:
-    source, task = generated(count // group_size, rng, features)
-    while task.sizes.min() * group_size < 15:
-        source, task = generated(count // group_size, rng, features)
+def null_case(count: int, features: int, group_size: int, rng: np.random.Generator) -> tuple[Predictors, Labelling]:
+    predictors, labelling = generated(count // group_size, rng, features)
+    while labelling.sizes.min() * group_size < 15:
+        predictors, labelling = generated(count // group_size, rng, features)
     group = np.arange(count) // group_size
-    items = source.items[group] + rng.normal(size=(count, features))
-    return Source(items), replace(task.shuffled(rng).take(group), groups=group if group_size > 1 else None)
+    items = predictors.items[group] + rng.normal(size=(count, features))
+    return Predictors(items), replace(labelling.shuffled(rng).take(group), groups=group if group_size > 1 else None)
 
 
 def main() -> None:
@@ -41,8 +41,10 @@ def main() -> None:
     for name, count, features, group_size in CASES:
         scheme, scores = SCHEMES[name], []
         for seed in range(runs):
-            source, task = null_case(count, features, group_size, rng)
-            scores.append(score_experiment(Trainer({"set": source}, scheme), ("set",), task, scheme.repeats, seed))
+            predictors, labelling = null_case(count, features, group_size, rng)
+            scores.append(
+                score_experiment(Trainer({"set": predictors}, scheme), ("set",), labelling, scheme.repeats, seed)
+            )
         accuracy = np.mean([score.mean_accuracy for score in scores])
         alarms = sum(score.p_value < ALPHA for score in scores)
         held = sum(score.interval[0] <= score.chance <= score.interval[1] for score in scores)

@@ -15,9 +15,9 @@ from skimage import data, graph, segmentation
 from threadpoolctl import threadpool_limits
 
 from analysis.pictures.extraction.extract import write_features
-from analysis.pictures.extraction.jobs import Job, Task, run_job
+from analysis.pictures.extraction.jobs import Job, Unmeasured, run_job
 from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
-from analysis.pictures.features.scene import WORK_PX
+from analysis.pictures.features.working_picture import WORK_PX
 from analysis.pictures.sets import HANDMADE, SETS, chosen_sets
 from benchmarks.common import DATA
 from tracker.study.folder import Study
@@ -34,7 +34,7 @@ def cpu_ms(work: Callable[[Path], object], paths: list[Path]) -> float:
 
 
 def measure(names: tuple[str, ...], path: Path) -> None:
-    run_job(Job([Task(path, "", tuple(chosen_sets(names)))], "#000000"))
+    run_job(Job([Unmeasured(path, "", tuple(chosen_sets(names)))], "#000000"))
 
 
 def plain_scikit_image(path: Path) -> None:

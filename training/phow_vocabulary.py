@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
 from analysis.pictures.features.phow import VOCABULARY_PATH, WORDS, dense_sift
-from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.working_picture import WorkingPicture
 
 # How many views of each are taken.
 PHOTOGRAPHS = {"astronaut": 20, "coffee": 16, "chelsea": 12, "rocket": 10, "camera": 10, "coins": 3}
@@ -19,12 +19,12 @@ DESCRIPTORS_PER_VIEW = 1600
 COMPONENTS = 64
 
 
-def random_view(photograph: Image.Image, rng: np.random.Generator) -> Scene:
+def random_view(photograph: Image.Image, rng: np.random.Generator) -> WorkingPicture:
     side = min(photograph.size) * rng.uniform(0.6, 1)
     left, top = (rng.uniform(0, extent - side) for extent in photograph.size)
     pixels = np.asarray(photograph.crop((left, top, left + side, top + side)))
     pixels = np.rot90(pixels[:, :: rng.choice([1, -1])], int(rng.integers(4)))[..., rng.permutation(3)]
-    return Scene(Image.fromarray(pixels))
+    return WorkingPicture(Image.fromarray(pixels))
 
 
 def main() -> None:

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.learning.content import Groups, content_groups, content_only_votes, named_groups
-from analysis.learning.experiments import Bench, checked_task, correct_table, make_bench
+from analysis.learning.content_groups import ContentGroups, content_groups, content_only_votes, named_groups
+from analysis.learning.experiments import Evaluation, checked_labelling, correct_table, make_evaluation
 from analysis.learning.inference import score_votes
 from analysis.learning.inputs import Inputs
+from analysis.learning.labelling import NotEnoughData
 from analysis.learning.model import save_model
 from analysis.learning.papers import lu_table, require_a_score, tavakoli_table
 from analysis.learning.request import Request
 from analysis.learning.runs import Experiment, Prediction, Run
 from analysis.learning.store import store_run
-from analysis.learning.task import NotEnoughData
 from analysis.learning.validation import score_experiment
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
@@ -43,14 +43,14 @@ def train_and_save(study: Study, request: Request, path: Path, progress: Progres
     """Train on every picture, with the request's sets together."""
     if request.paper:
         raise FovealError("A paper's table holds many classifiers. To save one, name its sets with --features.")
-    save_model(_bench(Inputs(study, progress), request), path)
+    save_model(_evaluation(Inputs(study, progress), request), path)
 
 
-def _bench(inputs: Inputs, request: Request) -> Bench:
+def _evaluation(inputs: Inputs, request: Request) -> Evaluation:
     """Every set is scored on the same pictures, so that the scores can be compared."""
     try:
         labelled = inputs.labelled(request, request.target)
-        checked_task(inputs, request, request.target, labelled)
+        checked_labelling(inputs, request, request.target, labelled)
         inputs.measure_together(request.features)
         pictures = inputs.having(request.features, labelled)
         if len(pictures) < len(labelled):
@@ -58,51 +58,56 @@ def _bench(inputs: Inputs, request: Request) -> Bench:
                 f"{len(labelled) - len(pictures)} of {len(labelled)} rated pictures are left out, "
                 "as they have no analysed gaze or no readable file."
             )
-        return make_bench(inputs, request, request.target, request.features, pictures)
+        return make_evaluation(inputs, request, request.target, request.features, pictures)
     except NotEnoughData as error:
         raise NotEnoughData(" ".join([f"{inputs.study.folder}: {error}", *inputs.notes[-1:]])) from None
 
 
 def _chosen_sets(inputs: Inputs, request: Request) -> Run:
-    bench, together = _bench(inputs, request), tuple(request.features)
+    evaluation = _evaluation(inputs, request)
+    together = tuple(request.features)
     rows = dict.fromkeys([together, *((name,) for name in together)])
     experiments = [Experiment(features=features, target=request.target) for features in rows]
     groups = content_groups(inputs, request.group_by)
     if request.group_by and groups:
         try:
-            votes = bench.score(experiments, groups, f"Classifying, holding out each {groups.name}")
+            votes = evaluation.score(experiments, groups, f"Classifying, holding out each {groups.name}")
         except NotEnoughData as error:
             raise NotEnoughData(f"{inputs.study.folder}: {error} Group by another column.") from None
-        bench.score(experiments, None, "Classifying")
+        evaluation.score(experiments, None, "Classifying")
     else:
-        votes = bench.score(experiments, None, "Classifying")
+        votes = evaluation.score(experiments, None, "Classifying")
         if groups:
-            bench.score_grouped_if_possible(experiments, groups, "Classifying")
-    run = Run(request=request, experiments=experiments, predictions=_predictions(bench, votes[together]))
+            evaluation.score_grouped_if_possible(experiments, groups, "Classifying")
+    run = Run(request=request, experiments=experiments, predictions=_predictions(evaluation, votes[together]))
     if groups:
         run.groups = groups.name
-        run.content_only = score_votes(bench.task, content_only_votes(bench.task, groups.codes(bench.pictures)), 1)
+        run.content_only = score_votes(
+            evaluation.labelling, content_only_votes(evaluation.labelling, groups.codes(evaluation.pictures)), 1
+        )
     if request.permutations:
-        run.permutation_p = _permutation_p(bench, groups if request.group_by else None, run.headline.mean_accuracy)
+        run.permutation_p = _permutation_p(evaluation, groups if request.group_by else None, run.headline.mean_accuracy)
     return run
 
 
-def _predictions(bench: Bench, votes: np.ndarray) -> list[Prediction]:
-    classes = bench.task.classes
+def _predictions(evaluation: Evaluation, votes: np.ndarray) -> list[Prediction]:
+    classes = evaluation.labelling.classes
     return [
         Prediction(picture=name, actual=classes[label], predicted=classes[row.argmax()], share_correct=row[label])
-        for name, label, row in zip(bench.pictures, bench.task.labels, votes, strict=True)
+        for name, label, row in zip(evaluation.pictures, evaluation.labelling.labels, votes, strict=True)
     ]
 
 
-def _permutation_p(bench: Bench, groups: Groups | None, accuracy: float) -> float:
+def _permutation_p(evaluation: Evaluation, groups: ContentGroups | None, accuracy: float) -> float:
     """The share of label shuffles, the real order included, on which the whole procedure does at least as well."""
-    request, task = bench.request, bench.task if groups is None else bench.grouped_task(groups)
-    rng, as_good = np.random.default_rng([request.seed, 3]), 1
+    request = evaluation.request
+    labelling = evaluation.labelling if groups is None else evaluation.grouped_labelling(groups)
+    rng = np.random.default_rng([request.seed, 3])
+    as_good = 1
     for done in range(request.permutations):
-        bench.inputs.progress("Shuffling labels", done, request.permutations)
+        evaluation.inputs.progress("Shuffling labels", done, request.permutations)
         score = score_experiment(
-            bench.trainer, tuple(request.features), task.shuffled(rng), bench.repeats, request.seed
+            evaluation.trainer, tuple(request.features), labelling.shuffled(rng), evaluation.repeats, request.seed
         )
         as_good += score.mean_accuracy >= accuracy - 1e-12
     return as_good / (request.permutations + 1)

@@ -60,9 +60,12 @@ class Posterior:
     def __init__(self, chain: np.ndarray, batch: Batch) -> None:
         kind = batch.terms.dtype
         start, transition, emission = _parts(chain.astype(kind))
-        self.batch, self.moves = batch, np.exp(transition)
+        self.batch = batch
+        self.moves = np.exp(transition)
         shape = (len(batch.running), len(batch.terms), STATES)
-        self.evidence, self.forward, self.backward = np.zeros(shape, kind), np.zeros(shape, kind), np.ones(shape, kind)
+        self.evidence = np.zeros(shape, kind)
+        self.forward = np.zeros(shape, kind)
+        self.backward = np.ones(shape, kind)
         self.log_likelihood = np.zeros(len(batch.terms))
         for step, count in enumerate(batch.running):
             # States first, as NumPy is slow along a short last axis.
@@ -71,7 +74,8 @@ class Posterior:
             evidence = np.exp(np.maximum(log_evidence - peak, _LEAST_LOG))
             joint = evidence * (self.moves.T @ self.forward[step - 1, :count].T if step else np.exp(start)[:, None])
             total = joint.sum(axis=0)
-            self.forward[step, :count], self.evidence[step, :count] = (joint / total).T, (evidence / total).T
+            self.forward[step, :count] = (joint / total).T
+            self.evidence[step, :count] = (evidence / total).T
             self.log_likelihood[:count] += np.log(total) + peak
         for step in range(len(batch.running) - 1, 0, -1):
             count = batch.running[step]
@@ -89,7 +93,8 @@ class Posterior:
         direction, which one more forward-backward pass carries along.
         """
         start, transition, emission = _parts(directions)
-        running, terms = self.batch.running, self.batch.terms
+        running = self.batch.running
+        terms = self.batch.terms
         d_moves = transition * self.moves
         d_log_evidence = (terms @ emission.transpose(0, 2, 1)).transpose(1, 0, 2)
         d_forward = self.forward * d_log_evidence
@@ -119,7 +124,8 @@ def objective(parameters: np.ndarray, batch: Batch, labels: np.ndarray) -> tuple
     `parameters` holds the chain, then the logarithm of the metric.
     """
     chain, log_metric = np.split(parameters, 2)
-    posterior, metric = Posterior(chain, batch), np.exp(log_metric)
+    posterior = Posterior(chain, batch)
+    metric = np.exp(log_metric)
     points = batch.pooling @ posterior.scores * metric
     closeness = 2 * points @ points.T - (points**2).sum(axis=1)
     np.fill_diagonal(closeness, -np.inf)
@@ -148,11 +154,13 @@ def learn_fisher(pictures: Sequence[Sequences], labels: np.ndarray, rng: np.rand
     chosen = np.concatenate([rng.permutation(rows)[:each] for rows in members])
     sample = [[pictures[row][i] for i in rng.permutation(len(pictures[row]))[:MAX_OBSERVERS]] for row in chosen]
     inputs = np.concatenate([sequence for picture in pictures for sequence in picture])
-    centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
+    centre = inputs.mean(axis=0)
+    scale = inputs.std(axis=0) + 1e-6
     batch = Batch(sample, centre, scale, np.float32)  # Twice as fast, and a few steps downhill need no more.
     start = initial_parameters(batch, rng)
     # Bounds keep the exponentials finite, and each emission a Gaussian: its x² weights stay negative.
-    low, high = start - 3, start + 3
+    low = start - 3
+    high = start + 3
     _parts(high[: len(start) // 2])[2][:, len(centre) : -1] = -0.05
     found = minimize(
         objective,

@@ -10,8 +10,16 @@ from analysis.gaze.density import density_map, map_entropy_bits
 from analysis.gaze.iovc import iovc
 from analysis.learning.fisher import encode_fisher, learn_fisher
 from analysis.learning.gaze_set import gaze_measures
-from analysis.learning.sources import Encoder, Scaling, Source, State, column_scales, one_each, standard_scores
-from analysis.learning.task import NotEnoughData
+from analysis.learning.labelling import NotEnoughData
+from analysis.learning.predictors import (
+    Encoder,
+    Parameters,
+    Predictors,
+    Scaling,
+    column_scales,
+    one_each,
+    standard_scores,
+)
 from analysis.learning.viewing import Viewing
 from tracker.progress import Progress, no_progress
 
@@ -28,16 +36,17 @@ class GazeSet:
     encoder: Encoder | None = None
 
 
-def gaze_source(name: str, viewings: list[Viewing], progress: Progress = no_progress) -> Source:
+def gaze_predictors(name: str, viewings: list[Viewing], progress: Progress = no_progress) -> Predictors:
     if name in BLURRED_SETS and any(np.isnan(viewing.sigma_px) for viewing in viewings):
         raise NotEnoughData(
             f"The set {name!r} blurs by a degree, whose size is unknown. Set px_per_degree in the manifest."
         )
-    chosen, items = _SETS[name], []
+    chosen = _SETS[name]
+    items = []
     for done, viewing in enumerate(viewings):
         progress(f"Measuring {name}", done, len(viewings))
         items.append(chosen.measure(viewing))
-    return Source(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
+    return Predictors(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
 
 
 def _measures_and_noise(viewing: Viewing) -> np.ndarray:
@@ -48,7 +57,7 @@ def _measures_and_noise(viewing: Viewing) -> np.ndarray:
     return np.array([whole, (parts[0] - parts[1]) / 2 if parts else np.full_like(whole, np.nan)])
 
 
-def _learn_whitening(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> State:
+def _learn_whitening(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Parameters:
     """Shrink the directions in which a picture's measures depend on who happened to look at it."""
     measures, noise = np.stack(list(items), axis=1)
     mean, weight = column_scales(measures)
@@ -57,7 +66,7 @@ def _learn_whitening(items: np.ndarray, labels: np.ndarray, rng: np.random.Gener
     return {"mean": mean, "weight": weight, "whitening": directions / np.sqrt(variances + NOISE_FLOOR)}
 
 
-def _whiten(items: np.ndarray, state: State) -> np.ndarray:
+def _whiten(items: np.ndarray, state: Parameters) -> np.ndarray:
     return standard_scores(np.array([item[0] for item in items]), state["mean"], state["weight"]) @ state["whitening"]
 
 
@@ -100,10 +109,10 @@ def _sequences(viewing: Viewing) -> list[np.ndarray]:
 def _histogram(bins: int, limits: tuple[float, float] | None = None) -> Encoder:
     """Equal bins over `limits`, else over the training range. Values beyond the range join the outer bins."""
 
-    def learn(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> State:
+    def learn(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Parameters:
         return {"edges": np.histogram_bin_edges(np.concatenate(list(items)), bins, limits)}
 
-    def encode(items: np.ndarray, state: State) -> np.ndarray:
+    def encode(items: np.ndarray, state: Parameters) -> np.ndarray:
         inner = state["edges"][1:-1]
         return np.array([np.bincount(inner.searchsorted(values, "right"), minlength=bins) for values in items])
 

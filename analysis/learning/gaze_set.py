@@ -57,7 +57,8 @@ class _Paths:
 
 def _timing(paths: _Paths) -> Measures:
     bands = _bands(paths.log_duration[np.isfinite(paths.log_duration)], DURATION_BANDS_MS, 0.2)
-    counts, totals = np.bincount(paths.who), np.bincount(paths.who, np.nan_to_num(paths.duration_ms))
+    counts = np.bincount(paths.who)
+    totals = np.bincount(paths.who, np.nan_to_num(paths.duration_ms))
     return (
         _distribution("duration", paths.log_duration, paths.stage)
         | _named("duration_near", DURATION_BANDS_MS, bands)
@@ -67,10 +68,13 @@ def _timing(paths: _Paths) -> Measures:
 
 
 def _movement(paths: _Paths) -> Measures:
-    angle, stage, length = np.angle(paths.step), paths.stage[paths.leaves], paths.log_length
+    angle = np.angle(paths.step)
+    stage = paths.stage[paths.leaves]
+    length = paths.log_length
     chained = np.flatnonzero(np.diff(paths.leaves) == 1)
     turn = angle[chained + 1] - angle[chained]
-    before, after = paths.log_duration[paths.leaves], paths.log_duration[paths.leaves + 1]
+    before = paths.log_duration[paths.leaves]
+    after = paths.log_duration[paths.leaves + 1]
     return (
         _distribution("length", length, stage)
         | _named("downward", STAGES, _means_by(stage, np.sin(angle), len(STAGES)))
@@ -95,7 +99,8 @@ def _movement(paths: _Paths) -> Measures:
 
 def _differences(paths: _Paths) -> Measures:
     """How far observers differ from each other, against how far each varies."""
-    who, count = paths.who, paths.who.max() + 1
+    who = paths.who
+    count = paths.who.max() + 1
     centres = _means_by(who, paths.place.real, count) + 1j * _means_by(who, paths.place.imag, count)
     ranges = np.sqrt(_means_by(who, np.abs(paths.place - centres[who]) ** 2, count))
     paces = _means_by(who, paths.log_duration, count)
@@ -113,7 +118,10 @@ def _pairs(paths: _Paths) -> Measures:
     first, second = np.triu_indices(len(paths.who), 1)
     distance = np.abs(paths.place[first] - paths.place[second])
     own = paths.who[first] == paths.who[second]
-    lag, later, own_distance, other_distance = (second - first)[own], second[own], distance[own], distance[~own]
+    lag = (second - first)[own]
+    later = second[own]
+    own_distance = distance[own]
+    other_distance = distance[~own]
     together = (paths.stage[first] == paths.stage[second])[~own]
     stage = paths.stage[first][~own][together]
     measures = _named("spread", STAGES, np.log(_means_by(stage, other_distance[together], len(STAGES)) + 0.01))
@@ -173,5 +181,6 @@ def _sd(values: np.ndarray) -> float:
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> float:
     known = np.isfinite(a + b)
-    a, b = a[known], b[known]
+    a = a[known]
+    b = b[known]
     return _mean((a - _mean(a)) * (b - _mean(b))) / (_sd(a) * _sd(b))

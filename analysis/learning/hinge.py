@@ -15,22 +15,29 @@ _STEP_SIZES = 0.5 ** np.arange(20)
 
 def hinge_path(gram: np.ndarray, signs: np.ndarray, costs: Sequence[float]) -> Iterator[tuple[np.ndarray, float]]:
     """For each cost, weights and a bias such that the scores are gram @ weights + bias. Each starts from the last."""
-    weights, bias, scores = np.zeros(len(signs)), 0.0, np.zeros(len(signs))
+    weights = np.zeros(len(signs))
+    bias = 0.0
+    scores = np.zeros(len(signs))
     for cost in costs:
         for _ in range(MAX_STEPS):
             inside = signs * scores < 1
             aim, aim_bias = _least_squares(gram, signs, inside, cost) if inside.any() else (0 * weights, bias)
             aim_scores = gram @ aim + aim_bias
             if np.array_equal(signs * aim_scores < 1, inside):
-                weights, bias, scores = aim, aim_bias, aim_scores
+                weights = aim
+                bias = aim_bias
+                scores = aim_scores
                 break
             # Whole steps can go round in a circle, so the step is the one that lowers the objective most.
             sizes = _STEP_SIZES[:, None]
-            tried, tried_scores = weights + sizes * (aim - weights), scores + sizes * (aim_scores - scores)
+            tried = weights + sizes * (aim - weights)
+            tried_scores = scores + sizes * (aim_scores - scores)
             biases = bias + sizes * (aim_bias - bias)
             penalty = (tried * (tried_scores - biases)).sum(axis=1) / 2
             best = (penalty + cost * (np.maximum(0, 1 - signs * tried_scores) ** 2).sum(axis=1)).argmin()
-            weights, bias, scores = tried[best], float(biases[best, 0]), tried_scores[best]
+            weights = tried[best]
+            bias = float(biases[best, 0])
+            scores = tried_scores[best]
         yield weights, bias
 
 
@@ -39,6 +46,7 @@ def _least_squares(gram: np.ndarray, signs: np.ndarray, inside: np.ndarray, cost
     system = gram[inside][:, inside]
     system.flat[:: len(system) + 1] += 1 / (2 * cost)
     for_signs, for_ones = dposv(system.T, np.array([signs[inside], np.ones(len(system))]).T, overwrite_a=True)[1].T
-    weights, bias = np.zeros(len(signs)), float(for_signs.sum() / for_ones.sum())
+    weights = np.zeros(len(signs))
+    bias = float(for_signs.sum() / for_ones.sum())
     weights[inside] = for_signs - bias * for_ones
     return weights, bias

@@ -9,7 +9,7 @@ both the test and the interval use twice the variance that independent pictures 
 import numpy as np
 from scipy import stats
 
-from analysis.learning.task import Task
+from analysis.learning.labelling import Labelling
 from analysis.statistics.anova import ALPHA, holm
 from tracker.models import Model
 
@@ -33,21 +33,22 @@ class Score(Model):
     repeats: int
 
 
-def score_votes(task: Task, votes: np.ndarray, repeats: int) -> Score:
+def score_votes(labelling: Labelling, votes: np.ndarray, repeats: int) -> Score:
     """`votes` is pictures × classes: the share of repeats in which each class was predicted."""
     count, classes = votes.shape
-    truth = np.eye(classes)[task.labels]
-    confusion = truth.T @ votes / task.sizes[:, None]
-    accuracy, chance = float(np.diag(confusion).mean()), 1 / classes
-    weights = 1 / (classes * task.sizes[task.labels])
+    truth = np.eye(classes)[labelling.labels]
+    confusion = truth.T @ votes / labelling.sizes[:, None]
+    accuracy = float(np.diag(confusion).mean())
+    chance = 1 / classes
+    weights = 1 / (classes * labelling.sizes[labelling.labels])
     correct = (votes * truth).sum(axis=1)
 
-    units = np.arange(count) if task.groups is None else np.unique(task.groups, return_inverse=True)[1]
-    errors = np.bincount(units, weights * (correct - np.diag(confusion)[task.labels]))
+    units = np.arange(count) if labelling.groups is None else np.unique(labelling.groups, return_inverse=True)[1]
+    errors = np.bincount(units, weights * (correct - np.diag(confusion)[labelling.labels]))
     freedom = len(errors) - 1
     variance = (errors**2).sum() * len(errors) / freedom
     # The exact variance of the accuracy over all ways to deal these labels to these predictions.
-    null_variance = (votes.var(axis=0, ddof=1) / task.sizes).sum() / classes**2
+    null_variance = (votes.var(axis=0, ddof=1) / labelling.sizes).sum() / classes**2
     spread = np.sqrt(VARIANCE_INFLATION * max(variance, null_variance, 1e-12))
     p_value = float(stats.t.sf((accuracy - chance) / spread, freedom))
 
@@ -60,8 +61,8 @@ def score_votes(task: Task, votes: np.ndarray, repeats: int) -> Score:
         p_corrected=p_value,
         mcnemar_p=_mcnemar(accuracy, chance, balanced_count),
         chance=chance,
-        classes=list(task.classes),
-        class_sizes=task.sizes.tolist(),
+        classes=list(labelling.classes),
+        class_sizes=labelling.sizes.tolist(),
         confusion=confusion.tolist(),
         repeats=repeats,
     )
@@ -82,6 +83,7 @@ def _wilson(share: float, count: float, quantile: float) -> tuple[float, float]:
 
 def _mcnemar(accuracy: float, chance: float, count: float) -> float:
     """Two-sided, against a guesser. Expected counts stand in for one random run of guesses."""
-    only_classifier, only_guesser = count * accuracy * (1 - chance), count * (1 - accuracy) * chance
+    only_classifier = count * accuracy * (1 - chance)
+    only_guesser = count * (1 - accuracy) * chance
     statistic = max(abs(only_classifier - only_guesser) - 1, 0) ** 2 / (only_classifier + only_guesser)
     return float(stats.chi2.sf(statistic, 1))

@@ -9,11 +9,11 @@ import pandas as pd
 
 from analysis.dataset.dataset import Dataset, load_dataset, load_pictures
 from analysis.dataset.settings import load_settings
-from analysis.learning.gaze_features import gaze_source
+from analysis.learning.gaze_features import gaze_predictors
+from analysis.learning.labelling import Labelling, NotEnoughData
+from analysis.learning.predictors import Predictors
 from analysis.learning.request import GAZE_SETS, Request, Target
 from analysis.learning.runs import DETECTED, Run
-from analysis.learning.sources import Source
-from analysis.learning.task import NotEnoughData, Task
 from analysis.learning.viewing import Viewing, viewings_of
 from analysis.pictures.extraction.extract import cached_features, features_fingerprint, picture_features
 from analysis.pictures.extraction.settings import load_feature_settings
@@ -34,19 +34,20 @@ def picture_set_of(name: str) -> str:
     return "constructs" if name in CONSTRUCTS else name
 
 
-def picture_source(name: str, table: pd.DataFrame) -> Source:
+def picture_predictors(name: str, table: pd.DataFrame) -> Predictors:
     if name in CONSTRUCTS:
-        return Source(table[[name]].to_numpy())
-    return Source(table.to_numpy(), "rows" if SETS[name].deep or name == "phow" else "columns")
+        return Predictors(table[[name]].to_numpy())
+    return Predictors(table.to_numpy(), "rows" if SETS[name].deep or name == "phow" else "columns")
 
 
 class Inputs:
     def __init__(self, study: Study, progress: Progress = no_progress, dataset: Dataset | None = None) -> None:
-        self.study, self.progress = study, progress
+        self.study = study
+        self.progress = progress
         self.notes: list[str] = []
         self._settings = dataset.settings if dataset else load_settings(study)
         self._dataset: Dataset | FovealError | None = dataset
-        self._sets: dict[str, tuple[pd.Index, Source] | FovealError] = {}
+        self._sets: dict[str, tuple[pd.Index, Predictors] | FovealError] = {}
         self._fingerprints: dict[str, str] = {}
 
     @property
@@ -74,7 +75,7 @@ class Inputs:
             )
         return viewings
 
-    def feature_set(self, name: str) -> tuple[pd.Index, Source]:
+    def feature_set(self, name: str) -> tuple[pd.Index, Predictors]:
         """The pictures that have this set, and their features. Asking again for a set that failed fails at once."""
         if name not in self._sets:
             try:
@@ -92,9 +93,9 @@ class Inputs:
         if len(handmade := sorted(name for name in sets if not SETS[name].deep)) > 1:
             self._tables(handmade)
 
-    def sources(self, features: Sequence[str], pictures: pd.Index) -> dict[str, Source]:
+    def predictor_sets(self, features: Sequence[str], pictures: pd.Index) -> dict[str, Predictors]:
         found = {name: self.feature_set(name) for name in features}
-        return {name: source.take(index.get_indexer(pictures)) for name, (index, source) in found.items()}
+        return {name: predictors.take(index.get_indexer(pictures)) for name, (index, predictors) in found.items()}
 
     def having(self, features: Sequence[str], pictures: pd.Index) -> pd.Index:
         for name in features:
@@ -110,13 +111,13 @@ class Inputs:
             ratings = ratings[(ratings < cuts[0]) | (ratings > cuts[1])]
         return ratings.index.sort_values()
 
-    def task(self, request: Request, target: Target, pictures: pd.Index) -> Task:
+    def labelling(self, request: Request, target: Target, pictures: pd.Index) -> Labelling:
         ratings = self.pictures.loc[pictures, target].to_numpy(float).round(6)
         if cuts := request.cuts(target):
             middle = sum(cuts) / 2
-            return Task((f"low {target}", f"high {target}"), (middle,), (ratings > middle).astype(int), ratings)
+            return Labelling((f"low {target}", f"high {target}"), (middle,), (ratings > middle).astype(int), ratings)
         labels = [VALENCE_CLASSES.index(name) for name in self.pictures.loc[pictures, "valence_class"]]
-        return Task(VALENCE_CLASSES, VALENCE_BOUNDARIES, np.array(labels, int), ratings)
+        return Labelling(VALENCE_CLASSES, VALENCE_BOUNDARIES, np.array(labels, int), ratings)
 
     def detected_categories(self) -> pd.Series | None:
         """Each picture's likeliest ImageNet class, if `classemes` has been measured for every readable picture."""
@@ -154,11 +155,11 @@ class Inputs:
             self._fingerprints[name] = found
         return self._fingerprints[name]
 
-    def _load(self, name: str) -> tuple[pd.Index, Source]:
+    def _load(self, name: str) -> tuple[pd.Index, Predictors]:
         if name in GAZE_SETS:
-            return pd.Index(list(self.viewings)), gaze_source(name, list(self.viewings.values()), self.progress)
+            return pd.Index(list(self.viewings)), gaze_predictors(name, list(self.viewings.values()), self.progress)
         table = self._tables([picture_set_of(name)])[picture_set_of(name)]
-        return table.index, picture_source(name, table)
+        return table.index, picture_predictors(name, table)
 
     def _tables(self, sets: list[str]) -> dict[str, pd.DataFrame]:
         for name in sets:  # Taken first, so that a picture changed during the run makes the result stale.

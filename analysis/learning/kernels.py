@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.learning.task import Task
+from analysis.learning.labelling import Labelling
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Training:
     """All that a classifier may see: one fold's training pictures."""
 
     vectors: np.ndarray
-    task: Task
+    labelling: Labelling
     gram: np.ndarray | None = None  # Their block of a Gram matrix that all folds share.
 
     def dots(self, rows: np.ndarray) -> np.ndarray:

@@ -29,14 +29,15 @@ class _Spectrum(NamedTuple):
 
 
 def fit_least_squares(training: Training, rng: np.random.Generator) -> Fit:
-    task, count = training.task, len(training.vectors)
+    labelling = training.labelling
+    count = len(training.vectors)
     gamma = WIDTH / (2 * training.variance())
     spectrum = _exact(training, gamma) if count <= MAX_BASIS else _sampled(training, gamma, rng)
-    targets = task.targets()
+    targets = labelling.targets()
     penalties = PENALTIES * max(spectrum.values.sum() / count, 1e-6)
     kept = spectrum.values / (spectrum.values + penalties[:, None])
-    held_out = held_out_scores(spectrum.directions, kept, targets, task.groups)
-    best = (((held_out - targets) ** 2).sum(axis=1) @ task.sizes).argmin()
+    held_out = held_out_scores(spectrum.directions, kept, targets, labelling.groups)
+    best = (((held_out - targets) ** 2).sum(axis=1) @ labelling.sizes).argmin()
     along = spectrum.directions.T @ targets / (spectrum.values + penalties[best])[:, None]
     weights = spectrum.to_weights @ along
     machine = Machine(weights, -spectrum.kernel_mean @ weights, spectrum.basis, gamma)

@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from analysis.learning.experiments import Bench
+from analysis.learning.experiments import Evaluation
 from analysis.learning.inputs import METHOD_VERSION, picture_set_of
 from analysis.learning.kernels import Machine
+from analysis.learning.predictors import Parameters, Predictors
 from analysis.learning.request import GAZE_SETS, Request
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.sources import Source, State
 from analysis.learning.viewing import length_unit
 from analysis.pictures.extraction.extract import feature_recipes
 from tracker import VERSION
@@ -44,13 +44,13 @@ class Header(Model):
 @dataclass
 class Classifier:
     header: Header
-    members: list[tuple[dict[str, State], Machine]]
+    members: list[tuple[dict[str, Parameters], Machine]]
 
-    def scores(self, sources: Mapping[str, Source]) -> np.ndarray:
+    def scores(self, predictor_sets: Mapping[str, Predictors]) -> np.ndarray:
         """Pictures × classes. The highest wins; they are not probabilities."""
         norm = SCHEMES[self.header.request.scheme].row_norm
         each = [
-            machine.scores(np.hstack([sources[name].vectors(state, norm) for name, state in states.items()]))
+            machine.scores(np.hstack([predictor_sets[name].vectors(state, norm) for name, state in states.items()]))
             for states, machine in self.members
         ]
         return np.tensordot(self.header.fusion_weights, each, 1)
@@ -69,22 +69,26 @@ def check_model_path(path: Path) -> None:
             raise FovealError(f"{path} exists and is not a Foveal model, so it is kept. Choose another name.") from None
 
 
-def save_model(bench: Bench, path: Path) -> None:
+def save_model(evaluation: Evaluation, path: Path) -> None:
     check_model_path(path)
-    inputs, request, trainer, task = bench.inputs, bench.request, bench.trainer, bench.task
+    inputs = evaluation.inputs
+    request = evaluation.request
+    trainer = evaluation.trainer
+    labelling = evaluation.labelling
     inputs.progress("Training on every picture", 0, 1)
-    rows = np.arange(len(task.labels))
+    rows = np.arange(len(labelling.labels))
     members = [
-        trainer.train(names, rows, task, [request.seed]) for names in trainer.scheme.members(tuple(request.features))
+        trainer.train(names, rows, labelling, [request.seed])
+        for names in trainer.scheme.members(tuple(request.features))
     ]
     header = Header(
         format="foveal-classifier",
         method_version=METHOD_VERSION,
         foveal_version=VERSION,
         request=request,
-        classes=list(task.classes),
-        class_sizes=task.sizes.tolist(),
-        fusion_weights=trainer.fusion_weights(members, task).tolist(),
+        classes=list(labelling.classes),
+        class_sizes=labelling.sizes.tolist(),
+        fusion_weights=trainer.fusion_weights(members, labelling).tolist(),
         recipes=feature_recipes(inputs.study, picture_sets(request)) if picture_sets(request) else {},
         length_unit=length_unit(inputs.dataset) if {"length", "length-histogram"} & set(request.features) else None,
         background=inputs.study.manifest.protocol.background,

@@ -5,29 +5,28 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from analysis.learning.content import Groups, content_groups, tag_groups
-from analysis.learning.experiments import Bench, checked_task, score_table
-from analysis.learning.gaze_features import gaze_source
+from analysis.learning.content_groups import ContentGroups, content_groups, tag_groups
+from analysis.learning.experiments import Evaluation, checked_labelling, score_table
+from analysis.learning.gaze_features import gaze_predictors
 from analysis.learning.inputs import Inputs
+from analysis.learning.labelling import NotEnoughData
 from analysis.learning.request import GAZE_SETS, Request, Target
 from analysis.learning.runs import ALL_PICTURES, Experiment, Run
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.task import NotEnoughData
 from analysis.learning.training import Trainer
 from analysis.pictures.extraction.settings import load_feature_settings
-from analysis.pictures.sets import CONSTRUCTS
-from analysis.results.correlations import shapeless
+from analysis.pictures.sets import CONSTRUCTS, shapeless
 from tracker.errors import FovealError
 from tracker.study.manifest import VALENCE_CLASSES
 
-_PAPER_GAZE = tuple(name for name in GAZE_SETS if name not in ("gaze", "entropy"))
+PAPER_GAZE = tuple(name for name in GAZE_SETS if name not in ("gaze", "entropy"))
 TAVAKOLI_ROWS = (
-    *((name,) for name in (*_PAPER_GAZE, "entropy")),
-    _PAPER_GAZE,
+    *((name,) for name in (*PAPER_GAZE, "entropy")),
+    PAPER_GAZE,
     ("density", "slope-histogram"),
     *((name,) for name in ("phow", "vgg16", "vgg19", "classemes")),
     ("density", "vgg16"),
-    (*_PAPER_GAZE, "vgg16"),
+    (*PAPER_GAZE, "vgg16"),
     ("gaze",),
     ("clip",),
 )
@@ -44,13 +43,9 @@ CURVE_POINTS = 7
 GENDER_AGREED = "pictures on which men and women agree"
 
 
-def row_name(experiment: Experiment) -> str:
-    return experiment.name.replace(" + ".join(_PAPER_GAZE), "all the paper's gaze sets")
-
-
 def tavakoli_table(inputs: Inputs, request: Request) -> Run:
     everything = inputs.pictures.index
-    checked_task(inputs, request, "valence", inputs.labelled(request, "valence"))
+    checked_labelling(inputs, request, "valence", inputs.labelled(request, "valence"))
     narrower = _narrower_sets(inputs, request)
     with suppress(FovealError):  # Its row gives the reason.
         inputs.feature_set("classemes")
@@ -71,12 +66,13 @@ def tavakoli_table(inputs: Inputs, request: Request) -> Run:
 
 def lu_table(inputs: Inputs, request: Request) -> Run:
     groups = content_groups(inputs, request.group_by)
-    pictures, drop_shapeless = inputs.pictures.index, load_feature_settings(inputs.study).drop_shapeless
+    pictures = inputs.pictures.index
+    drop_shapeless = load_feature_settings(inputs.study).drop_shapeless
     with suppress(FovealError):  # Its rows give the reason.
         inputs.measure_together([name for features in LU_ROWS for name in features])
         if drop_shapeless:
-            index, source = inputs.feature_set("constructs")
-            dropped = index[shapeless(pd.DataFrame(source.items, columns=CONSTRUCTS))]
+            index, predictors = inputs.feature_set("constructs")
+            dropped = index[shapeless(pd.DataFrame(predictors.items, columns=CONSTRUCTS))]
             pictures = pictures.difference(dropped)
             inputs.notes.append(f"Pictures with neither roundness nor angularity are left out: {len(dropped)}.")
     targets: tuple[Target, ...] = ("valence", "arousal")
@@ -85,13 +81,14 @@ def lu_table(inputs: Inputs, request: Request) -> Run:
     return Run(request=request, experiments=experiments, groups=_name(groups))
 
 
-def _name(groups: Groups | None) -> str:
+def _name(groups: ContentGroups | None) -> str:
     return groups.name if groups else ""
 
 
 def _narrower_sets(inputs: Inputs, request: Request) -> dict[str, pd.Index | str]:
     """The paper's second and third picture sets, or why each cannot be had."""
-    agreed, pictures = inputs.pictures["gender_agreed"], inputs.pictures
+    agreed = inputs.pictures["gender_agreed"]
+    pictures = inputs.pictures
     sets: dict[str, pd.Index | str] = {GENDER_AGREED: "The norms have no valence_men and valence_women."}
     if agreed.notna().any():
         pictures = pictures[agreed.fillna(False).to_numpy(bool)]
@@ -121,16 +118,17 @@ def _observer_curve(inputs: Inputs, request: Request, table: list[Experiment]) -
     pictures = inputs.having(["density"], inputs.labelled(request, "valence"))
     if picture_set == GENDER_AGREED:
         pictures = pictures[inputs.pictures.loc[pictures, "gender_agreed"].fillna(False).to_numpy(bool)]
-    task, viewings = inputs.task(request, "valence", pictures), [inputs.viewings[name] for name in pictures]
+    labelling = inputs.labelling(request, "valence", pictures)
+    viewings = [inputs.viewings[name] for name in pictures]
     most = int(np.median([len(viewing.observers) for viewing in viewings]))
     curve = []
     for count in np.unique(np.linspace(1, most, CURVE_POINTS).round().astype(int)).tolist():
         rng = np.random.default_rng(request.seed)  # The same draw each time, so that each point adds observers.
         fewer = [viewing.seen_by_some(count, rng) for viewing in viewings]
-        sources = {name: gaze_source(name, fewer, inputs.progress) for name in CURVE_SETS}
+        predictor_sets = {name: gaze_predictors(name, fewer, inputs.progress) for name in CURVE_SETS}
         points = [Experiment(features=(name,), picture_set=picture_set, observers=count) for name in CURVE_SETS]
-        bench = Bench(inputs, request, pictures, task, Trainer(sources, SCHEMES[request.scheme]))
-        bench.score(points, None, f"Classifying with {count} of {most} observers")
+        evaluation = Evaluation(inputs, request, pictures, labelling, Trainer(predictor_sets, SCHEMES[request.scheme]))
+        evaluation.score(points, None, f"Classifying with {count} of {most} observers")
         curve += points
     return curve
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.learning.inputs import Inputs, picture_set_of, picture_source
+from analysis.learning.inputs import Inputs, picture_predictors, picture_set_of
 from analysis.learning.model import Classifier, load_model, not_a_model, picture_sets
+from analysis.learning.predictors import Predictors
 from analysis.learning.request import GAZE_SETS
-from analysis.learning.sources import Source
 from analysis.learning.viewing import length_unit
 from analysis.pictures.extraction.cache import open_cache
 from analysis.pictures.extraction.extract import feature_recipes, file_features
@@ -21,23 +21,25 @@ from tracker.progress import Progress, no_progress
 from tracker.study.folder import MANIFEST_NAME, open_study
 from tracker.study.pictures import find_pictures
 
-Measured = tuple[pd.Index, dict[str, Source], bool]  # The pictures, their sets, and whether gaze was simulated.
+Measured = tuple[pd.Index, dict[str, Predictors], bool]  # The pictures, their sets, and whether gaze was simulated.
 
 
 def predict(
     model_path: Path, paths: Sequence[Path], progress: Progress = no_progress
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row for each picture, and notes on those left out. `paths` are pictures and folders, or one study."""
-    model, notes = load_model(model_path), list[str]()
+    model = load_model(model_path)
+    notes = list[str]()
     if len(paths) == 1 and (paths[0].name == MANIFEST_NAME or (paths[0] / MANIFEST_NAME).is_file()):
         inputs = Inputs(open_study(paths[0]), progress)
-        (pictures, sources, simulated), notes = _from_study(model, model_path, inputs), inputs.notes
+        (pictures, predictor_sets, simulated) = _from_study(model, model_path, inputs)
+        notes = inputs.notes
     else:
-        pictures, sources, simulated = _from_files(model, model_path, paths, progress, notes.append)
+        pictures, predictor_sets, simulated = _from_files(model, model_path, paths, progress, notes.append)
     if pictures.empty:
         raise FovealError(" ".join([f"No picture in {paths[0]} could be measured.", *notes[:3]]))
     try:
-        scores = model.scores(sources)
+        scores = model.scores(predictor_sets)
         columns = {
             f"score_{name.replace(' ', '_')}": each for name, each in zip(model.header.classes, scores.T, strict=True)
         }
@@ -49,7 +51,8 @@ def predict(
 
 
 def _from_study(model: Classifier, model_path: Path, inputs: Inputs) -> Measured:
-    header, features = model.header, model.header.request.features
+    header = model.header
+    features = model.header.request.features
     if sets := picture_sets(header.request):
         _require_same_recipes(model, model_path, feature_recipes(inputs.study, sets))
     if header.length_unit and header.length_unit != (unit := length_unit(inputs.dataset)):
@@ -62,13 +65,14 @@ def _from_study(model: Classifier, model_path: Path, inputs: Inputs) -> Measured
     if lacking := len(inputs.pictures) - len(pictures):
         inputs.notes.append(f"{lacking} pictures are left out, as they have no analysed gaze or no readable file.")
     simulated = any(name in GAZE_SETS for name in features) and inputs.dataset.simulated
-    return pictures, inputs.sources(features, pictures), simulated
+    return pictures, inputs.predictor_sets(features, pictures), simulated
 
 
 def _from_files(
     model: Classifier, model_path: Path, paths: Sequence[Path], progress: Progress, note: Callable[[str], None]
 ) -> Measured:
-    features, sets = model.header.request.features, picture_sets(model.header.request)
+    features = model.header.request.features
+    sets = picture_sets(model.header.request)
     if any(name in GAZE_SETS for name in features):
         raise FovealError(f"{model_path} needs gaze as well as pictures. Give it one study folder that has sessions.")
     with open_cache(None) as cache:
@@ -81,7 +85,7 @@ def _from_files(
         pictures = pictures[pictures.isin(table.index)]
     return (
         pictures,
-        {name: picture_source(name, tables[picture_set_of(name)].loc[pictures]) for name in features},
+        {name: picture_predictors(name, tables[picture_set_of(name)].loc[pictures]) for name in features},
         False,
     )
 

@@ -76,7 +76,8 @@ class Run(Model):
 
     def summary(self) -> dict[str, Any]:
         """The headline's keys, then the rest. The best row of a table was picked, so its p-value is corrected."""
-        headline, lead = self.headline, self.experiments[0]
+        headline = self.headline
+        lead = self.experiments[0]
         whole = self.model_dump(mode="json", exclude={"predictions", "fingerprint"})
         if self.request.paper:
             lead = next(each for each in self.experiments if each.usual is headline)

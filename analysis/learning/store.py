@@ -11,7 +11,6 @@ import pandas as pd
 from analysis.exports.tables import write_csv
 from analysis.learning.inputs import Inputs
 from analysis.learning.runs import Run
-from analysis.learning.tables import score_frame
 from tracker.errors import FovealError
 from tracker.files import safe_stem, write_text
 from tracker.models import read_json, validated
@@ -21,7 +20,7 @@ _SUFFIXES = (".json", ".csv", ".pictures.csv")
 
 
 @dataclass
-class Stored:
+class StoredRuns:
     """Newest first. A stale run is good only for its request."""
 
     current: list[Run]
@@ -48,6 +47,23 @@ def store_run(study: Study, run: Run) -> None:
     _write_tables(study, run)
 
 
+def score_frame(run: Run) -> pd.DataFrame:
+    rows = []
+    for experiment in run.experiments:
+        row = {"features": experiment.name} | experiment.model_dump(include={"target", "picture_set", "observers"})
+        for prefix, score in (("", experiment.usual), ("grouped_", experiment.grouped)):
+            if score:
+                values = {
+                    "pictures": sum(score.class_sizes),
+                    "mean_accuracy": score.mean_accuracy,
+                    "interval_low": score.interval[0],
+                    "interval_high": score.interval[1],
+                } | score.model_dump(include={"chance", "p_value", "p_corrected", "mcnemar_p"})
+                row |= {prefix + name: value for name, value in values.items()}
+        rows.append(row | {"skipped": experiment.skipped or experiment.grouped_skipped})
+    return pd.DataFrame(rows).assign(scheme=run.request.scheme, groups=run.groups, simulated=run.simulated)
+
+
 def _write_tables(study: Study, run: Run) -> None:
     write_csv(score_frame(run), run_path(study, run, ".csv"))
     if run.predictions:
@@ -60,8 +76,8 @@ def forget_run(study: Study, run: Run, suffixes: tuple[str, ...] = _SUFFIXES) ->
         run_path(study, run, suffix).unlink(missing_ok=True)
 
 
-def stored_runs(inputs: Inputs) -> Stored:
-    stored = Stored([], [])
+def stored_runs(inputs: Inputs) -> StoredRuns:
+    stored = StoredRuns([], [])
     for path in sorted(runs_dir(inputs.study).glob("[!.]*.json"), key=lambda path: -path.stat().st_mtime_ns):
         try:
             run = validated(Run, read_json(path), path)
@@ -75,7 +91,7 @@ def stored_runs(inputs: Inputs) -> Stored:
     return stored
 
 
-def align_tables(study: Study, stored: Stored) -> None:
+def align_tables(study: Study, stored: StoredRuns) -> None:
     """A CSV file cannot say that it is out of date, so it exists only while its run is current."""
     for run in stored.stale:
         with suppress(OSError):  # It may be open in a spreadsheet.

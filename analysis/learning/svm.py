@@ -22,11 +22,11 @@ MAX_GRAM_PICTURES = 4000
 
 def fit_linear_svm(training: Training, rng: np.random.Generator) -> Fit:
     """One versus the rest with the squared hinge loss, after Tavakoli et al. (2017)."""
-    rows = training.task.balanced(rng)
+    rows = training.labelling.balanced(rng)
     problem = _LinearProblem(training, rows)
     tuning = np.arange(min(len(rows), MAX_TUNING_PICTURES))
-    fold_of = tuning // len(training.task.classes) % INNER_FOLDS
-    held_out = np.empty((len(LINEAR_COSTS), len(tuning), len(training.task.classes)))
+    fold_of = tuning // len(training.labelling.classes) % INNER_FOLDS
+    held_out = np.empty((len(LINEAR_COSTS), len(tuning), len(training.labelling.classes)))
     for fold in range(INNER_FOLDS):
         for index, (weights, bias) in enumerate(problem.solve(tuning[fold_of != fold], LINEAR_COSTS)):
             held_out[index, fold_of == fold] = problem.inputs[tuning[fold_of == fold]] @ weights + bias
@@ -39,8 +39,10 @@ class _LinearProblem:
     """Centred pictures of unit variance, as vectors or as a Gram matrix. Either way, scores are inputs @ weights."""
 
     def __init__(self, training: Training, rows: np.ndarray) -> None:
-        self.labels, self.class_count = training.task.labels[rows], len(training.task.classes)
-        self.vectors, self.scale = training.vectors[rows], np.sqrt(training.variance())
+        self.labels = training.labelling.labels[rows]
+        self.class_count = len(training.labelling.classes)
+        self.vectors = training.vectors[rows]
+        self.scale = np.sqrt(training.variance())
         self.centre = self.vectors.mean(axis=0)
         self.dual = self.vectors.shape[1] > MAX_PRIMAL_FEATURES and len(rows) <= MAX_GRAM_PICTURES
         if self.dual:
@@ -60,7 +62,8 @@ class _LinearProblem:
         return svm.coef_.T * signs, svm.intercept_ * signs
 
     def _solve_dual(self, rows: np.ndarray, costs: Sequence[float]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        gram, labels = self.inputs[np.ix_(rows, rows)], self.labels[rows]
+        gram = self.inputs[np.ix_(rows, rows)]
+        labels = self.labels[rows]
         paths = [hinge_path(gram, np.where(labels == label, 1.0, -1.0), costs) for label in range(self.class_count)]
         for machines in zip(*paths, strict=True):
             weights = np.zeros((len(self.inputs), self.class_count))
@@ -75,9 +78,9 @@ class _LinearProblem:
 
 def fit_rbf_svm(training: Training, rng: np.random.Generator) -> Fit:
     """Two classes, with C and gamma from a 12 × 12 grid, after Lu et al. (2017)."""
-    rows = training.task.balanced(rng)
+    rows = training.labelling.balanced(rng)
     tuning = rows[:MAX_TUNING_PICTURES]
-    signs = 2 * training.task.labels[tuning] - 1
+    signs = 2 * training.labelling.labels[tuning] - 1
     split = 2 * max(2, round(len(tuning) / 2 / VALIDATION_PARTS))
     distances = training.squared_distances(tuning)[:, split:]
     gammas = RBF_WIDTHS / (2 * training.variance())
@@ -93,7 +96,7 @@ def fit_rbf_svm(training: Training, rng: np.random.Generator) -> Fit:
     # Accuracy on a tenth of the pictures is mostly ties and luck. A loss that is smooth in the margin is steadier.
     loss = (1 - np.tanh(held_out * signs[:split])).mean(axis=2)
     row, column = np.unravel_index(loss.argmin(), loss.shape)
-    svm = SVC(C=RBF_COSTS[column], gamma=gammas[row]).fit(training.vectors[rows], training.task.labels[rows])
+    svm = SVC(C=RBF_COSTS[column], gamma=gammas[row]).fit(training.vectors[rows], training.labelling.labels[rows])
     both = np.array([-1.0, 1.0])
     machine = Machine(svm.dual_coef_.T * both, svm.intercept_ * both, svm.support_vectors_, float(gammas[row]))
     return Fit(machine, tuning[:split], held_out[row, column][:, None] * both)

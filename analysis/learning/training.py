@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from analysis.learning.kernels import Fit, Training
+from analysis.learning.labelling import Labelling
+from analysis.learning.predictors import Parameters, Predictors
 from analysis.learning.schemes import Scheme
-from analysis.learning.sources import Source, State
-from analysis.learning.task import Task
 
 MAX_SHARED_GRAM = 5000  # Pictures. The matrix then takes 200 MB.
 
@@ -18,38 +18,47 @@ MAX_SHARED_GRAM = 5000  # Pictures. The matrix then takes 200 MB.
 class Member:
     """One classifier, with what each of its sets learnt about encoding and scaling."""
 
-    states: dict[str, State]
+    states: dict[str, Parameters]
     fit: Fit
 
 
 class Trainer:
     """Trains on any rows of these pictures. Sets that need no fitting share their vectors and one Gram matrix."""
 
-    def __init__(self, sources: Mapping[str, Source], scheme: Scheme) -> None:
-        self.sources, self.scheme = sources, scheme
+    def __init__(self, predictor_sets: Mapping[str, Predictors], scheme: Scheme) -> None:
+        self.predictor_sets = predictor_sets
+        self.scheme = scheme
         norm = scheme.row_norm
-        self._fixed = {name: source.vectors({}, norm) for name, source in sources.items() if source.is_fixed(norm)}
+        self._fixed = {
+            name: predictors.vectors({}, norm)
+            for name, predictors in predictor_sets.items()
+            if predictors.is_fixed(norm)
+        }
         self._grams = {name: each @ each.T for name, each in self._fixed.items() if len(each) <= MAX_SHARED_GRAM}
 
-    def train(self, names: tuple[str, ...], rows: np.ndarray, task: Task, seed: Sequence[int]) -> Member:
+    def train(self, names: tuple[str, ...], rows: np.ndarray, labelling: Labelling, seed: Sequence[int]) -> Member:
         """`task` describes `rows` only. Members with one seed resample alike, so their held-out scores line up."""
-        states, blocks = {}, []
+        states = {}
+        blocks = []
         for name in names:
             if name in self._fixed:
-                states[name], vectors = dict[str, np.ndarray](), self._fixed[name][rows]
+                states[name] = dict[str, np.ndarray]()
+                vectors = self._fixed[name][rows]
             else:
                 rng = np.random.default_rng([*seed, 1])
-                states[name], vectors = self.sources[name].take(rows).learn(task.labels, self.scheme.row_norm, rng)
+                states[name], vectors = (
+                    self.predictor_sets[name].take(rows).learn(labelling.labels, self.scheme.row_norm, rng)
+                )
             blocks.append(vectors)
         gram = self._grams[names[0]][np.ix_(rows, rows)] if len(names) == 1 and names[0] in self._grams else None
-        training = Training(blocks[0] if len(blocks) == 1 else np.hstack(blocks), task, gram)
+        training = Training(blocks[0] if len(blocks) == 1 else np.hstack(blocks), labelling, gram)
         return Member(states, self.scheme.fit(training, np.random.default_rng([*seed, 2])))
 
-    def vectors(self, states: Mapping[str, State], rows: np.ndarray) -> np.ndarray:
+    def vectors(self, states: Mapping[str, Parameters], rows: np.ndarray) -> np.ndarray:
         norm = self.scheme.row_norm
-        return np.hstack([self.sources[name].take(rows).vectors(state, norm) for name, state in states.items()])
+        return np.hstack([self.predictor_sets[name].take(rows).vectors(state, norm) for name, state in states.items()])
 
-    def fusion_weights(self, members: Sequence[Member], task: Task) -> np.ndarray:
+    def fusion_weights(self, members: Sequence[Member], labelling: Labelling) -> np.ndarray:
         """Non-negative weights, summing to 1, under which the members' held-out scores best fit the classes.
 
         A set that was fitted to the labels flatters itself on training pictures, so it gets an even share instead.
@@ -58,7 +67,7 @@ class Trainer:
         fair = [index for index, member in enumerate(members) if not any(map(self._uses_labels, member.states))]
         if len(fair) > 1:
             rows = members[0].fit.rows
-            tables = [*(members[index].fit.held_out for index in fair), task.take(rows).targets()]
+            tables = [*(members[index].fit.held_out for index in fair), labelling.take(rows).targets()]
             *scores, targets = ((table - table.mean(axis=1, keepdims=True)).ravel() for table in tables)
             found = nnls(np.column_stack(scores), targets, maxiter=1000)[0]
             if found.sum() > 0:
@@ -66,5 +75,5 @@ class Trainer:
         return weights
 
     def _uses_labels(self, name: str) -> bool:
-        encoder = self.sources[name].encoder
+        encoder = self.predictor_sets[name].encoder
         return encoder is not None and encoder.uses_labels

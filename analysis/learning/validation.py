@@ -8,7 +8,7 @@ from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from analysis.learning.inference import Score, score_votes
-from analysis.learning.task import Fold, Task, make_folds
+from analysis.learning.labelling import Fold, Labelling, make_folds
 from analysis.learning.training import Trainer
 from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
@@ -19,15 +19,15 @@ MAX_THREADS = 4  # Each holds a fold's kernel in memory.
 MIN_THREADED_PICTURES = 200
 
 
-def repeated_folds(task: Task, folds: int, repeats: int, seed: int) -> list[Fold]:
+def repeated_folds(labelling: Labelling, folds: int, repeats: int, seed: int) -> list[Fold]:
     rng = np.random.default_rng(seed)
-    return [fold for _ in range(repeats) for fold in make_folds(task, folds, rng)]
+    return [fold for _ in range(repeats) for fold in make_folds(labelling, folds, rng)]
 
 
 def cross_validate(
     trainer: Trainer,
     experiments: Sequence[Features],
-    task: Task,
+    labelling: Labelling,
     repeats: int,
     seed: int = 0,
     progress: Progress = no_progress,
@@ -37,12 +37,12 @@ def cross_validate(
 
     A set that serves several experiments is trained once a fold.
     """
-    folds = repeated_folds(task, trainer.scheme.folds, repeats, seed)
-    votes = {features: np.zeros((len(task.labels), len(task.classes))) for features in experiments}
-    threads = min(MAX_THREADS, cpu_count()) if len(task.labels) >= MIN_THREADED_PICTURES else 1
+    folds = repeated_folds(labelling, trainer.scheme.folds, repeats, seed)
+    votes = {features: np.zeros((len(labelling.labels), len(labelling.classes))) for features in experiments}
+    threads = min(MAX_THREADS, cpu_count()) if len(labelling.labels) >= MIN_THREADED_PICTURES else 1
 
     def predict(index: int) -> dict[Features, np.ndarray]:
-        return _predict(trainer, experiments, task.take(folds[index][0]), folds[index], (seed, index))
+        return _predict(trainer, experiments, labelling.take(folds[index][0]), folds[index], (seed, index))
 
     with threadpool_limits(max(1, cpu_count() // threads) if threads > 1 else 1):
         predictions = in_threads(predict, range(len(folds)), stage, progress, threads)
@@ -52,15 +52,18 @@ def cross_validate(
     return {features: counts / repeats for features, counts in votes.items()}
 
 
-def score_experiment(trainer: Trainer, features: Features, task: Task, repeats: int, seed: int = 0) -> Score:
-    return score_votes(task, cross_validate(trainer, [features], task, repeats, seed)[features], repeats)
+def score_experiment(trainer: Trainer, features: Features, labelling: Labelling, repeats: int, seed: int = 0) -> Score:
+    return score_votes(labelling, cross_validate(trainer, [features], labelling, repeats, seed)[features], repeats)
 
 
 def _predict(
-    trainer: Trainer, experiments: Sequence[Features], training_task: Task, fold: Fold, seed: Sequence[int]
+    trainer: Trainer, experiments: Sequence[Features], training_task: Labelling, fold: Fold, seed: Sequence[int]
 ) -> dict[Features, np.ndarray]:
     """The test pictures' labels never get here."""
-    (train, test), members, scores, predicted = fold, {}, {}, {}
+    (train, test) = fold
+    members = {}
+    scores = {}
+    predicted = {}
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for features in experiments:
             needed = trainer.scheme.members(features)

@@ -33,7 +33,8 @@ class Viewing:
         return np.unique(self.observer)
 
     def seen_by(self, observers: np.ndarray) -> "Viewing":
-        fixations, saccades = np.isin(self.observer, observers), np.isin(self.saccade_observer, observers)
+        fixations = np.isin(self.observer, observers)
+        saccades = np.isin(self.saccade_observer, observers)
         return replace(
             self,
             **{name: getattr(self, name)[fixations] for name in FIXATION_FIELDS},
@@ -69,7 +70,8 @@ def viewings_of(dataset: "Dataset") -> dict[str, Viewing]:
     viewings = {}
     for name, rows in fixations.groupby("picture", observed=True).indices.items():
         if name in geometry and mapped[rows].any():
-            picture, moves = geometry[name], saccade_rows.get(name, np.empty(0, int))
+            picture = geometry[name]
+            moves = saccade_rows.get(name, np.empty(0, int))
             viewings[str(name)] = Viewing(
                 (int(picture["width_px"]), int(picture["height_px"])),
                 float(picture["sigma_px"]),

@@ -4,13 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from tracker.errors import FovealError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """A hand-made set's module has `COLUMNS` (name to meaning) and `measure(scene)` (name to value)."""
+    """A hand-made set's module has `COLUMNS` (name to meaning) and `measure(picture)` (name to value)."""
 
     name: str
     description: str
@@ -28,6 +32,8 @@ class FeatureSet:
 
 
 CONSTRUCTS = ("roundness", "angularity", "simplicity")
+# The paper drops pictures whose two scores are zero. Foveal's seldom are, so a low score stands for none.
+SHAPELESS_BELOW = 0.25
 _CONSTRUCT_DETAILS = (
     *("circle_disparity", "circle_x", "circle_y", "circle_radius"),
     *("ellipse_ratio", "ellipse_x", "ellipse_y", "ellipse_major", "ellipse_minor", "ellipse_slope_deg"),
@@ -69,3 +75,7 @@ def chosen_sets(names: Iterable[str]) -> list[FeatureSet]:
     if not chosen:
         raise FovealError(f"No picture feature set was named. Choose from {', '.join(SETS)}.")
     return list(chosen.values())
+
+
+def shapeless(scores: "pd.DataFrame") -> "pd.Series":
+    return (scores["roundness"] < SHAPELESS_BELOW) & (scores["angularity"] < SHAPELESS_BELOW)

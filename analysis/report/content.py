@@ -68,7 +68,7 @@ class Heatmap:
 
 
 @dataclass
-class Table:
+class ReportTable:
     """A click on a row opens its `picture`, or its `session` and `trial`, where it has those columns."""
 
     title: str
@@ -81,4 +81,4 @@ class Section:
     """A string among the items is a paragraph of plain text."""
 
     title: str
-    items: list[str | Chart | Heatmap | Table] = field(default_factory=list)
+    items: list[str | Chart | Heatmap | ReportTable] = field(default_factory=list)

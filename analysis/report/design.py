@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.pictures.extraction.extract import picture_features
-from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.content import Chart, ReportTable, Section, Series
 from tracker.progress import Progress
 from tracker.protocol.preflight import design_warnings
 from tracker.study.folder import Study
@@ -83,7 +83,7 @@ def balance(study: Study, progress: Progress) -> Section:
     advice = "Pupil size follows brightness first and arousal second, so classes should be alike in both."
     if "luminance" not in measures:
         advice += " Brightness cannot be measured without the picture files."
-    return Section("Balance between the classes", [advice, Table("The classes", summary), *charts])
+    return Section("Balance between the classes", [advice, ReportTable("The classes", summary), *charts])
 
 
 def _by_class(groups: dict[str, pd.DataFrame], measure: str, label: str) -> Chart:

@@ -18,7 +18,8 @@ from matplotlib.lines import Line2D
 from analysis.report.content import Chart, Heatmap, Series
 from tracker.files import replacing
 
-_INK, _MUTED = "#1c2430", "#667085"
+_INK = "#1c2430"
+_MUTED = "#667085"
 _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 9.5,
@@ -40,10 +41,12 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "foveal",
     "pdf.fonttype": 42,
 }
-_WIDTH_IN, _HEIGHT_IN = 3.7, 2.9
+_WIDTH_IN = 3.7
+_HEIGHT_IN = 2.9
 # Beyond this many points a picture of them is smaller and quicker than their outlines.
 _MAX_VECTOR_POINTS = 400
-_MAX_LINE_LETTERS, _MAX_LEGEND_LETTERS = 44, 56
+_MAX_LINE_LETTERS = 44
+_MAX_LEGEND_LETTERS = 56
 # matplotlib's style is global, and the window may draw while the report is being written.
 _drawing = threading.Lock()
 
@@ -73,7 +76,8 @@ def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bo
         if titled or not _fits_usual_margins(item):
             figure.set_layout_engine("constrained")
         else:
-            right, top = 0.97 if isinstance(item, Chart) else 0.81, 0.87 if stamp and figure.legends else 0.92
+            right = 0.97 if isinstance(item, Chart) else 0.81
+            top = 0.87 if stamp and figure.legends else 0.92
             figure.subplots_adjust(left=0.17, right=right, bottom=0.155, top=top)
         output = io.BytesIO()
         figure.savefig(
@@ -88,7 +92,8 @@ def _fits_usual_margins(item: Chart | Heatmap) -> bool:
         return not item.row_names
     if is_wide(item) or len(item.y_label) > _MAX_LINE_LETTERS:
         return False
-    names, keys = item.categories or [""], {series.name for series in item.series} - set(item.categories or [])
+    names = item.categories or [""]
+    keys = {series.name for series in item.series} - set(item.categories or [])
     one_line = max(map(len, names)) <= _MAX_LINE_LETTERS // len(names)
     return one_line and (len(keys) < 2 or _legend_columns(keys) == len(keys))
 
@@ -113,7 +118,8 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
     standing = [series for series in chart.series if series.kind in ("bars", "box")]
     keys = {}
     for index, series in enumerate(chart.series):
-        colour, y = series.colour_at(index), np.asarray(series.y, float)
+        colour = series.colour_at(index)
+        y = np.asarray(series.y, float)
         x = np.resize(series.x if len(series.x) else index, len(y)).astype(float)
         if not np.isfinite(y).any():
             continue
@@ -200,7 +206,8 @@ def _boxes(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, width: float) 
     """Quartiles, with whiskers to the last value within 1.5 interquartile ranges, over every value."""
     _points(axes, x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width, y, colour)
     known = np.isfinite(y)
-    places, line = np.unique(x[known]), {"color": _INK, "linewidth": 0.8}
+    places = np.unique(x[known])
+    line = {"color": _INK, "linewidth": 0.8}
     axes.boxplot(
         [y[known & (x == place)] for place in places],
         positions=places,

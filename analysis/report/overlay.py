@@ -7,21 +7,22 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from analysis.pictures.features.fits import Ellipse
-from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.working_picture import WorkingPicture
 from analysis.report.content import PALETTE
 
-CIRCLE_COLOUR, ELLIPSE_COLOUR = PALETTE[4], PALETTE[1]
+CIRCLE_COLOUR = PALETTE[4]
+ELLIPSE_COLOUR = PALETTE[1]
 ZOOM = 2
 
 
-def segments_image(scene: Scene) -> Image.Image:
+def segments_image(picture: WorkingPicture) -> Image.Image:
     """Each region in its mean colour, with white borders."""
-    flat = scene.regions.ravel()
-    means = np.stack([np.bincount(flat, plane.ravel()) / np.bincount(flat) for plane in scene.rgb], axis=1)
-    image = _zoomed(Image.fromarray(means.round().astype(np.uint8)[scene.regions]))
+    flat = picture.regions.ravel()
+    means = np.stack([np.bincount(flat, plane.ravel()) / np.bincount(flat) for plane in picture.rgb], axis=1)
+    image = _zoomed(Image.fromarray(means.round().astype(np.uint8)[picture.regions]))
     draw = ImageDraw.Draw(image)
     for colour, width in (("#303030", 3), ("white", 1)):
-        for outline in scene.outlines:
+        for outline in picture.outlines:
             draw.line((outline.points * ZOOM).ravel().tolist(), colour, width)
     return image
 
@@ -45,7 +46,8 @@ def _zoomed(image: Image.Image) -> Image.Image:
 def _draw_ellipse(image: Image.Image, ellipse: Ellipse, colour: str) -> None:
     if np.isnan(ellipse.major):
         return
-    side, angles = max(image.size), np.linspace(0, 2 * np.pi, 181)
+    side = max(image.size)
+    angles = np.linspace(0, 2 * np.pi, 181)
     level = ellipse.major * np.cos(angles) + 1j * ellipse.minor * np.sin(angles)
     points = side * (level * np.exp(-1j * np.radians(ellipse.slope_deg)) + complex(ellipse.x, ellipse.y))
     width = max(7, side // 110)

@@ -47,9 +47,11 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
     by_group = group_effects(dataset, measures, scores["all"]) if groups else []
     progress("Testing", 0, 1)
     by_valence = valence_effects(measures)
-    participants, excluded = quality.participant_quality(dataset), quality.exclusion_counts(dataset)
+    participants = quality.participant_quality(dataset)
+    excluded = quality.exclusion_counts(dataset)
     scaled = scaled_fixations(dataset)
-    fits, curves = looking.centre_bias_table(scaled), pupil.pupil_curves(dataset, measures)
+    fits = looking.centre_bias_table(scaled)
+    curves = pupil.pupil_curves(dataset, measures)
     area_trials, areas = area_measures(dataset)
 
     findings = _findings(dataset, measures, by_valence, by_group)
@@ -97,7 +99,8 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
 
 
 def _findings(dataset: Dataset, measures: Measures, by_valence: list[Effect], by_group: list[Effect]) -> list[str]:
-    trials, settings = measures.trials, dataset.settings
+    trials = measures.trials
+    settings = dataset.settings
     size = (
         f"{counted(trials['participant'].nunique(), 'participant')} made {counted(len(dataset.fixations), 'fixation')} "
         f"on {counted(trials['picture'].nunique(), 'picture')}. "

@@ -11,12 +11,6 @@ from analysis.statistics.anova import ALPHA, holm
 
 RATINGS = ("valence", "arousal", "dominance", "liking")
 MIN_PICTURES = 5
-# The paper drops pictures whose two scores are zero. Foveal's seldom are, so a low score stands for none.
-SHAPELESS_BELOW = 0.25
-
-
-def shapeless(scores: pd.DataFrame) -> pd.Series:
-    return (scores["roundness"] < SHAPELESS_BELOW) & (scores["angularity"] < SHAPELESS_BELOW)
 
 
 def correlations(pictures: pd.DataFrame) -> pd.DataFrame:
@@ -33,7 +27,8 @@ def _rows(pictures: pd.DataFrame) -> Iterator[tuple[object, ...]]:
             pair = pictures[[construct, rating]].astype(float).dropna()
             if len(pair) < MIN_PICTURES or pair.std().min() < 1e-9:
                 continue
-            r, df = np.clip(pair.corr().to_numpy()[0, 1], -1 + 1e-15, 1 - 1e-15), len(pair) - 2
+            r = np.clip(pair.corr().to_numpy()[0, 1], -1 + 1e-15, 1 - 1e-15)
+            df = len(pair) - 2
             low, high = np.tanh(np.arctanh(r) + np.array([-1, 1]) * ndtri(1 - ALPHA / 2) / np.sqrt(df - 1))
             p = 2 * stdtr(df, -abs(r) * np.sqrt(df / (1 - r * r)))
             yield construct, rating, len(pair), r, low, high, p, pair.rank().corr().to_numpy()[0, 1]

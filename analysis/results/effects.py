@@ -38,7 +38,8 @@ def valence_effects(measures: Measures) -> list[Effect]:
 
     The test across participants alone takes these very pictures as given, and so finds their accidents.
     """
-    pictures, trials = measures.pictures, measures.trials
+    pictures = measures.pictures
+    trials = measures.trials
     effects = []
     for measure in (gaze.DURATION, gaze.FIXATIONS, measures.length, gaze.SLOPE, gaze.AWAY, gaze.IOVC, gaze.ENTROPY):
         tests = {"pictures": between(pictures[measure.column], pictures["valence_class"], VALENCE_CLASSES)}
@@ -60,7 +61,8 @@ def group_effects(dataset: Dataset, measures: Measures, congruency: pd.Series) -
     chosen = (gaze.DURATION, gaze.FIXATIONS, measures.length, gaze.SLOPE, gaze.AWAY, pupil)
     values = {measure: pooled_mean(measures.trials, measure, ["participant"]) for measure in chosen}
     values[gaze.IOVC] = congruency
-    labels, levels = pd.Series(groups), sorted(set(groups.values()))
+    labels = pd.Series(groups)
+    levels = sorted(set(groups.values()))
     effects = []
     for measure, own in values.items():
         # A group may have members with no value here, such as no pupil.
@@ -90,7 +92,9 @@ def _family(factor: str, tried: list[tuple[Measure, dict[str, Comparison | None]
 
 def effect_tables(effects: list[Effect]) -> dict[str, pd.DataFrame]:
     """The tests, their means and their pairs, as tidy tables."""
-    tests, means, pairs = [], [], []
+    tests = []
+    means = []
+    pairs = []
     for effect in effects:
         for unit, test in effect.tests.items():
             keys = {"factor": effect.factor, "measure": effect.measure.column, "unit": unit}

@@ -68,13 +68,16 @@ def measure_study(dataset: Dataset, progress: Progress) -> Measures:
 
 def pooled_mean(trials: pd.DataFrame, measure: Measure, by: list[str]) -> pd.Series:
     """The mean over all the events, or all the trials, of each picture, participant or other unit."""
-    values, keys = trials[measure.column].astype(float), [trials[key] for key in by]
+    values = trials[measure.column].astype(float)
+    keys = [trials[key] for key in by]
     weights = values.notna() * (1 if measure.weight is None else trials[measure.weight])
     return (values * weights).groupby(keys).sum(min_count=1) / weights.groupby(keys).sum()
 
 
 def _event_measures(dataset: Dataset) -> pd.DataFrame:
-    fixations, saccades, index = dataset.fixations, dataset.saccades, dataset.trials.index
+    fixations = dataset.fixations
+    saccades = dataset.saccades
+    index = dataset.trials.index
 
     def mean(rows: pd.DataFrame, column: str, chosen: pd.Series) -> pd.Series:
         return rows[column].where(chosen).groupby(rows["trial_row"]).mean().reindex(index)
@@ -101,5 +104,6 @@ def _event_measures(dataset: Dataset) -> pd.DataFrame:
 
 
 def _share_of_time(fixations: pd.DataFrame, chosen: pd.Series) -> pd.Series:
-    durations, trial = fixations["duration_ms"].where(~fixations["early"]), fixations["trial_row"]
+    durations = fixations["duration_ms"].where(~fixations["early"])
+    trial = fixations["trial_row"]
     return 100 * durations.where(chosen).groupby(trial).sum() / durations.groupby(trial).sum()

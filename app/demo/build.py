@@ -39,10 +39,10 @@ def _demo_study(folder: Path, progress: Progress) -> Study:
 
 
 def _analyse(study: Study, progress: Progress) -> list[str]:
+    from analysis.analyze import analyze
     from analysis.learning.classify import classify
     from analysis.learning.request import Request
     from analysis.pictures.extraction.extract import write_features
-    from analysis.report.analyze import analyze
     from analysis.report.classifiers.wording import findings
 
     write_features(study, ["constructs"], progress=progress)

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from analysis.learning.task import Task
+from analysis.learning.labelling import Labelling
 from analysis.learning.viewing import Viewing
 from analysis.readers.importing.importer import import_files
 from tracker.study.folder import Study, open_study
 from tracker.study.manifest import VALENCE_CLASSES, Manifest, Norms, Picture
 
 
-def even_task(count, groups=None):
+def even_labelling(count, groups=None):
     labels = np.arange(count) % 3
-    return Task(VALENCE_CLASSES, (4.0, 6.0), labels, 2.5 + 2.5 * labels, groups)
+    return Labelling(VALENCE_CLASSES, (4.0, 6.0), labels, 2.5 + 2.5 * labels, groups)
 
 
 def viewing_of(paths, duration_ms=250.0):

@@ -7,28 +7,28 @@ from sklearn.svm import LinearSVC
 from analysis.learning import least_squares, svm
 from analysis.learning.hinge import hinge_path
 from analysis.learning.kernels import Training, rbf
+from analysis.learning.labelling import Labelling, NotEnoughData, make_folds
+from analysis.learning.predictors import Predictors
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.sources import Source
-from analysis.learning.task import NotEnoughData, Task, make_folds
 from analysis.learning.training import Trainer
 from analysis.learning.validation import cross_validate, score_experiment
-from tests.learning.helpers import even_task
+from tests.learning.helpers import even_labelling
 from tracker.progress import Cancelled
 
 
-def blobs(task, features, rng, distance=1.0):
+def blobs(labelling, features, rng, distance=1.0):
     centres = rng.normal(size=(3, features)) * distance
-    return centres[task.labels] + rng.normal(size=(len(task.labels), features))
+    return centres[labelling.labels] + rng.normal(size=(len(labelling.labels), features))
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(24) // 4])
 def test_closed_form_held_out_scores_equal_refitting(groups):
     rng = np.random.default_rng(0)
-    task, vectors = even_task(24), rng.normal(size=(24, 3))
+    labelling, vectors = even_labelling(24), rng.normal(size=(24, 3))
     spectrum, kernel, targets = (
-        least_squares._exact(Training(vectors, task), 0.3),
+        least_squares._exact(Training(vectors, labelling), 0.3),
         rbf(vectors, vectors, 0.3),
-        task.targets(),
+        labelling.targets(),
     )
     kept = spectrum.values / (spectrum.values + 0.1)
     found = least_squares.held_out_scores(spectrum.directions, kept[None], targets, groups)[0]
@@ -43,23 +43,25 @@ def test_closed_form_held_out_scores_equal_refitting(groups):
 
 
 def test_a_sampled_basis_predicts_like_the_whole_kernel(monkeypatch):
-    rng, task = np.random.default_rng(0), even_task(300)
-    vectors = blobs(task, 3, rng)
-    exact = least_squares.fit_least_squares(Training(vectors, task), rng).machine
+    rng, labelling = np.random.default_rng(0), even_labelling(300)
+    vectors = blobs(labelling, 3, rng)
+    exact = least_squares.fit_least_squares(Training(vectors, labelling), rng).machine
     monkeypatch.setattr(least_squares, "MAX_BASIS", 120)
-    sampled = least_squares.fit_least_squares(Training(vectors, task), rng).machine
+    sampled = least_squares.fit_least_squares(Training(vectors, labelling), rng).machine
     assert len(sampled.basis) == 120
     assert np.abs(sampled.scores(vectors) - exact.scores(vectors)).mean() < 0.03
 
 
 def test_the_gram_matrix_gives_liblinears_machine():
-    rng, task = np.random.default_rng(0), even_task(90)
-    vectors = blobs(task, 200, rng, 0.2) + 5
-    problem = svm._LinearProblem(Training(vectors, task), np.arange(90))
+    rng, labelling = np.random.default_rng(0), even_labelling(90)
+    vectors = blobs(labelling, 200, rng, 0.2) + 5
+    problem = svm._LinearProblem(Training(vectors, labelling), np.arange(90))
     assert problem.dual
     machine = problem.machine(*next(problem.solve(np.arange(90), [1.0])))
     scaled = (vectors - problem.centre) / problem.scale
-    expected = LinearSVC(dual=False, intercept_scaling=30, tol=1e-8).fit(scaled, task.labels).decision_function(scaled)
+    expected = (
+        LinearSVC(dual=False, intercept_scaling=30, tol=1e-8).fit(scaled, labelling.labels).decision_function(scaled)
+    )
     np.testing.assert_allclose(machine.scores(vectors), expected, atol=0.02)
 
 
@@ -77,61 +79,61 @@ def test_newtons_steps_reach_the_optimum_at_every_cost(seed, count, features, di
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_rare_class_is_learnt_as_well_as_a_common_one(scheme):
     rng, labels = np.random.default_rng(0), np.repeat([0, 1], [20, 140])
-    task = Task(("low", "high"), (5.0,), labels, 2.0 + 6 * labels)
-    source = Source(2.5 * labels[:, None] + rng.normal(size=(160, 1)))
-    score = score_experiment(Trainer({"a": source}, SCHEMES[scheme]), ("a",), task, 1)
+    labelling = Labelling(("low", "high"), (5.0,), labels, 2.0 + 6 * labels)
+    predictors = Predictors(2.5 * labels[:, None] + rng.normal(size=(160, 1)))
+    score = score_experiment(Trainer({"a": predictors}, SCHEMES[scheme]), ("a",), labelling, 1)
     assert min(np.diag(score.confusion)) >= 0.7
 
 
 @pytest.mark.parametrize("scheme", ["default", "tavakoli"])
 def test_features_that_never_vary_score_chance(scheme):
-    source = Source(np.column_stack([np.full(36, 0.1), np.full(36, np.nan)]))
-    score = score_experiment(Trainer({"a": source}, SCHEMES[scheme]), ("a",), even_task(36), 1)
+    predictors = Predictors(np.column_stack([np.full(36, 0.1), np.full(36, np.nan)]))
+    score = score_experiment(Trainer({"a": predictors}, SCHEMES[scheme]), ("a",), even_labelling(36), 1)
     assert score.mean_accuracy == pytest.approx(1 / 3, abs=0.12)
     assert score.p_value > 0.2
 
 
 @pytest.mark.parametrize("scheme", ["default", "tavakoli"])
 def test_fusion_leans_on_the_set_that_knows(scheme):
-    rng, task = np.random.default_rng(0), even_task(90)
-    sources = {"good": Source(blobs(task, 5, rng, 2)), "noise": Source(rng.normal(size=(90, 5)))}
-    trainer = Trainer(sources, SCHEMES[scheme])
-    members = [trainer.train((name,), np.arange(90), task, [0]) for name in sources]
-    assert trainer.fusion_weights(members, task)[0] > 0.6
+    rng, labelling = np.random.default_rng(0), even_labelling(90)
+    predictor_sets = {"good": Predictors(blobs(labelling, 5, rng, 2)), "noise": Predictors(rng.normal(size=(90, 5)))}
+    trainer = Trainer(predictor_sets, SCHEMES[scheme])
+    members = [trainer.train((name,), np.arange(90), labelling, [0]) for name in predictor_sets]
+    assert trainer.fusion_weights(members, labelling)[0] > 0.6
 
 
 def test_a_sets_score_does_not_depend_on_the_rest_of_the_table():
-    rng, task = np.random.default_rng(0), even_task(45)
-    trainer = Trainer({name: Source(blobs(task, 4, rng, 0.5)) for name in "ab"}, SCHEMES["tavakoli"])
-    alone, among = (cross_validate(trainer, rows, task, 1)["b",] for rows in ([("b",)], [("a", "b"), ("b",)]))
+    rng, labelling = np.random.default_rng(0), even_labelling(45)
+    trainer = Trainer({name: Predictors(blobs(labelling, 4, rng, 0.5)) for name in "ab"}, SCHEMES["tavakoli"])
+    alone, among = (cross_validate(trainer, rows, labelling, 1)["b",] for rows in ([("b",)], [("a", "b"), ("b",)]))
     np.testing.assert_array_equal(alone, among)
 
 
 def test_folds_test_each_picture_once_and_keep_groups_whole():
     rng = np.random.default_rng(0)
     groups = rng.integers(0, 25, 90)
-    folds = make_folds(even_task(90, groups), 10, rng)
+    folds = make_folds(even_labelling(90, groups), 10, rng)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(90))
     assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
-    assert all(np.bincount(test % 3).tolist() == [3, 3, 3] for _, test in make_folds(even_task(90), 10, rng))
+    assert all(np.bincount(test % 3).tolist() == [3, 3, 3] for _, test in make_folds(even_labelling(90), 10, rng))
 
 
 def test_no_seed_refuses_groups_that_can_be_split():
-    task = even_task(36, np.arange(36) % 6)
-    assert all(len(make_folds(task, 2, np.random.default_rng(seed))) == 2 for seed in range(20))
+    labelling = even_labelling(36, np.arange(36) % 6)
+    assert all(len(make_folds(labelling, 2, np.random.default_rng(seed))) == 2 for seed in range(20))
 
 
 def test_a_class_that_is_one_group_is_refused():
     with pytest.raises(NotEnoughData, match="too few groups"):
-        make_folds(even_task(36, np.arange(36) % 3), 10, np.random.default_rng(0))
+        make_folds(even_labelling(36, np.arange(36) % 3), 10, np.random.default_rng(0))
 
 
 def test_a_shuffle_keeps_class_sizes_and_groups_of_one_class():
-    task = even_task(60, np.arange(60) % 12)
-    shuffled = task.shuffled(np.random.default_rng(0))
+    labelling = even_labelling(60, np.arange(60) % 12)
+    shuffled = labelling.shuffled(np.random.default_rng(0))
     assert shuffled.sizes.tolist() == [20, 20, 20]
-    assert (shuffled.labels != task.labels).any()
-    assert all(len(set(shuffled.labels[task.groups == group])) == 1 for group in range(12))
+    assert (shuffled.labels != labelling.labels).any()
+    assert all(len(set(shuffled.labels[labelling.groups == group])) == 1 for group in range(12))
 
 
 def test_cancelling_stops_between_folds():
@@ -139,6 +141,6 @@ def test_cancelling_stops_between_folds():
         if done == 1:
             raise Cancelled
 
-    trainer = Trainer({"a": Source(np.random.default_rng(0).normal(size=(210, 2)))}, SCHEMES["default"])
+    trainer = Trainer({"a": Predictors(np.random.default_rng(0).normal(size=(210, 2)))}, SCHEMES["default"])
     with pytest.raises(Cancelled):
-        cross_validate(trainer, [("a",)], even_task(210), 100, progress=stop)
+        cross_validate(trainer, [("a",)], even_labelling(210), 100, progress=stop)

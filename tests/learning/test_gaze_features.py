@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.learning.gaze_features import gaze_source
+from analysis.learning.gaze_features import gaze_predictors
 from analysis.learning.gaze_set import gaze_measures
 from analysis.learning.request import GAZE_SETS
 from tests.learning.helpers import random_viewing, viewing_of
@@ -13,7 +13,7 @@ from tests.learning.helpers import random_viewing, viewing_of
 
 def vectors(name, viewings):
     labels = np.arange(len(viewings)) % 3
-    return gaze_source(name, viewings).learn(labels, 1, np.random.default_rng(0))[1]
+    return gaze_predictors(name, viewings).learn(labels, 1, np.random.default_rng(0))[1]
 
 
 def test_sets_have_the_papers_sizes():
@@ -27,16 +27,16 @@ def test_sets_have_the_papers_sizes():
 
 def test_means_and_histograms_of_a_known_path():
     viewing = viewing_of([[(100, 100), (400, 100), (400, 500)]], [100, 200, 600])
-    assert gaze_source("duration", [viewing]).items[0] == pytest.approx([300, np.std([100, 200, 600])])
-    assert gaze_source("length", [viewing]).items[0] == pytest.approx([350, 50])
-    assert gaze_source("slope", [viewing]).items[0] == pytest.approx([45, 45])
+    assert gaze_predictors("duration", [viewing]).items[0] == pytest.approx([300, np.std([100, 200, 600])])
+    assert gaze_predictors("length", [viewing]).items[0] == pytest.approx([350, 50])
+    assert gaze_predictors("slope", [viewing]).items[0] == pytest.approx([45, 45])
     assert np.flatnonzero(vectors("slope-histogram", [viewing])[0]).tolist() == [0, 15]
     assert np.flatnonzero(vectors("duration-histogram", [viewing])[0]).tolist() == [0, 12, 59]
 
 
 def test_a_fixation_cut_short_has_no_duration():
     viewing = replace(viewing_of([[(1, 1), (9, 9), (5, 5)]], [200, 200, 50]), timed=np.array([True, True, False]))
-    assert gaze_source("duration", [viewing]).items[0] == pytest.approx([200, 0])
+    assert gaze_predictors("duration", [viewing]).items[0] == pytest.approx([200, 0])
     assert gaze_measures(viewing)["duration_sd"] == pytest.approx(0)
 
 
@@ -54,7 +54,7 @@ def test_agreement_follows_the_stage_and_novelty_the_returns():
 def test_sets_ignore_the_pictures_resolution(name):
     viewing = random_viewing(np.random.default_rng(0), fixations=10)
     doubled = replace(viewing, size_px=(1600, 1200), sigma_px=48, x_px=2 * viewing.x_px, y_px=2 * viewing.y_px)
-    np.testing.assert_allclose(*gaze_source(name, [viewing, doubled]).items, atol=1e-9 if name == "gaze" else 0.01)
+    np.testing.assert_allclose(*gaze_predictors(name, [viewing, doubled]).items, atol=1e-9 if name == "gaze" else 0.01)
 
 
 def test_panels_of_many_observers_give_the_same_agreement():

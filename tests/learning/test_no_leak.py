@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from analysis.learning import fisher, validation
-from analysis.learning.gaze_features import gaze_source
+from analysis.learning.gaze_features import gaze_predictors
+from analysis.learning.labelling import Labelling
+from analysis.learning.predictors import Predictors
 from analysis.learning.request import GAZE_SETS
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.sources import Source
-from analysis.learning.task import Task
 from analysis.learning.training import Trainer
 from tests.learning.helpers import random_viewing
 
@@ -42,15 +42,15 @@ def sources_and_labels(replaced):
     for row in replaced:
         viewings[row], labels[row] = random_viewing(other, 6, 9, 5000), 1 - labels[row]
         table[row] = 1000 * other.random(80)
-    sources = {name: gaze_source(name, viewings) for name in GAZE_SETS}
-    return sources | {"measures": Source(table), "embedding": Source(table, "rows")}, labels
+    predictor_sets = {name: gaze_predictors(name, viewings) for name in GAZE_SETS}
+    return predictor_sets | {"measures": Predictors(table), "embedding": Predictors(table, "rows")}, labels
 
 
 def fitted(scheme, replaced):
-    sources, labels = sources_and_labels(tuple(replaced))
-    trainer = Watched(sources, SCHEMES[scheme])
-    task = Task(("low", "high"), (5.0,), labels, 3.0 + 4 * labels)
-    validation.cross_validate(trainer, [tuple(trainer.sources)], task, 1)
+    predictor_sets, labels = sources_and_labels(tuple(replaced))
+    trainer = Watched(predictor_sets, SCHEMES[scheme])
+    labelling = Labelling(("low", "high"), (5.0,), labels, 3.0 + 4 * labels)
+    validation.cross_validate(trainer, [tuple(trainer.predictor_sets)], labelling, 1)
     return np.concatenate([np.ravel(each) for each in trainer.fitted])
 
 

@@ -9,8 +9,8 @@ from skimage.measure import label
 
 from analysis.pictures.features import constructs, segmentation
 from analysis.pictures.features.fits import least_squares_ellipse, pratt_circle
-from analysis.pictures.features.scene import Scene, load_scene
 from analysis.pictures.features.spaces import to_lab
+from analysis.pictures.features.working_picture import WorkingPicture, load_working_picture
 from analysis.report.overlay import CIRCLE_COLOUR, ELLIPSE_COLOUR, segments_image, with_shapes
 from tests.pictures.scenes import FINISHES, draw, one, several
 
@@ -23,7 +23,7 @@ VARIANTS = [{"finish": finish} for finish in FINISHES] + [
 
 
 def scores(image):
-    return constructs.measure(Scene(image))
+    return constructs.measure(WorkingPicture(image))
 
 
 @pytest.mark.parametrize("options", VARIANTS, ids=str)
@@ -52,7 +52,7 @@ def test_the_circle_and_ellipse_are_those_that_were_drawn():
     for colour, centre in ((CIRCLE_COLOUR, 0.25), (ELLIPSE_COLOUR, 0.7)):
         columns = np.nonzero((drawn == Image.new("RGB", (1, 1), colour).getpixel((0, 0))).all(axis=2))[1]
         assert columns.mean() / drawn.shape[1] == pytest.approx(centre, abs=0.01)
-    assert segments_image(Scene(image)).getpixel((240, 360)) == pytest.approx((200, 40, 40), abs=3)
+    assert segments_image(WorkingPicture(image)).getpixel((240, 360)) == pytest.approx((200, 40, 40), abs=3)
 
 
 def test_large_round_regions_win_and_specks_straight_edges_and_the_frame_do_not():
@@ -78,7 +78,7 @@ def test_a_blank_picture_has_defined_scores():
 
 def test_regions_are_connected_and_numbered_without_gaps():
     pixels = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
-    regions = Scene(Image.fromarray(pixels)).regions
+    regions = WorkingPicture(Image.fromarray(pixels)).regions
     assert label(regions + 1, connectivity=1).max() == regions.max() + 1 == len(np.unique(regions)) > 10
 
 
@@ -111,8 +111,8 @@ def test_points_on_a_line_have_no_circle_and_no_ellipse():
 
 def test_photographs_spread_over_the_scales(data):
     folder = data / "oasis" / "pictures"
-    found = [constructs.measure(load_scene(path)) for path in sorted(folder.glob("*.jpg"))[::28]]
+    found = [constructs.measure(load_working_picture(path)) for path in sorted(folder.glob("*.jpg"))[::28]]
     for name in ("roundness", "angularity", "simplicity"):
         low, high = np.percentile([values[name] for values in found], [20, 80])
         assert 0.05 < low < high - 0.08 < 0.85
-    assert constructs.measure(load_scene(folder / "Moon 1.jpg"))["roundness"] > 0.9
+    assert constructs.measure(load_working_picture(folder / "Moon 1.jpg"))["roundness"] > 0.9

@@ -16,7 +16,8 @@ from analysis.pictures.extraction.extract import (
     file_features,
     picture_features,
 )
-from analysis.pictures.features import scene, segmentation
+from analysis.pictures.features import segmentation
+from analysis.pictures.features import working_picture as working
 from analysis.report.content import Chart
 from analysis.report.sections.constructs import load_scores, report_sections
 from analysis.results.correlations import correlations
@@ -28,8 +29,8 @@ from tracker.progress import Cancelled
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the pictures decoded so far."""
-    names, real = [], scene.load_picture
-    monkeypatch.setattr(scene, "load_picture", lambda path, *rest: names.append(path.name) or real(path, *rest))
+    names, real = [], working.load_picture
+    monkeypatch.setattr(working, "load_picture", lambda path, *rest: names.append(path.name) or real(path, *rest))
     return names
 
 

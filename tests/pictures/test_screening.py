@@ -7,8 +7,8 @@ from PIL import Image, ImageEnhance, ImageOps
 from skimage import data as samples
 
 from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
-from analysis.pictures.features.scene import Scene
 from analysis.pictures.features.text import text_score
+from analysis.pictures.features.working_picture import WorkingPicture
 from analysis.pictures.screening.flags import MOSTLY_TEXT
 from tests.pictures.scenes import one, several, writing
 from tracker.study.folder import open_study
@@ -32,11 +32,11 @@ def test_copies_are_found_and_different_pictures_are_not():
 
 def test_pages_slides_and_scans_are_text_and_a_caption_is_not():
     texts = [writing(), writing(11, 34), writing(70, 3), writing(30, 8, ink="yellow", paper="navy"), photograph("page")]
-    assert min(text_score(Scene(image).grey) for image in texts) >= MOSTLY_TEXT
+    assert min(text_score(WorkingPicture(image).grey) for image in texts) >= MOSTLY_TEXT
     captioned = photograph("coffee")
     captioned.paste(writing(18, 1, (300, 70)))
     others = [captioned, several(20), photograph("brick"), photograph("gravel"), photograph("coins")]
-    assert max(text_score(Scene(image).grey) for image in others) < MOSTLY_TEXT
+    assert max(text_score(WorkingPicture(image).grey) for image in others) < MOSTLY_TEXT
 
 
 @pytest.fixture

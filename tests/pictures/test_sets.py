@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from skimage import data as samples
 
 from analysis.pictures.features import colour, composition, faces, luminance, phow, shape, signature, texture
-from analysis.pictures.features.scene import Scene, load_scene
+from analysis.pictures.features.working_picture import WorkingPicture, load_working_picture
 from analysis.pictures.sets import HANDMADE, SETS
 from tests.pictures.scenes import one
 
@@ -25,43 +25,43 @@ def stripes(period):
     "image", [flat("black"), flat("white", (1, 1)), flat("red", (3000, 2)), NOISE.resize((9, 400))], ids=range(4)
 )
 def test_every_set_gives_finite_values_for_odd_pictures(image):
-    scene = Scene(image)
+    working = WorkingPicture(image)
     for name in HANDMADE:
-        values = SETS[name].module.measure(scene)
+        values = SETS[name].module.measure(working)
         assert set(values) == set(SETS[name].module.COLUMNS)
         assert np.isfinite([value for key, value in values.items() if key not in SETS[name].details]).all()
-    assert phow.measure(scene).sum() == pytest.approx(1)
-    assert signature.measure(scene)[0] < 128
+    assert phow.measure(working).sum() == pytest.approx(1)
+    assert signature.measure(working)[0] < 128
 
 
 def test_luminance_is_linear_light(tmp_path):
-    assert luminance.measure(Scene(flat((128, 128, 128)))) == pytest.approx(
+    assert luminance.measure(WorkingPicture(flat((128, 128, 128)))) == pytest.approx(
         {"luminance": 0.2159, "contrast": 0}, abs=1e-4
     )
-    assert luminance.measure(Scene(stripes(120))) == pytest.approx({"luminance": 0.5, "contrast": 0.5})
+    assert luminance.measure(WorkingPicture(stripes(120))) == pytest.approx({"luminance": 0.5, "contrast": 0.5})
     Image.new("RGBA", (8, 8)).save(tmp_path / "clear.png")
-    assert luminance.measure(load_scene(tmp_path / "clear.png", "#ffffff"))["luminance"] == pytest.approx(1)
+    assert luminance.measure(load_working_picture(tmp_path / "clear.png", "#ffffff"))["luminance"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", list(colour.NAMED_COLOURS))
 def test_colours_get_their_names(name):
     fill = {"brown": "sienna", "green": "forestgreen", "blue": "royalblue", "red": "crimson"}.get(name, name)
     assert (
-        colour._overall(*(view.reshape(3, -1) for view in (Scene(flat(fill)).rgb, Scene(flat(fill)).hsv)))[
-            f"share_{name}"
-        ]
+        colour._overall(
+            *(view.reshape(3, -1) for view in (WorkingPicture(flat(fill)).rgb, WorkingPicture(flat(fill)).hsv))
+        )[f"share_{name}"]
         == 1
     )
 
 
 def test_colour_of_red_beside_its_complement():
-    red = colour.measure(Scene(flat("red")))
+    red = colour.measure(WorkingPicture(flat("red")))
     assert (red["pleasure"], red["arousal"], red["dominance"]) == pytest.approx((0.91, 0.29, -0.44))
     assert (red["hue_cos"], red["hue_spread"], red["itten_hue_max"]) == pytest.approx((1, 0, 0), abs=1e-5)
     assert red["area_warm"] > 0.9
     halves = flat("red", (480, 200))
     halves.paste("cyan", (240, 0, 480, 200))
-    both = colour.measure(Scene(halves))
+    both = colour.measure(WorkingPicture(halves))
     assert (both["hue_spread"], both["itten_extension"], both["itten_hue_count"]) == pytest.approx(
         (1, 0.5, 2), abs=0.02
     )
@@ -69,7 +69,7 @@ def test_colour_of_red_beside_its_complement():
 
 
 def test_texture_tells_fine_from_coarse_and_stripes_from_noise():
-    fine, coarse, noise = (texture.measure(Scene(image)) for image in (stripes(8), stripes(64), NOISE))
+    fine, coarse, noise = (texture.measure(WorkingPicture(image)) for image in (stripes(8), stripes(64), NOISE))
     assert coarse["tamura_coarseness"] > 1.5 * fine["tamura_coarseness"] > 2 * noise["tamura_coarseness"]
     assert fine["tamura_contrast"] == pytest.approx(0.5)
     assert fine["tamura_directionality"] == pytest.approx(1)
@@ -80,17 +80,19 @@ def test_texture_tells_fine_from_coarse_and_stripes_from_noise():
 
 
 def test_composition_counts_lines_and_sees_a_sharp_centre():
-    square, triangle = (composition.measure(Scene(one(kind))) for kind in ("square", "triangle"))
+    square, triangle = (composition.measure(WorkingPicture(one(kind))) for kind in ("square", "triangle"))
     assert (square["static_lines"], square["slanted_lines"], square["region_count"]) == (4, 0, 2)
     assert (triangle["static_lines"], triangle["slanted_lines"]) == (1, 2)
     assert square["centre_brightness"] == pytest.approx(200 / 255, abs=0.02)
     shallow = NOISE.filter(ImageFilter.GaussianBlur(8))
     shallow.paste(NOISE.crop((120, 90, 360, 270)), (120, 90))
-    assert composition.measure(Scene(shallow))["depth_of_field_brightness"] > 0.7
+    assert composition.measure(WorkingPicture(shallow))["depth_of_field_brightness"] > 0.7
 
 
 def test_shape_tells_corners_from_curves():
-    disc, square, triangle, blade = (shape.measure(Scene(one(k))) for k in ("disc", "square", "triangle", "blade"))
+    disc, square, triangle, blade = (
+        shape.measure(WorkingPicture(one(k))) for k in ("disc", "square", "triangle", "blade")
+    )
     assert (square["angle_mean"], triangle["angle_mean"]) == pytest.approx((90, 60), abs=12)
     assert disc["curved_share"] > 0.95
     assert square["curved_share"] == 0
@@ -102,16 +104,16 @@ def test_shape_tells_corners_from_curves():
 def test_faces_are_found_in_colour_and_in_grey():
     astronaut = Image.fromarray(samples.astronaut())
     for image in (astronaut, astronaut.convert("L").convert("RGB")):
-        (face,) = faces.find_faces(Scene(image))
+        (face,) = faces.find_faces(WorkingPicture(image))
         assert (face.x, face.y) == pytest.approx((210, 108), abs=15)
-    assert faces.measure(Scene(Image.fromarray(samples.coffee())))["face_count"] == 0
-    assert faces.measure(Scene(flat((224, 172, 140))))["skin_share"] == 1
+    assert faces.measure(WorkingPicture(Image.fromarray(samples.coffee())))["face_count"] == 0
+    assert faces.measure(WorkingPicture(flat((224, 172, 140))))["skin_share"] == 1
 
 
 def test_sift_points_along_the_gradient_and_zeroes_flat_places():
     image = flat("black", (480, 100))
     ImageDraw.Draw(image).rectangle((240, 0, 480, 100), "red")
-    for descriptors in phow.dense_sift(Scene(image).rgb):
+    for descriptors in phow.dense_sift(WorkingPicture(image).rgb):
         live = descriptors[descriptors.any(axis=1)].reshape(-1, 3, 8, 16)
         assert 0 < len(live) < len(descriptors) / 4
         assert np.linalg.norm(live[:, 0, 0], axis=1) == pytest.approx(1, abs=1e-3)
@@ -121,7 +123,7 @@ def test_sift_points_along_the_gradient_and_zeroes_flat_places():
 def test_phow_is_a_bag_of_4096_words_that_tells_pictures_apart():
     cat = Image.fromarray(samples.chelsea())
     images = (cat, cat.crop((9, 7, 440, 295)), Image.fromarray(samples.rocket()))
-    bag, shifted, other = (np.sqrt(phow.measure(Scene(image))) for image in images)
+    bag, shifted, other = (np.sqrt(phow.measure(WorkingPicture(image))) for image in images)
     assert bag.shape == (4096,)
     assert np.count_nonzero(bag) > 1500
     assert bag @ shifted > bag @ other + 0.2

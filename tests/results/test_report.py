@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from analysis.analyze import analyze, refresh_report
 from analysis.dataset.dataset import load_dataset
 from analysis.dataset.settings import AnalysisSettings, Area, save_settings
 from analysis.exports.tables import write_csv
-from analysis.report import page
-from analysis.report.analyze import analyze, refresh_report
+from analysis.report import document
 from analysis.report.content import Chart, Heatmap, Series
 from analysis.report.figures import render, save_figure
 from analysis.report.results import compute_results
@@ -103,11 +103,11 @@ def test_results_hold_without_private_and_after_a_withdrawal(combined, tmp_path,
 
 @pytest.mark.parametrize(("shareable", "changed", "embedded"), [(False, False, 0), (True, False, 3), (True, True, 2)])
 def test_pixels_are_embedded_only_where_shareable(tmp_path, monkeypatch, no_drawing, shareable, changed, embedded):
-    study, given, real = make_study(tmp_path, files=True, pictures_shareable=shareable), [], page.map_image
+    study, given, real = make_study(tmp_path, files=True, pictures_shareable=shareable), [], document.map_image
     add_crowd(study, 2)
     if changed:
         Image.new("RGB", (9, 9)).save(tmp_path / "p0.png")
-    monkeypatch.setattr(page, "map_image", lambda density, picture: given.append(picture) or real(density, picture))
+    monkeypatch.setattr(document, "map_image", lambda density, picture: given.append(picture) or real(density, picture))
     analyze(study)
     assert (len(given), sum(picture is not None for picture in given)) == (3, embedded)
 
@@ -202,7 +202,7 @@ def test_bad_input_gets_one_message(study, foveal, flags, message):
 
 
 def test_analysis_loads_neither_scikit_learn_nor_qt():
-    code = "import sys, analysis.report.analyze; sys.exit(bool({'sklearn', 'PySide6', 'torch'} & set(sys.modules)))"
+    code = "import sys, analysis.analyze; sys.exit(bool({'sklearn', 'PySide6', 'torch'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -58,7 +58,8 @@ def decode(path: Path, background: str) -> Image.Image:
     side = round(SHORT_SIDE_PX * max(size) / min(size))
     image = load_picture(path, (side, side), background)
     width, height = (min(extent, MAX_ASPECT * min(image.size)) for extent in image.size)
-    left, top = (image.width - width) // 2, (image.height - height) // 2
+    left = (image.width - width) // 2
+    top = (image.height - height) // 2
     return image.crop((left, top, left + width, top + height))
 
 
@@ -134,8 +135,10 @@ def _open_clip(weights: str, default: str) -> tuple[Any, Any]:
         if not pretrained:  # open_clip would quietly give random weights.
             raise FovealError(f"CLIP weights are named MODEL/TAG, such as {default}, but got {weights!r}.")
     elif (Path(weights) / "open_clip_config.json").exists():
-        architecture, pretrained = f"local-dir:{weights}", ""
+        architecture = f"local-dir:{weights}"
+        pretrained = ""
     else:
-        architecture, pretrained = default.partition("/")[0], str(file)
+        architecture = default.partition("/")[0]
+        pretrained = str(file)
     model, _, prepare = open_clip.create_model_and_transforms(architecture, pretrained=pretrained or None)
     return model, prepare

@@ -65,7 +65,8 @@ def study_store(
     progress: Progress = no_progress,
     settings: FeatureSettings | None = None,
 ) -> Iterator[FeatureStore]:
-    paths, weights = picture_paths(study, pictures), (settings or load_feature_settings(study)).weights
+    paths = picture_paths(study, pictures)
+    weights = (settings or load_feature_settings(study)).weights
     with open_cache(cache_path(study)) as cache:
         yield FeatureStore(cache, paths, study.manifest.protocol.background, weights, progress)
 
@@ -96,7 +97,8 @@ def write_features(
     """Write results/features/SET.csv, and beside it SET.json with what made it and what its columns mean."""
     from analysis.exports.tables import write_csv
 
-    chosen, files = chosen_sets(sets), {}
+    chosen = chosen_sets(sets)
+    files = {}
     with study_store(study, progress=progress, settings=settings) as store:
         store.measure(chosen, workers, cluster)
         for each in chosen:

@@ -11,14 +11,14 @@ from analysis.pictures.sets import FeatureSet
 from tracker.errors import FovealError
 
 
-class Task(NamedTuple):
+class Unmeasured(NamedTuple):
     path: Path
     content: str
     sets: tuple[FeatureSet, ...]
 
 
 class Job(NamedTuple):
-    tasks: list[Task]
+    pictures: list[Unmeasured]
     background: str
     weights: str | None = None  # For deep sets, the one model that serves them all.
 
@@ -34,32 +34,32 @@ def run_job(job: Job) -> list[Outcome]:
 
 
 def _run_handmade(job: Job) -> Iterator[Outcome]:
-    from analysis.pictures.features.scene import load_scene
+    from analysis.pictures.features.working_picture import load_working_picture
 
-    for task in job.tasks:
+    for picture in job.pictures:
         try:
-            scene = load_scene(task.path, job.background)
+            working = load_working_picture(picture.path, job.background)
         except FovealError as error:
-            yield Outcome(task.content, {}, str(error))
+            yield Outcome(picture.content, {}, str(error))
             continue
         values = {}
-        for feature_set in task.sets:
-            measured = feature_set.module.measure(scene)
+        for feature_set in picture.sets:
+            measured = feature_set.module.measure(working)
             if isinstance(measured, dict):
                 measured = np.array([measured[column] for column in feature_set.module.COLUMNS], dtype=float)
             values[feature_set.name] = measured
-        yield Outcome(task.content, values)
+        yield Outcome(picture.content, values)
 
 
 def _run_deep(job: Job, weights: str) -> Iterator[Outcome]:
     images = {}
-    for task in job.tasks:
+    for picture in job.pictures:
         try:
-            images[task.content] = deep.decode(task.path, job.background)
+            images[picture.content] = deep.decode(picture.path, job.background)
         except FovealError as error:
-            yield Outcome(task.content, {}, str(error))
+            yield Outcome(picture.content, {}, str(error))
     if images:
-        names = tuple(dict.fromkeys(feature_set.name for task in job.tasks for feature_set in task.sets))
+        names = tuple(dict.fromkeys(feature_set.name for picture in job.pictures for feature_set in picture.sets))
         values = deep.run_network(list(images.values()), names, weights)
         for row, content in enumerate(images):
             yield Outcome(content, {name: values[name][row] for name in names})

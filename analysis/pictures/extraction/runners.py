@@ -62,11 +62,12 @@ def run_on_cluster(jobs: list[Job], address: str) -> Results:
     with _connected(address) as client:
         from distributed import as_completed
 
-        waiting, running = iter(jobs), as_completed(loop=client.loop)
+        waiting = iter(jobs)
+        running = as_completed(loop=client.loop)
         while True:
             room = 2 * max(1, sum(client.nthreads().values())) - running.count()
             for job in islice(waiting, max(0, room)):
-                files = [_bytes_or_none(task.path) for task in job.tasks]
+                files = [_bytes_or_none(picture.path) for picture in job.pictures]
                 running.add(client.submit(_run_sent, job, files, pure=False))
             if running.is_empty():
                 return
@@ -117,12 +118,14 @@ def _bytes_or_none(path: Path) -> bytes | None:
 
 def _run_sent(job: Job, files: list[bytes | None]) -> list[Outcome]:
     with tempfile.TemporaryDirectory() as folder:
-        copies = {task.content: Path(folder) / f"{index}.picture" for index, task in enumerate(job.tasks)}
+        copies = {picture.content: Path(folder) / f"{index}.picture" for index, picture in enumerate(job.pictures)}
         for copy, data in zip(copies.values(), files, strict=True):
             if data is not None:
                 copy.write_bytes(data)
-        outcomes = run_job(job._replace(tasks=[task._replace(path=copies[task.content]) for task in job.tasks]))
-    paths = {task.content: str(task.path) for task in job.tasks}
+        outcomes = run_job(
+            job._replace(pictures=[picture._replace(path=copies[picture.content]) for picture in job.pictures])
+        )
+    paths = {picture.content: str(picture.path) for picture in job.pictures}
     return [
         outcome._replace(problem=outcome.problem.replace(str(copies[outcome.content]), paths[outcome.content]))
         for outcome in outcomes

@@ -36,7 +36,8 @@ def with_weights(settings: FeatureSettings, name: str, weights: str) -> FeatureS
     feature_set = chosen_sets([name])[0]
     if not feature_set.deep:
         raise FovealError(f"The set {feature_set.name!r} has no weights. Only vgg16, vgg19, classemes and clip do.")
-    path, chosen = Path(weights).expanduser(), dict(settings.weights)
+    path = Path(weights).expanduser()
+    chosen = dict(settings.weights)
     if weights in ("", "default", feature_set.weights):
         chosen.pop(feature_set.name, None)
     else:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.pictures.extraction import deep
 from analysis.pictures.extraction.cache import FeatureCache
-from analysis.pictures.extraction.jobs import Job, Task
+from analysis.pictures.extraction.jobs import Job, Unmeasured
 from analysis.pictures.sets import FeatureSet
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
@@ -34,7 +34,10 @@ class FeatureStore:
         self.paths = paths
         self.contents: dict[str, str] = {}
         self.problems: dict[str, str] = {}
-        self._cache, self._background, self._weights, self._progress = cache, background, weights or {}, progress
+        self._cache = cache
+        self._background = background
+        self._weights = weights or {}
+        self._progress = progress
         for done, (name, path) in enumerate(paths.items()):
             if done % 100 == 0:
                 progress("Checking pictures", done, len(paths))
@@ -62,14 +65,14 @@ class FeatureStore:
         for feature_set in sets:
             passes.setdefault(self.weights_of(feature_set), []).append(feature_set)
         plans = {weights: self._missing(served, recipes) for weights, served in passes.items()}
-        for weights, tasks in plans.items():
+        for weights, pictures in plans.items():
             # Refuse before any work is done. An unreadable picture is never cached, but needs no PyTorch either.
             if weights and not cluster and not deep.deep_available():
-                for task in filter(_is_readable, tasks):
-                    deep.require_deep(task.sets[0].name)
-        for weights, tasks in plans.items():
-            if tasks:
-                self._run(tasks, weights, recipes, workers, cluster)
+                for picture in filter(_is_readable, pictures):
+                    deep.require_deep(picture.sets[0].name)
+        for weights, pictures in plans.items():
+            if pictures:
+                self._run(pictures, weights, recipes, workers, cluster)
         if "classemes" in recipes:
             self._class_names()
         if not self.contents:
@@ -95,23 +98,32 @@ class FeatureStore:
         values = np.stack(list(found.values()))
         return pd.DataFrame(values, index=index, columns=self._columns(feature_set, values.shape[1]), copy=False)
 
-    def _missing(self, sets: list[FeatureSet], recipes: dict[str, str]) -> list[Task]:
-        tasks = []
+    def _missing(self, sets: list[FeatureSet], recipes: dict[str, str]) -> list[Unmeasured]:
+        pictures = []
         for content, name in {content: name for name, content in self.contents.items()}.items():
             lacking = tuple(each for each in sets if not self._cache.has(recipes[each.name], content))
             if lacking:
-                tasks.append(Task(self.paths[name], content, lacking))
-        return tasks
+                pictures.append(Unmeasured(self.paths[name], content, lacking))
+        return pictures
 
     def _run(
-        self, tasks: list[Task], weights: str | None, recipes: dict[str, str], workers: int | None, cluster: str | None
+        self,
+        pictures: list[Unmeasured],
+        weights: str | None,
+        recipes: dict[str, str],
+        workers: int | None,
+        cluster: str | None,
     ) -> None:
         from analysis.pictures.extraction.runners import run_locally, run_on_cluster
 
         size = DEEP_BATCH if weights else HANDMADE_BATCH
-        jobs = [Job(tasks[start : start + size], self._background, weights) for start in range(0, len(tasks), size)]
-        stage, done, failed = f"Running {weights}" if weights else "Measuring pictures", 0, {}
-        self._progress(stage, done, len(tasks))
+        jobs = [
+            Job(pictures[start : start + size], self._background, weights) for start in range(0, len(pictures), size)
+        ]
+        stage = f"Running {weights}" if weights else "Measuring pictures"
+        done = 0
+        failed = {}
+        self._progress(stage, done, len(pictures))
         with closing(run_on_cluster(jobs, cluster) if cluster else run_locally(jobs, workers)) as results:
             for outcomes in results:
                 self._cache.put(
@@ -121,8 +133,8 @@ class FeatureStore:
                 )
                 failed.update({outcome.content: outcome.problem for outcome in outcomes if outcome.problem})
                 done += len(outcomes)
-                self._progress(stage, done, len(tasks))
-        tried = {task.content: str(task.path) for task in tasks if task.content in failed}
+                self._progress(stage, done, len(pictures))
+        tried = {picture.content: str(picture.path) for picture in pictures if picture.content in failed}
         for name, content in list(self.contents.items()):
             if content in failed:  # Copies of one damaged file are tried once, and each is named.
                 self.problems[name] = failed[content].replace(tried[content], str(self.paths[name]))
@@ -144,9 +156,9 @@ class FeatureStore:
         return names.tolist()
 
 
-def _is_readable(task: Task) -> bool:
+def _is_readable(picture: Unmeasured) -> bool:
     try:
-        load_picture(task.path, (8, 8))
+        load_picture(picture.path, (8, 8))
     except FovealError:
         return False
     return True

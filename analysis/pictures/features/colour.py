@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from PIL import ImageColor
 
-from analysis.pictures.features.scene import Scene
 from analysis.pictures.features.spaces import to_lab
+from analysis.pictures.features.working_picture import WorkingPicture
 
 # A pixel takes the name of the nearest of these in CIELAB.
 NAMED_COLOURS = {
@@ -71,17 +71,18 @@ COLUMNS = {
 }
 
 
-def measure(scene: Scene) -> dict[str, float]:
+def measure(picture: WorkingPicture) -> dict[str, float]:
     # Shares and means need only a sample of the pixels.
-    rgb, hsv, lab = (view[:, ::2, ::2].reshape(3, -1) for view in (scene.rgb, scene.hsv, scene.lab))
-    regions = scene.regions[::2, ::2].ravel()
-    sharpness = np.hypot(*np.gradient(scene.lab[0])).mean()
+    rgb, hsv, lab = (view[:, ::2, ::2].reshape(3, -1) for view in (picture.rgb, picture.hsv, picture.lab))
+    regions = picture.regions[::2, ::2].ravel()
+    sharpness = np.hypot(*np.gradient(picture.lab[0])).mean()
     return {**_overall(rgb, hsv), **_wang(lab), "wang_sharpness": sharpness, **_between_regions(lab, regions)}
 
 
 def _overall(rgb: np.ndarray, hsv: np.ndarray) -> dict[str, float]:
     hue, saturation, value = hsv
-    mean_saturation, brightness = saturation.mean(dtype=float), value.mean(dtype=float)
+    mean_saturation = saturation.mean(dtype=float)
+    brightness = value.mean(dtype=float)
     red, green, blue = rgb.astype(np.float32)
     opponents = np.stack([red - green, (red + green) / 2 - blue])
     values = {
@@ -92,7 +93,8 @@ def _overall(rgb: np.ndarray, hsv: np.ndarray) -> dict[str, float]:
         "dominance": -0.76 * brightness + 0.32 * mean_saturation,
         "colourfulness": np.hypot(*opponents.std(axis=1)) + 0.3 * np.hypot(*opponents.mean(axis=1)),
     }
-    cosine, sine = np.cos(2 * np.pi * hue), np.sin(2 * np.pi * hue)
+    cosine = np.cos(2 * np.pi * hue)
+    sine = np.sin(2 * np.pi * hue)
     for name, weights in (("hue", saturation > 0.05), ("hue_weighted", saturation)):
         mean = complex(cosine @ weights, sine @ weights) / max(weights.sum(), 1e-9)
         direction = mean / max(abs(mean), 1e-9)
@@ -113,7 +115,8 @@ def _name_cube() -> np.ndarray:
 
 def _chroma_and_warmth(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Warmth runs from -1 (blue) to 1 (orange), and greys have none."""
-    chroma, warmest = np.sqrt(lab[1] ** 2 + lab[2] ** 2), np.radians(WARMEST_HUE_DEG)
+    chroma = np.sqrt(lab[1] ** 2 + lab[2] ** 2)
+    warmest = np.radians(WARMEST_HUE_DEG)
     return chroma, (lab[1] * np.cos(warmest) + lab[2] * np.sin(warmest)) / np.maximum(chroma, NEUTRAL_CHROMA)
 
 
@@ -128,7 +131,8 @@ def _memberships(lab: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _wang(lab: np.ndarray) -> dict[str, float]:
-    levels, count = _memberships(lab), lab.shape[1]
+    levels = _memberships(lab)
+    count = lab.shape[1]
     return {
         **{
             f"wang_{name}_{tone}": levels[name] @ levels[tone] / count for name in LIGHTNESS | CHROMA for tone in _TONES
@@ -144,7 +148,8 @@ def _between_regions(lab: np.ndarray, regions: np.ndarray) -> dict[str, float]:
     means = np.stack([np.bincount(regions, plane)[largest] for plane in lab]) / counts[largest]
     area = counts[largest] / counts[largest].sum()
     chroma, warmth = _chroma_and_warmth(means)
-    hue, coloured = np.degrees(np.arctan2(means[2], means[1])) % 360, chroma > NEUTRAL_CHROMA
+    hue = np.degrees(np.arctan2(means[2], means[1])) % 360
+    coloured = chroma > NEUTRAL_CHROMA
     qualities = {"lightness": means[0], "chroma": chroma, "warmth": warmth}
     gaps = {name: np.abs(quality - quality[:, None]) for name, quality in qualities.items()}
     gaps["hue"] = np.abs((hue - hue[:, None] + 180) % 360 - 180) * np.outer(coloured, coloured)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.pictures.features.scene import HSV_CHANNELS, Scene
+from analysis.pictures.features.working_picture import HSV_CHANNELS, WorkingPicture
 
 STATIC_DEG = 15  # A line this near to horizontal or vertical is static.
 MIN_LINE = 0.06  # Of the longer side.
@@ -24,20 +24,21 @@ COLUMNS = {
 }
 
 
-def measure(scene: Scene) -> dict[str, float]:
-    hue, saturation, brightness = _centre(scene.hsv, 1 / 3)
+def measure(picture: WorkingPicture) -> dict[str, float]:
+    hue, saturation, brightness = _centre(picture.hsv, 1 / 3)
     values = {
-        "region_count": scene.regions.max() + 1,
+        "region_count": picture.regions.max() + 1,
         "centre_hue_cos": (saturation * np.cos(2 * np.pi * hue)).mean(),
         "centre_hue_sin": (saturation * np.sin(2 * np.pi * hue)).mean(),
         "centre_saturation": saturation.mean(),
         "centre_brightness": brightness.mean(),
     }
-    for channel, detail in zip(HSV_CHANNELS, scene.wavelet_detail[-1], strict=True):
+    for channel, detail in zip(HSV_CHANNELS, picture.wavelet_detail[-1], strict=True):
         # The floor gives a flat channel the even share of a quarter, whatever its rounding errors.
         values[f"depth_of_field_{channel}"] = (_centre(detail, 1 / 4).mean() + 1e-4) / (detail.mean() + 1e-4) / 4
-    length = scene.contours.length / max(scene.image.size)
-    long, static = length >= MIN_LINE, np.abs((scene.contours.slope_deg + 45) % 90 - 45) <= STATIC_DEG
+    length = picture.contours.length / max(picture.image.size)
+    long = length >= MIN_LINE
+    static = np.abs((picture.contours.slope_deg + 45) % 90 - 45) <= STATIC_DEG
     for kind, chosen in (("static", long & static), ("slanted", long & ~static)):
         # Each border is traced twice, once from either side.
         values.update({f"{kind}_lines": chosen.sum() / 2, f"{kind}_length": length[chosen].sum() / 2})
@@ -47,5 +48,6 @@ def measure(scene: Scene) -> dict[str, float]:
 
 def _centre(planes: np.ndarray, margin: float) -> np.ndarray:
     height, width = planes.shape[-2:]
-    top, left = round(height * margin), round(width * margin)
+    top = round(height * margin)
+    left = round(width * margin)
     return planes[..., top : height - top, left : width - left]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.pictures.features.fits import Circle, Ellipse, ellipse_radii, least_squares_ellipse, pratt_circle
-from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.working_picture import WorkingPicture
 
 COLUMNS = {
     "roundness": "How closely a large outline follows a whole circle, from 0 to 1",
@@ -47,14 +47,15 @@ class RoundOutline(NamedTuple):
     circle: Circle
 
 
-def measure(scene: Scene) -> dict[str, float]:
-    side, regions = max(scene.image.size), int(scene.regions.max()) + 1
+def measure(picture: WorkingPicture) -> dict[str, float]:
+    side = max(picture.image.size)
+    regions = int(picture.regions.max()) + 1
     values = dict.fromkeys(COLUMNS, np.nan)
     values.update(roundness=0, angularity=0, regions=regions, simplicity=1 / (1 + (regions - 1) / HALF_SIMPLE_REGIONS))
-    if best := max(_round_outlines(scene), key=lambda found: found.score, default=None):
+    if best := max(_round_outlines(picture), key=lambda found: found.score, default=None):
         values.update(roundness=best.score, circle_disparity=best.disparity)
         values.update({f"circle_{name}": value / side for name, value in best.circle._asdict().items()})
-    if ellipse := max(_slanted_ellipses(scene), key=lambda found: _angularity(found, side), default=None):
+    if ellipse := max(_slanted_ellipses(picture), key=lambda found: _angularity(found, side), default=None):
         values.update({f"ellipse_{name}": value / side for name, value in ellipse._asdict().items()})
         values.update(angularity=_angularity(ellipse, side), ellipse_ratio=ellipse.major / ellipse.minor)
         values.update(ellipse_slope_deg=ellipse.slope_deg)
@@ -67,24 +68,24 @@ def _angularity(ellipse: Ellipse, side: int) -> float:
     return lean * (1 - np.exp(-2 * ellipse.major / (LENGTH_SCALE * side)))
 
 
-def _round_outlines(scene: Scene) -> Iterator[RoundOutline]:
-    for outline in scene.outlines:
+def _round_outlines(picture: WorkingPicture) -> Iterator[RoundOutline]:
+    for outline in picture.outlines:
         points = outline.points[~outline.on_frame]
         circle = pratt_circle(points) if len(points) >= MIN_POINTS else None
-        if circle is None or circle.radius > max(scene.image.size):
+        if circle is None or circle.radius > max(picture.image.size):
             continue
         offsets = (points[:, 0] - circle.x) + 1j * (points[:, 1] - circle.y)
         disparity = float(np.abs(offsets).std() / circle.radius)
         # A gentle curve lies close to a large circle, but goes hardly any of the way round it.
         sectors = np.bincount((np.angle(-offsets) / (2 * np.pi) % 1 * SECTORS).astype(int) % SECTORS)
         coverage = np.count_nonzero(sectors) / SECTORS
-        size = 1 - np.exp(-circle.radius / (RADIUS_SCALE * max(scene.image.size)))
+        size = 1 - np.exp(-circle.radius / (RADIUS_SCALE * max(picture.image.size)))
         yield RoundOutline(np.exp(-disparity / DISPARITY_SCALE) * coverage * np.sqrt(size), disparity, circle)
 
 
-def _slanted_ellipses(scene: Scene) -> Iterator[Ellipse]:
-    shortest = MIN_LENGTH * max(scene.image.size)
-    for points, on_frame in scene.outlines:
+def _slanted_ellipses(picture: WorkingPicture) -> Iterator[Ellipse]:
+    shortest = MIN_LENGTH * max(picture.image.size)
+    for points, on_frame in picture.outlines:
         if len(points) < 2 * shortest or on_frame.mean() > MAX_FRAME_SHARE:
             continue
         ellipse = least_squares_ellipse(points)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from analysis.pictures.features.scene import Outline
+from analysis.pictures.features.working_picture import Outline
 
 TOLERANCE_PX = 2.0
 MIN_CONTOUR_POINTS = 12

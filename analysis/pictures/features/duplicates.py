@@ -9,14 +9,16 @@ from tracker.progress import Progress, no_progress
 THUMBNAIL_PX = 48
 MIN_LIKENESS = 0.9
 NEIGHBOURS = 8
-COARSE, FINE = 6, 12  # Cosine frequencies along each side, for the search and for the check.
+COARSE = 6  # Cosine frequencies along each side, for the search and for the check.
+FINE = 12
 # The stretches of a side that a crop may keep.
 _SPANS = [(start / 32, 1 - end / 32) for start in range(9) for end in range(9 - start)]
 
 
 def near_duplicates(thumbnails: np.ndarray, progress: Progress = no_progress) -> dict[tuple[int, int], float]:
     """The likeness of each (earlier, later) pair found among square grey thumbnails."""
-    whole, crops = _cosines((0, 1), FINE), np.concatenate([_cosines(span, FINE) for span in _SPANS])
+    whole = _cosines((0, 1), FINE)
+    crops = np.concatenate([_cosines(span, FINE) for span in _SPANS])
     pairs: dict[tuple[int, int], float] = {}
     for index, neighbours in enumerate(_nearest(thumbnails)):
         if index % 50 == 0:
@@ -35,7 +37,8 @@ def near_duplicates(thumbnails: np.ndarray, progress: Progress = no_progress) ->
 
 def _nearest(thumbnails: np.ndarray) -> Iterator[np.ndarray]:
     """For each picture, the others that are most like it or its middle, either way round."""
-    whole, middle = _cosines((0, 1), COARSE), _cosines((0.08, 0.92), COARSE)
+    whole = _cosines((0, 1), COARSE)
+    middle = _cosines((0.08, 0.92), COARSE)
     known = np.concatenate([_detail(whole @ block @ whole.T) for block in np.array_split(thumbnails, 20)])
     for start in range(0, len(thumbnails), 64):
         block = thumbnails[start : start + 64]

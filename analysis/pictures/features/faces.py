@@ -10,8 +10,8 @@ from scipy.ndimage import find_objects, label, uniform_filter
 from skimage import data
 from skimage.feature import Cascade
 
-from analysis.pictures.features.scene import Scene
 from analysis.pictures.features.spaces import to_lab
+from analysis.pictures.features.working_picture import WorkingPicture
 
 COLUMNS = {
     "face_count": "The number of frontal faces at least 7% of the longer side across",
@@ -44,9 +44,9 @@ class Face(NamedTuple):
         return max(abs(self.x - other.x), abs(self.y - other.y)) < max(self.width, other.width) / 2
 
 
-def measure(scene: Scene) -> dict[str, float]:
-    shares = [min(1, face.width**2 / scene.grey.size) for face in find_faces(scene)]
-    skin = float(_skin(scene.image).mean())
+def measure(picture: WorkingPicture) -> dict[str, float]:
+    shares = [min(1, face.width**2 / picture.grey.size) for face in find_faces(picture)]
+    skin = float(_skin(picture.image).mean())
     return {
         "face_count": len(shares),
         "largest_face": max(shares, default=0),
@@ -55,12 +55,13 @@ def measure(scene: Scene) -> dict[str, float]:
     }
 
 
-def find_faces(scene: Scene) -> list[Face]:
+def find_faces(picture: WorkingPicture) -> list[Face]:
     """A coarse search, then a close look at each find: alone, the cascade sees faces in most pictures."""
-    grey, faces = scene.image.convert("L"), list[Face]()
+    grey = picture.image.convert("L")
+    faces = list[Face]()
     # In a picture without colour, skin could be anywhere.
-    coloured = np.hypot(*to_lab(scene.rgb[:, ::8, ::8])[1:].std(axis=(1, 2))) > 3
-    skin = Image.fromarray(_skin(scene.image)).convert("L") if coloured else Image.new("L", grey.size, 255)
+    coloured = np.hypot(*to_lab(picture.rgb[:, ::8, ::8])[1:].std(axis=(1, 2))) > 3
+    skin = Image.fromarray(_skin(picture.image)).convert("L") if coloured else Image.new("L", grey.size, 255)
     for found in _candidates(grey, skin):
         if any(found.overlaps(face) for face in faces):
             continue
@@ -87,7 +88,8 @@ def _skin(image: Image.Image) -> np.ndarray:
 
 def _candidates(grey: Image.Image, skin: Image.Image) -> Iterator[Face]:
     """Shrinking the picture for each size of face is several times quicker than enlarging the window."""
-    sizes, to_centre = ((WINDOW_PX,) * 2, (WINDOW_PX + 1,) * 2), WINDOW_PX / 2 - MARGIN_PX
+    sizes = ((WINDOW_PX,) * 2, (WINDOW_PX + 1,) * 2)
+    to_centre = WINDOW_PX / 2 - MARGIN_PX
     for width in MIN_FACE_PX * 1.2 ** np.arange(np.log(1.25 * min(grey.size) / MIN_FACE_PX) / np.log(1.2))[::-1]:
         scale = WINDOW_PX / width
         pixels, skin_share = (
@@ -98,7 +100,8 @@ def _candidates(grey: Image.Image, skin: Image.Image) -> Iterator[Face]:
         for rows, columns in _worth_searching(skin_share):
             part = np.ascontiguousarray(pixels[rows, columns])
             for hit in _cascade().detect_multi_scale(part, 2, step, *sizes, min_neighbor_number=1):
-                left, top = columns.start + hit["c"], rows.start + hit["r"]
+                left = columns.start + hit["c"]
+                top = rows.start + hit["r"]
                 yield Face((left + to_centre) / scale, (top + to_centre) / scale, width)
 
 

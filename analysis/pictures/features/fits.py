@@ -47,7 +47,8 @@ def least_squares_ellipse(points: np.ndarray) -> Ellipse | None:
     reduced = scatter[:3, :3] + scatter[:3, 3:] @ to_linear
     vectors = np.linalg.eig(np.stack([reduced[2] / 2, -reduced[1], reduced[0] / 2]))[1].real
     quadratic = vectors[:, (4 * vectors[0] * vectors[2] - vectors[1] ** 2).argmax()]
-    (a, b, c), (d, e, f) = quadratic, to_linear @ quadratic
+    (a, b, c) = quadratic
+    (d, e, f) = to_linear @ quadratic
     if 4 * a * c - b * b < 1e-12:
         return None
     form = np.array([[a, b / 2], [b / 2, c]])
@@ -55,7 +56,8 @@ def least_squares_ellipse(points: np.ndarray) -> Ellipse | None:
     curvatures, axes = np.linalg.eigh(form / (middle @ form @ middle - f))
     if curvatures[0] <= 0:
         return None
-    (middle_x, middle_y), (major, minor) = centre + scale * middle, scale / np.sqrt(curvatures)
+    (middle_x, middle_y) = centre + scale * middle
+    (major, minor) = scale / np.sqrt(curvatures)
     return Ellipse(middle_x, middle_y, major, minor, np.degrees(np.arctan2(-axes[1, 0], axes[0, 0])) % 180)
 
 

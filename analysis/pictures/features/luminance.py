@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analysis.pictures.features.scene import Scene
 from analysis.pictures.features.spaces import SRGB_TO_LINEAR
+from analysis.pictures.features.working_picture import WorkingPicture
 
 COLUMNS = {
     "luminance": "Mean relative luminance of the sRGB picture, from 0 (black) to 1 (white)",
@@ -12,6 +12,6 @@ COLUMNS = {
 _REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
 
-def measure(scene: Scene) -> dict[str, float]:
-    light = np.tensordot(_REC_709, SRGB_TO_LINEAR.take(scene.rgb), 1)
+def measure(picture: WorkingPicture) -> dict[str, float]:
+    light = np.tensordot(_REC_709, SRGB_TO_LINEAR.take(picture.rgb), 1)
     return {"luminance": min(1.0, float(light.mean(dtype=float))), "contrast": float(light.std(dtype=float))}

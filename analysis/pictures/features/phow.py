@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter
 
-from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.working_picture import WorkingPicture
 
 WORDS = 4096
 COLUMNS = {f"phow_{word:04d}": "Share of descriptors nearest to this word" for word in range(WORDS)}
@@ -22,11 +22,11 @@ ORIENTATIONS = 8
 MIN_CONTRAST = 0.005  # Mean gradient a pixel, with white as 1.
 
 
-def measure(scene: Scene) -> np.ndarray:
+def measure(picture: WorkingPicture) -> np.ndarray:
     """Word 0 counts the descriptors that were zeroed for low contrast."""
     projection, words, offsets = _vocabulary()
     counts = np.zeros(WORDS, np.float32)
-    for descriptors in dense_sift(scene.rgb):
+    for descriptors in dense_sift(picture.rgb):
         live = descriptors.any(axis=1)
         counts[0] += len(descriptors) - live.sum()
         reduced = (descriptors @ projection)[live]
@@ -55,9 +55,11 @@ def _oriented_gradients(channel: np.ndarray) -> np.ndarray:
     down, across = (part.ravel() for part in np.gradient(channel))
     magnitude = np.sqrt(down * down + across * across)
     position = np.arctan2(down, across) * np.float32(ORIENTATIONS / (2 * np.pi)) + ORIENTATIONS
-    lower, pixel = position.astype(np.int32), np.arange(channel.size, dtype=np.int32)
+    lower = position.astype(np.int32)
+    pixel = np.arange(channel.size, dtype=np.int32)
     upper_part = magnitude * (position - np.floor(position))
-    planes, wrap = np.zeros(ORIENTATIONS * channel.size, np.float32), ORIENTATIONS - 1  # A mask is quicker than %.
+    planes = np.zeros(ORIENTATIONS * channel.size, np.float32)  # A mask is quicker than %.
+    wrap = ORIENTATIONS - 1
     planes[(lower & wrap) * channel.size + pixel] = magnitude - upper_part
     planes[((lower + 1) & wrap) * channel.size + pixel] = upper_part
     return planes.reshape(ORIENTATIONS, *channel.shape)
@@ -78,5 +80,6 @@ def _unit(descriptors: np.ndarray) -> np.ndarray:
 def _vocabulary() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The nearest word is the one with the greatest dot product, less half its squared length."""
     with np.load(VOCABULARY_PATH) as stored:
-        projection, words = stored["projection"].astype(np.float32), stored["words"].astype(np.float32)
+        projection = stored["projection"].astype(np.float32)
+        words = stored["words"].astype(np.float32)
     return projection, np.ascontiguousarray(words.T), np.square(words).sum(axis=1) / 2

@@ -43,7 +43,8 @@ def segment(rgb: np.ndarray) -> np.ndarray:
     flat = patches.ravel()
     regions = Regions(np.bincount(flat).astype(float), np.stack([np.bincount(flat, plane.ravel()) for plane in lab]))
     edge = _edge_strength(lab)
-    borders, limit = _borders(patches, edge), _merge_limit(lab[:, ::4, ::4], edge[:, ::4, ::4])
+    borders = _borders(patches, edge)
+    limit = _merge_limit(lab[:, ::4, ::4], edge[:, ::4, ::4])
     owner = np.arange(len(regions.area))
     for stage in STAGES:
         while (target := _merge_targets(regions, borders, stage * limit, last=stage == STAGES[-1])) is not None:
@@ -65,8 +66,11 @@ def _median(rgb: np.ndarray) -> np.ndarray:
         return plane[..., :-2], plane[..., 1:-1], plane[..., 2:]
 
     padded = np.pad(rgb, ((0, 0), (1, 1), (1, 1)), mode="edge")
-    above, here, below = padded[:, :-2], padded[:, 1:-1], padded[:, 2:]
-    low, high = across(np.minimum(np.minimum(above, here), below)), across(np.maximum(np.maximum(above, here), below))
+    above = padded[:, :-2]
+    here = padded[:, 1:-1]
+    below = padded[:, 2:]
+    low = across(np.minimum(np.minimum(above, here), below))
+    high = across(np.maximum(np.maximum(above, here), below))
     return middle(
         np.maximum(np.maximum(low[0], low[1]), low[2]),
         middle(*across(middle(above, here, below))),
@@ -92,7 +96,8 @@ def _colour_clusters(rgb: np.ndarray) -> np.ndarray:
     used = np.flatnonzero(counts)
     colours = to_lab((np.stack([used >> 10, used >> 5 & 31, used & 31]) << 3) + 4).T
     weights = np.sqrt(counts[used])
-    seeds, distance = [weights.argmax()], np.full(len(used), np.inf)
+    seeds = [weights.argmax()]
+    distance = np.full(len(used), np.inf)
     while len(seeds) < MAX_COLOURS:
         distance = np.minimum(distance, np.square(colours - colours[seeds[-1]]).sum(axis=1))
         if distance.max() < COLOUR_RADIUS**2:
@@ -112,7 +117,8 @@ def _colour_clusters(rgb: np.ndarray) -> np.ndarray:
 def _edge_strength(lab: np.ndarray) -> np.ndarray:
     """The colour difference across four pixels, sideways and downwards. At a sharp edge it is the whole step."""
     padded = np.pad(lab, ((0, 0), (2, 2), (2, 2)), mode="edge")
-    across, down = padded[:, 2:-2, 4:] - padded[:, 2:-2, :-4], padded[:, 4:, 2:-2] - padded[:, :-4, 2:-2]
+    across = padded[:, 2:-2, 4:] - padded[:, 2:-2, :-4]
+    down = padded[:, 4:, 2:-2] - padded[:, :-4, 2:-2]
     return np.sqrt([np.einsum("cij,cij->ij", step, step) for step in (across, down)])
 
 
@@ -123,11 +129,15 @@ def _merge_limit(lab: np.ndarray, edge: np.ndarray) -> float:
 
 
 def _borders(patches: np.ndarray, edge: np.ndarray) -> Borders:
-    width, flat, (across, down) = patches.shape[1], patches.ravel(), edge.reshape(2, -1)
+    width = patches.shape[1]
+    flat = patches.ravel()
+    (across, down) = edge.reshape(2, -1)
     changes = flat[:-1] != flat[1:]
     changes[width - 1 :: width] = False
-    left, upper = np.flatnonzero(changes), np.flatnonzero(flat[:-width] != flat[width:])
-    one, other = np.concatenate([left, upper]), np.concatenate([left + 1, upper + width])
+    left = np.flatnonzero(changes)
+    upper = np.flatnonzero(flat[:-width] != flat[width:])
+    one = np.concatenate([left, upper])
+    other = np.concatenate([left + 1, upper + width])
     strength = np.concatenate([across[left] + across[left + 1], down[upper] + down[upper + width]]) / 2
     return _summed(Borders(flat[one], flat[other], np.ones(len(one)), strength))
 
@@ -135,7 +145,8 @@ def _borders(patches: np.ndarray, edge: np.ndarray) -> Borders:
 def _summed(borders: Borders) -> Borders:
     """One border for each pair of different regions."""
     apart = np.flatnonzero(borders.first != borders.second)
-    first, second = borders.first[apart].astype(np.int64), borders.second[apart].astype(np.int64)
+    first = borders.first[apart].astype(np.int64)
+    second = borders.second[apart].astype(np.int64)
     pairs, pair = np.unique(np.minimum(first, second) << 32 | np.maximum(first, second), return_inverse=True)
     length, edge_sum = (np.bincount(pair, values[apart]) for values in (borders.length, borders.edge_sum))
     return Borders(pairs >> 32, pairs & 0xFFFFFFFF, length, edge_sum)
@@ -146,7 +157,9 @@ def _unlikeness_and_firmness(regions: Regions, borders: Borders) -> tuple[np.nda
 
     Neighbours are unlike only if their colours differ and an edge runs between them, so shading merges.
     """
-    first, second, count = borders.first, borders.second, len(regions.area)
+    first = borders.first
+    second = borders.second
+    count = len(regions.area)
 
     def around(of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
         return np.bincount(first, of_first, count) + np.bincount(second, of_second, count)
@@ -173,12 +186,14 @@ def _merge_targets(regions: Regions, borders: Borders, limit: float, last: bool)
     """
     if not len(borders.first):
         return None
-    count, (cost, firmness) = len(regions.area), _unlikeness_and_firmness(regions, borders)
+    count = len(regions.area)
+    (cost, firmness) = _unlikeness_and_firmness(regions, borders)
     cheapest = np.full(count, np.inf)
     np.minimum.at(cheapest, borders.first, cost)
     np.minimum.at(cheapest, borders.second, cost)
     swap = regions.area[borders.first] > regions.area[borders.second]
-    small, large = np.where(swap, borders.second, borders.first), np.where(swap, borders.first, borders.second)
+    small = np.where(swap, borders.second, borders.first)
+    large = np.where(swap, borders.first, borders.second)
     joins = (cost == cheapest[small]) & (cost * np.minimum(firmness[small], firmness[large]) < limit)
     if last and not joins.any():
         cheapest[:] = np.inf

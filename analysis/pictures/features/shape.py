@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.pictures.features.contours import Contours
 from analysis.pictures.features.fits import pratt_circle
-from analysis.pictures.features.scene import Scene
+from analysis.pictures.features.working_picture import WorkingPicture
 
 MIN_ARM = 0.015  # Of the longer side.
 CONTINUOUS_DEG = 20  # Segments that turn by less than this continue one line.
@@ -46,9 +46,10 @@ for _quantity, (_meaning, _) in QUANTITIES.items():
     COLUMNS.update(dict.fromkeys(_bin_names(_quantity), f"Histogram of the {_meaning}: the share in the bin so begun"))
 
 
-def measure(scene: Scene) -> dict[str, float]:
-    side, found = max(scene.image.size), scene.contours
-    centre = complex(scene.image.width, -scene.image.height) / 2
+def measure(picture: WorkingPicture) -> dict[str, float]:
+    side = max(picture.image.size)
+    found = picture.contours
+    centre = complex(picture.image.width, -picture.image.height) / 2
     contours = Contours((found.start - centre) / side, found.step / side, found.contour)
     joined = np.diff(contours.contour) == 0
     turn = np.angle(contours.step[1:] / contours.step[:-1], deg=True)
@@ -72,7 +73,8 @@ def measure(scene: Scene) -> dict[str, float]:
 def _angles(contours: Contours) -> np.ndarray:
     """Passing over the shortest segments, or a tip that smoothing has blunted would be two obtuse angles."""
     long = contours.length >= MIN_ARM
-    step, joined = contours.step[long], np.diff(contours.contour[long]) == 0
+    step = contours.step[long]
+    joined = np.diff(contours.contour[long]) == 0
     return 180 - np.abs(np.angle(step[1:] / step[:-1], deg=True))[joined]
 
 
@@ -121,7 +123,8 @@ def _describe(quantity: str, sample: np.ndarray, weights: np.ndarray | None) -> 
         return dict.fromkeys(names, 0.0)
     edges = QUANTITIES[quantity][1]
     counts = np.bincount(np.digitize(sample, edges[1:-1]), weights, len(edges) - 1)
-    shares, mean = counts / counts.sum(), np.average(sample, weights=weights)
+    shares = counts / counts.sum()
+    mean = np.average(sample, weights=weights)
     spread = np.sqrt(np.average(np.square(sample - mean), weights=weights))
     entropy = shares[shares > 0] @ np.log2(1 / shares[shares > 0])
     return dict(zip(names, [mean, spread, sample.min(), sample.max(), entropy, *shares], strict=True))

@@ -18,7 +18,8 @@ FULL_AREA = 0.4  # Lines of text that cover this much of a picture fill it.
 
 def text_score(grey: np.ndarray) -> float:
     """From 0 to 1: the share of the picture's edges that lie in lines of text, or of its area if that is more."""
-    ground, covered = uniform_filter(grey, GROUND_PX), np.zeros(grey.shape, bool)
+    ground = uniform_filter(grey, GROUND_PX)
+    covered = np.zeros(grey.shape, bool)
     busy = np.pad(np.abs(np.diff(grey, append=grey[:, -1:])).cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
     for ink in (grey < ground - INK_CONTRAST, grey > ground + INK_CONTRAST):
         for marks in _lines(_marks(ink)):
@@ -39,7 +40,8 @@ def _has_quiet_margins(marks: np.ndarray, busy: np.ndarray) -> bool:
         total = busy[last, right] - busy[first, right] - busy[last, left] + busy[first, left]
         return total / np.maximum(1, last - first)
 
-    gap, depth = (bottom - top) // 8, np.maximum(1, (bottom - top) // 4)
+    gap = (bottom - top) // 8
+    depth = np.maximum(1, (bottom - top) // 4)
     margins = np.maximum(change(top - gap - depth, top - gap), change(bottom + gap, bottom + gap + depth))
     return bool(np.median(margins / (change(top, bottom) + 1e-6)) < MAX_MARGIN_CHANGE)
 
@@ -48,7 +50,8 @@ def _marks(ink: np.ndarray) -> np.ndarray:
     """Top, bottom, left and right of each blot that could be a letter, or a word too small for its letters to part."""
     labels, count = label(ink, np.ones((3, 3)))
     boxes = np.array([(y.start, y.stop, x.start, x.stop) for y, x in find_objects(labels)], int).reshape(-1, 4)
-    height, width = boxes[:, 1] - boxes[:, 0], boxes[:, 3] - boxes[:, 2]
+    height = boxes[:, 1] - boxes[:, 0]
+    width = boxes[:, 3] - boxes[:, 2]
     area = np.bincount(labels[ink], minlength=count + 1)[1:]
     starts = (labels[:, 1:][ink[:, 1:] & ~ink[:, :-1]], labels[1:][ink[1:] & ~ink[:-1]])
     stroke = area / np.maximum(1, np.bincount(np.concatenate(starts), minlength=count + 1)[1:])
@@ -62,7 +65,8 @@ def _lines(marks: np.ndarray) -> Iterator[np.ndarray]:
     height = bottom - top
     gap = left - right[:, None]
     one, other = np.nonzero((gap > -0.2 * height) & (gap < 1.3 * height) & (np.abs(top - top[:, None]) < height))
-    shorter, taller = np.minimum(height[one], height[other]), np.maximum(height[one], height[other])
+    shorter = np.minimum(height[one], height[other])
+    taller = np.maximum(height[one], height[other])
     misaligned = np.minimum(np.abs(top[one] - top[other]), np.abs(bottom[one] - bottom[other]))
     follows = (taller < 2.1 * shorter) & (misaligned <= np.maximum(1, 0.3 * shorter))
     graph = coo_array((np.ones(follows.sum()), (one[follows], other[follows])), shape=(len(top), len(top)))

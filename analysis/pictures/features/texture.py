@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 from skimage.feature import graycomatrix, graycoprops
 
-from analysis.pictures.features.scene import HSV_CHANNELS, WAVELET_LEVELS, Scene
+from analysis.pictures.features.working_picture import HSV_CHANNELS, WAVELET_LEVELS, WorkingPicture
 
 GREY_LEVELS = 16
 WINDOWS_PX = (2, 4, 8, 16)  # On the picture at half size.
@@ -27,17 +27,17 @@ COLUMNS = {
 }
 
 
-def measure(scene: Scene) -> dict[str, float]:
+def measure(picture: WorkingPicture) -> dict[str, float]:
     values = {
-        "tamura_coarseness": 2 * _coarseness(scene.grey[::2, ::2]),
-        "tamura_contrast": _contrast(scene.grey),
-        "tamura_directionality": _directionality(scene.grey),
+        "tamura_coarseness": 2 * _coarseness(picture.grey[::2, ::2]),
+        "tamura_contrast": _contrast(picture.grey),
+        "tamura_directionality": _directionality(picture.grey),
     }
     for index, channel in enumerate(HSV_CHANNELS):
-        energies = [float(scene.wavelet_detail[level][index].mean()) for level in range(WAVELET_LEVELS)]
+        energies = [float(picture.wavelet_detail[level][index].mean()) for level in range(WAVELET_LEVELS)]
         values.update({f"wavelet_{channel}_{level}": energy for level, energy in enumerate(energies, 1)})
         values[f"wavelet_{channel}_sum"] = sum(energies)
-        levels = (scene.hsv[index] * (GREY_LEVELS - 0.01)).astype(np.uint8)
+        levels = (picture.hsv[index] * (GREY_LEVELS - 0.01)).astype(np.uint8)
         matrix = graycomatrix(levels, [1], [0, np.pi / 2], GREY_LEVELS, symmetric=True, normed=True)
         values.update({f"cooccurrence_{channel}_{name}": graycoprops(matrix, name).mean() for name in _PROPERTIES})
     return values
@@ -48,7 +48,8 @@ def _coarseness(grey: np.ndarray) -> float:
     for window in WINDOWS_PX:
         mean = np.pad(uniform_filter(grey, window), window // 2, mode="edge")
         inner = slice(window // 2, -window // 2)
-        across, down = mean[inner, window:] - mean[inner, :-window], mean[window:, inner] - mean[:-window, inner]
+        across = mean[inner, window:] - mean[inner, :-window]
+        down = mean[window:, inner] - mean[:-window, inner]
         differences.append(np.maximum(np.abs(across), np.abs(down)))
     # Ties go to the largest window, so that a flat area is coarse.
     return float(np.take(WINDOWS_PX[::-1], np.argmax(np.round(differences[::-1], 3), axis=0)).mean())

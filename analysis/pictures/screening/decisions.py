@@ -60,8 +60,10 @@ def accept(study: Study, screened: Screened, names: Iterable[str]) -> None:
 
 def drop(study: Study, screened: Screened, names: Iterable[str]) -> Study:
     """Returns the study without them."""
-    study, leaving = open_study(study.folder), set(names)
-    decisions, reasons = load_decisions(study), {flag.picture: flag.detail for flag in screened.flags}
+    study = open_study(study.folder)
+    leaving = set(names)
+    decisions = load_decisions(study)
+    reasons = {flag.picture: flag.detail for flag in screened.flags}
     kept: list[Picture] = []
     for picture in study.manifest.pictures:
         if picture.name in leaving:
@@ -80,8 +82,10 @@ def drop(study: Study, screened: Screened, names: Iterable[str]) -> Study:
 
 def undo(study: Study, names: Iterable[str]) -> Study:
     """Take back the decisions on these pictures. Returns the study with the dropped ones back in their places."""
-    study, chosen = open_study(study.folder), set(names)
-    decisions, pictures = load_decisions(study), list(study.manifest.pictures)
+    study = open_study(study.folder)
+    chosen = set(names)
+    decisions = load_decisions(study)
+    pictures = list(study.manifest.pictures)
     back = [dropped for name, dropped in decisions.dropped.items() if name in chosen]
     if rescaled := [each.entry.name for each in back if each.norms_scale != study.manifest.norms_scale]:
         raise FovealError(f"The norms' scale changed after {some_of(rescaled)} left. Add the pictures and norms again.")

@@ -49,7 +49,8 @@ def screen_folder(folder: Path, progress: Progress = no_progress, workers: int |
 
 def screen_store(store: FeatureStore, progress: Progress = no_progress, workers: int | None = None) -> Screened:
     store.measure([SETS["faces"], SCREENING], workers)
-    signatures, faces = store.table(SCREENING), store.table(SETS["faces"])["face_count"]
+    signatures = store.table(SCREENING)
+    faces = store.table(SETS["faces"])["face_count"]
     text = signatures["text"] / 255
     thumbnails = signatures.to_numpy()[:, 1:].reshape(-1, THUMBNAIL_PX, THUMBNAIL_PX)
     flags = [

@@ -7,12 +7,12 @@ import pandas as pd
 
 from analysis.learning.inference import Score
 from analysis.learning.inputs import Inputs
-from analysis.learning.papers import CURVE_SETS, row_name
+from analysis.learning.papers import CURVE_SETS
 from analysis.learning.runs import Experiment, Run
 from analysis.learning.store import align_tables, has_runs, stored_runs
-from analysis.learning.tables import reading_frame, scored_tables
+from analysis.report.classifiers.tables import reading_frame, row_name, scored_tables
 from analysis.report.classifiers.wording import findings, method, run_title, skipped
-from analysis.report.content import Chart, Heatmap, Section, Series, Table
+from analysis.report.content import Chart, Heatmap, ReportTable, Section, Series
 from analysis.report.wording import percent
 from tracker.study.folder import Study
 from tracker.study.manifest import VALENCE_CLASSES
@@ -59,8 +59,8 @@ def confusion_matrices(run: Run, experiment: Experiment) -> list[Heatmap]:
     return [_confusion(f"Confusion: {row_name(experiment)}{how}", score) for how, score in scores if score]
 
 
-def _single_items(run: Run) -> list[Chart | Heatmap | Table]:
-    items: list[Chart | Heatmap | Table] = [*confusion_matrices(run, run.experiments[0])]
+def _single_items(run: Run) -> list[Chart | Heatmap | ReportTable]:
+    items: list[Chart | Heatmap | ReportTable] = [*confusion_matrices(run, run.experiments[0])]
     if len(run.experiments) > 1:
         items.append(_accuracy_chart("Accuracy of each set", run, run.experiments))
     items.append(_score_table("Scores", run, run.experiments))
@@ -69,13 +69,13 @@ def _single_items(run: Run) -> list[Chart | Heatmap | Table]:
         worst = sorted(wrong, key=lambda each: each.share_correct)[:MOST_MISTAKES]
         rows = pd.DataFrame([each.model_dump(exclude={"share_correct"}) for each in worst])
         caption = f"{len(worst)} of the {len(wrong)} pictures that were mostly put in a wrong class."
-        items.append(Table("Misclassified pictures", rows, caption))
+        items.append(ReportTable("Misclassified pictures", rows, caption))
     return items
 
 
-def _paper_items(run: Run) -> list[Chart | Heatmap | Table]:
+def _paper_items(run: Run) -> list[Chart | Heatmap | ReportTable]:
     tables = scored_tables(run)
-    items: list[Chart | Heatmap | Table] = []
+    items: list[Chart | Heatmap | ReportTable] = []
     for title, rows in tables.items():
         items += [_accuracy_chart(title, run, rows), _score_table(f"Scores: {title.lower()}", run, rows)]
     for rows in tables.values():  # Each table's best row, side by side.
@@ -88,9 +88,9 @@ def _paper_items(run: Run) -> list[Chart | Heatmap | Table]:
     return items
 
 
-def _score_table(title: str, run: Run, rows: list[Experiment]) -> Table:
+def _score_table(title: str, run: Run, rows: list[Experiment]) -> ReportTable:
     caption = _COLUMNS + (_CONTENT_COLUMNS.format(run.groups) if any(row.grouped for row in rows) else "")
-    return Table(title, reading_frame(rows), caption)
+    return ReportTable(title, reading_frame(rows), caption)
 
 
 def _confusion(title: str, score: Score) -> Heatmap:
@@ -107,7 +107,7 @@ def _confusion(title: str, score: Score) -> Heatmap:
     )
 
 
-def _all_confusions(tables: dict[str, list[Experiment]]) -> Table:
+def _all_confusions(tables: dict[str, list[Experiment]]) -> ReportTable:
     rows = [
         {"Experiment": title, "Features": row_name(row)}
         | {
@@ -119,7 +119,7 @@ def _all_confusions(tables: dict[str, list[Experiment]]) -> Table:
         if row.usual
     ]
     caption = "Each cell gives the percentages predicted as each class, in the order of the columns."
-    return Table("Every confusion matrix", pd.DataFrame(rows), caption)
+    return ReportTable("Every confusion matrix", pd.DataFrame(rows), caption)
 
 
 def _series(kind: Literal["bars", "line"], name: str, points: list[tuple[int, Score]]) -> Series:

@@ -1,12 +1,11 @@
 """What a run found, in plain words. The terminal, the window and the report all say the same."""
 
-from analysis.learning.content import content_share
+from analysis.learning.content_groups import content_share
 from analysis.learning.inference import Score
-from analysis.learning.papers import row_name
 from analysis.learning.request import PAPERS
 from analysis.learning.runs import Experiment, Run
 from analysis.learning.schemes import SCHEMES
-from analysis.learning.tables import interval_text
+from analysis.report.classifiers.tables import interval_text, row_name
 from analysis.report.wording import p_clause, percent
 from analysis.statistics.anova import ALPHA
 
@@ -16,7 +15,8 @@ SIMULATED = "SIMULATED DATA: these scores rest on simulated observers, and say n
 def run_title(run: Run) -> str:
     request = run.request
     if request.paper:
-        title, details = f"The experiments of {PAPERS[request.paper]}", [request.category or ""]
+        title = f"The experiments of {PAPERS[request.paper]}"
+        details = [request.category or ""]
     else:
         title = f"Classifying {request.target} from {run.experiments[0].name}"
         details = [f"{request.scheme} scheme" if request.scheme != "default" else ""]
@@ -39,7 +39,8 @@ def findings(run: Run) -> list[str]:
 
 
 def method(run: Run) -> str:
-    scheme, scores = SCHEMES[run.request.scheme], [each.usual for each in run.experiments if each.usual]
+    scheme = SCHEMES[run.request.scheme]
+    scores = [each.usual for each in run.experiments if each.usual]
     repeats = "–".join(map(str, sorted({f(score.repeats for score in scores) for f in (min, max)})))
     joined = "concatenated" if scheme.concatenates else "fused by their classifiers' scores"
     gaps = [

@@ -8,11 +8,11 @@ import pandas as pd
 from analysis.dataset.dataset import load_pictures
 from analysis.pictures.extraction.extract import cached_features
 from analysis.pictures.extraction.settings import load_feature_settings
-from analysis.pictures.sets import CONSTRUCTS
-from analysis.report.content import PALETTE, Chart, Section, Series, Table
+from analysis.pictures.sets import CONSTRUCTS, shapeless
+from analysis.report.content import PALETTE, Chart, ReportTable, Section, Series
 from analysis.report.sections.shapes import class_points
 from analysis.report.wording import listing, number, p_value, with_interval
-from analysis.results.correlations import MIN_PICTURES, RATINGS, correlations, shapeless
+from analysis.results.correlations import MIN_PICTURES, RATINGS, correlations
 from analysis.statistics.anova import ALPHA
 from tracker.study.folder import Study
 from tracker.wording import counted
@@ -87,7 +87,7 @@ def score_sections(scores: Scores) -> list[Section]:
     return [section]
 
 
-def _correlation_table(table: pd.DataFrame) -> Table:
+def _correlation_table(table: pd.DataFrame) -> ReportTable:
     rows = [
         {
             "Construct": row["construct"].capitalize(),
@@ -101,11 +101,12 @@ def _correlation_table(table: pd.DataFrame) -> Table:
         for _, row in table.iterrows()
     ]
     caption = "Across pictures. Holm p allows for every row. What a picture shows may lie behind a correlation."
-    return Table("Correlations with ratings", pd.DataFrame(rows), caption)
+    return ReportTable("Correlations with ratings", pd.DataFrame(rows), caption)
 
 
 def _scatter(pictures: pd.DataFrame, row: pd.Series) -> Chart:
-    construct, rating = row["construct"], row["rating"]
+    construct = row["construct"]
+    rating = row["rating"]
     x, y = pictures[[construct, rating]].dropna().to_numpy(float).T
     ends = np.array([x.min(), x.max()])
     line = Series("line", "least squares", ends, np.polyval(np.polyfit(x, y, 1), ends), colour=PALETTE[2])
@@ -126,7 +127,7 @@ def _spread(pictures: pd.DataFrame) -> Chart:
     return Chart("Spread of the scores", "Construct", "Score (0-1)", series, list(CONSTRUCTS), y_range=(0, 1))
 
 
-def _extremes(pictures: pd.DataFrame) -> Table:
+def _extremes(pictures: pd.DataFrame) -> ReportTable:
     count = min(EXTREMES, max(1, len(pictures) // 2))
     rows = [
         {"Construct": name.capitalize(), "End": end, "picture": picture, "Score": number(score, 2)}
@@ -134,4 +135,4 @@ def _extremes(pictures: pd.DataFrame) -> Table:
         for end, part in (("highest", pictures[name].nlargest(count)), ("lowest", pictures[name].nsmallest(count)))
         for picture, score in part.items()
     ]
-    return Table("Highest and lowest scores", pd.DataFrame(rows))
+    return ReportTable("Highest and lowest scores", pd.DataFrame(rows))

@@ -5,20 +5,22 @@ import pandas as pd
 
 from analysis.dataset.dataset import Dataset
 from analysis.gaze.centre_bias import fit_gaussian, mean_map
-from analysis.report.content import Chart, Heatmap, Section, Series, Table
+from analysis.report.content import Chart, Heatmap, ReportTable, Section, Series
 from analysis.report.sections.shapes import by_class, class_points, mean_line
 from analysis.report.wording import number
 from analysis.results import measures as gaze
 from analysis.results.measures import Measures
 
-_ACROSS, _DOWN = "Across (−1 left, 1 right)", "Down (−1 top, 1 bottom)"
+_ACROSS = "Across (−1 left, 1 right)"
+_DOWN = "Down (−1 top, 1 bottom)"
 
 
 def congruency_summary(measures: Measures) -> str | None:
     scored = measures.pictures.dropna(subset="iovc_mean")
     if scored.empty:
         return None
-    least, most = int(scored["iovc_observers"].min()), int(scored["iovc_observers"].max())
+    least = int(scored["iovc_observers"].min())
+    most = int(scored["iovc_observers"].max())
     spread = f" (SD {number(scored['iovc_mean'].std(), 3)} over pictures)" if len(scored) > 1 else ""
     return (
         f"Inter-observer visual congruency (IOVC) is {number(scored['iovc_mean'].mean(), 3)}{spread} with "
@@ -28,7 +30,8 @@ def congruency_summary(measures: Measures) -> str | None:
 
 
 def congruency_section(measures: Measures, by_count: pd.DataFrame) -> Section:
-    section, summary = Section("Agreement between observers"), congruency_summary(measures)
+    section = Section("Agreement between observers")
+    summary = congruency_summary(measures)
     if summary is None:
         section.items.append("IOVC cannot be computed: it needs two observers of a picture with a known size and blur.")
         return section
@@ -66,12 +69,13 @@ def centre_bias_section(dataset: Dataset, scaled: pd.DataFrame, fits: pd.DataFra
         _projection("Vertical projection", _DOWN, scaled["y"], fit.mean_y, fit.sd_y),
     ]
     names = ["Pictures", "Fixations", "Mean across", "Mean down", "SD across", "SD down"]
-    section.items.append(Table("Fitted Gaussians", fits.round(3).set_axis(names, axis=1)))
+    section.items.append(ReportTable("Fitted Gaussians", fits.round(3).set_axis(names, axis=1)))
     return section
 
 
 def map_figure(dataset: Dataset, scaled: pd.DataFrame, title: str) -> Heatmap:
-    density, caption = mean_map(dataset, scaled), f"All pictures together, by fixation {dataset.settings.weight}."
+    density = mean_map(dataset, scaled)
+    caption = f"All pictures together, by fixation {dataset.settings.weight}."
     return Heatmap(title, _ACROSS, _DOWN, density, "Density (1 = even spread)", (-1, 1, 1, -1), caption=caption)
 
 
@@ -104,4 +108,4 @@ def areas_section(summary: pd.DataFrame) -> Section:
         "and imported fixation tables give no time to first. Total fixation sums fixations, without the saccades "
         "between them. A visit is an unbroken run of fixations in the area."
     )
-    return Section("Areas of interest", [Table("Measures for each area", rows.rename(columns=names), caption)])
+    return Section("Areas of interest", [ReportTable("Measures for each area", rows.rename(columns=names), caption)])

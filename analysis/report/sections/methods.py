@@ -44,7 +44,8 @@ def methods_section(dataset: Dataset, quality: pd.DataFrame, with_pupil: bool) -
 
 
 def _span(values: pd.Series, decimals: int) -> str:
-    low, high = number(values.min(), decimals), number(values.max(), decimals)
+    low = number(values.min(), decimals)
+    high = number(values.max(), decimals)
     return low if low == high else f"{low} to {high}"
 
 
@@ -89,7 +90,8 @@ def _screens(sessions: pd.DataFrame) -> list[str]:
 
 
 def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -> list[str]:
-    trials, sentences = dataset.trials, []
+    trials = dataset.trials
+    sentences = []
     if trials["has_fixation_table"].any():
         sentences.append("Fixations were imported as tables; saccades are the steps between consecutive fixations.")
     tracked = sessions[sessions["session"].isin(trials.loc[trials["has_gaze"], "session"])]
@@ -117,7 +119,8 @@ def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -
 
 
 def _calibration(sessions: pd.DataFrame, quality: pd.DataFrame) -> list[str]:
-    sentences, errors = [], quality["calibration_error_deg"].dropna()
+    sentences = []
+    errors = quality["calibration_error_deg"].dropna()
     if len(points := sessions["calibration_targets"].dropna()):
         sentences.append(f"The tracker was calibrated on {_span(points, 0)} points.")
     if len(errors):
@@ -131,7 +134,8 @@ def _calibration(sessions: pd.DataFrame, quality: pd.DataFrame) -> list[str]:
 
 
 def _analysis(dataset: Dataset) -> list[str]:
-    settings, trials = dataset.settings, candidate_trials(dataset)
+    settings = dataset.settings
+    trials = candidate_trials(dataset)
     if trials.empty:
         return []
     rules = ["were broken off", f"lost over {100 * settings.max_loss:g}% of their samples"]

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.observers import MIN_GROUP_SIZE
 from analysis.dataset.settings import HAND_GROUPS
-from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.content import Chart, ReportTable, Section, Series
 from analysis.report.sections.looking import map_figure
 from analysis.report.sections.shapes import by_class, class_boxes, means_table, pairs_table, tests_table
 from analysis.report.wording import in_sentence, listing, number, p_clause, percent
@@ -21,8 +21,10 @@ _MAX_GROUP_MAPS = 5
 
 
 def movements_section(dataset: Dataset, measures: Measures) -> Section:
-    fixations, trials = dataset.fixations, measures.trials
-    saccades, durations = dataset.saccades[dataset.saccades["on_picture"]], fixations["duration_ms"][fixations["timed"]]
+    fixations = dataset.fixations
+    trials = measures.trials
+    saccades = dataset.saccades[dataset.saccades["on_picture"]]
+    durations = fixations["duration_ms"][fixations["timed"]]
     section = Section("Fixations and saccades")
     section.items.append(
         f"{trials['fixations_on_picture'].sum():,} fixations fell on the pictures and "
@@ -52,7 +54,8 @@ def movements_section(dataset: Dataset, measures: Measures) -> Section:
 
 def _histogram(measure: gaze.Measure, values: np.ndarray, sample_ms: float) -> Chart:
     if measure is gaze.SLOPE:
-        edges, caption = np.linspace(0, 180, 31), "0 and 180 are horizontal, and 90 is vertical."
+        edges = np.linspace(0, 180, 31)
+        caption = "0 and 180 are horizontal, and 90 is vertical."
     else:
         top = max(np.quantile(values, 0.995), 1e-6)
         # Durations come in whole samples, so bins of any other width would show stripes.
@@ -66,7 +69,8 @@ def _histogram(measure: gaze.Measure, values: np.ndarray, sample_ms: float) -> C
 
 
 def valence_section(dataset: Dataset, measures: Measures, effects: list[Effect]) -> Section:
-    section, pictures = Section("Gaze by valence class"), measures.pictures
+    section = Section("Gaze by valence class")
+    pictures = measures.pictures
     if not effects:
         section.items.append(
             "Nothing is compared by valence class: that needs gaze on two pictures or more in each of two classes. "
@@ -95,7 +99,7 @@ def valence_section(dataset: Dataset, measures: Measures, effects: list[Effect])
     return section
 
 
-def _class_sizes(measures: Measures) -> Table:
+def _class_sizes(measures: Measures) -> ReportTable:
     seen = measures.pictures[measures.pictures["observers"] > 0]
     parts = by_class(seen)
     total = sum(part["fixations_on_picture"].sum() for part in parts.values())
@@ -111,14 +115,17 @@ def _class_sizes(measures: Measures) -> Table:
     ]
     unclassed = seen["valence_class"].isna().sum()
     caption = "On 1-9, under 4 is unpleasant and over 6 is pleasant."
-    return Table("Classes", pd.DataFrame(rows), caption + (f" {unclassed} pictures have no class." * bool(unclassed)))
+    return ReportTable(
+        "Classes", pd.DataFrame(rows), caption + (f" {unclassed} pictures have no class." * bool(unclassed))
+    )
 
 
 def verdicts(effects: list[Effect], factor: str) -> list[str]:
     """What the tests found: a sentence for each effect, and one for the rest."""
     sentences = []
     for effect in (effect for effect in effects if effect.found):
-        test, unit = next(iter(effect.tests.values())), f" {effect.measure.unit}" * (effect.measure is not gaze.IOVC)
+        test = next(iter(effect.tests.values()))
+        unit = f" {effect.measure.unit}" * (effect.measure is not gaze.IOVC)
         lowest, *_, highest = sorted(test.means, key=lambda mean: mean.mean)
         sentences.append(
             f"{effect.measure.name} differs by {factor}: {number(highest.mean)}{unit} for {highest.level} against "
@@ -139,7 +146,8 @@ def group_factor(dataset: Dataset) -> str:
 
 
 def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame, scaled: pd.DataFrame) -> Section:
-    section, factor = Section("Observer groups"), group_factor(dataset)
+    section = Section("Observer groups")
+    factor = group_factor(dataset)
     if not effects:
         section.items.append(
             f"Observers are not compared by {factor}: that needs two groups of at least {MIN_GROUP_SIZE} "
@@ -178,7 +186,7 @@ def groups_section(dataset: Dataset, effects: list[Effect], scores: pd.DataFrame
             .set_axis(["Group", "Observers", "IOVC"], axis=1)
         )
         caption = "Each group on its own, cut at random to the size of the smallest on each picture."
-        section.items.append(Table("Agreement within each group", rows, caption))
+        section.items.append(ReportTable("Agreement within each group", rows, caption))
     return section
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.dataset.dataset import Dataset
-from analysis.report.content import Chart, Section, Table
+from analysis.report.content import Chart, ReportTable, Section
 from analysis.report.sections.movements import verdicts
 from analysis.report.sections.shapes import by_class, class_points, mean_line
 from analysis.report.wording import MISSING, p_clause, p_value, with_interval
@@ -14,7 +14,8 @@ from analysis.results.pupil_response import Brightness, without_brightness
 from analysis.statistics.anova import between, slope
 from tracker.study.manifest import VALENCE_CLASSES
 
-_TIME, _CHANGE = "Time from onset (ms)", "Change from baseline (mm)"
+_TIME = "Time from onset (ms)"
+_CHANGE = "Change from baseline (mm)"
 
 
 def pupil_curves(dataset: Dataset, measures: Measures) -> pd.DataFrame:
@@ -32,7 +33,8 @@ def pupil_curves(dataset: Dataset, measures: Measures) -> pd.DataFrame:
 
 
 def pupil_section(measures: Measures, curves: pd.DataFrame, effects: list[Effect]) -> Section:
-    section, pictures = Section("Pupil"), measures.pictures
+    section = Section("Pupil")
+    pictures = measures.pictures
     if curves.empty:
         measured = measures.trials["pupil_mm"].notna().any()
         lack = "a steady baseline screen before each picture, and over 1 s of viewing" if measured else "pupil sizes"
@@ -46,22 +48,28 @@ def pupil_section(measures: Measures, curves: pd.DataFrame, effects: list[Effect
         )
     else:
         section.items.append(_account(pictures, measures.brightness, effects))
-    usable, total = measures.trials[gaze.PUPIL.column].count(), len(measures.trials)
+    usable = measures.trials[gaze.PUPIL.column].count()
+    total = len(measures.trials)
     if usable < total:
         section.items[0] = f"{section.items[0]} {usable:,} of {total:,} trials had a baseline and a usable pupil."
     adjusted = by_class(curves.dropna(subset="adjusted_mm")) if measures.brightness else {}
     if adjusted:
         lines = [mean_line(name, _wide(part, "adjusted_mm")) for name, part in adjusted.items()]
-        title, caption = "Pupil response by valence class", f"At mean luminance, {band}"
+        title = "Pupil response by valence class"
+        caption = f"At mean luminance, {band}"
     else:
-        lines, title, caption = [mean_line("all", _wide(curves, "change_mm"))], "Pupil response", f"As measured, {band}"
+        lines = [mean_line("all", _wide(curves, "change_mm"))]
+        title = "Pupil response"
+        caption = f"As measured, {band}"
     section.items.append(Chart(title, _TIME, _CHANGE, lines, caption=caption))
     if points := class_points(pictures, "luminance", gaze.PUPIL.column):
-        x_label, caption = "Picture luminance (0 black, 1 white)", "A point for each picture, as measured."
+        x_label = "Picture luminance (0 black, 1 white)"
+        caption = "A point for each picture, as measured."
         section.items.append(Chart("Pupil response and luminance", x_label, gaze.PUPIL.label, points, caption=caption))
     levelled = pictures.assign(adjusted=measures.trials.groupby("picture")["pupil_adjusted_mm"].mean())
     if points := class_points(levelled, "arousal", "adjusted"):
-        x_label, caption = "Arousal (1 to 9)", "A point for each picture, at mean luminance."
+        x_label = "Arousal (1 to 9)"
+        caption = "A point for each picture, at mean luminance."
         section.items.append(Chart("Pupil response and arousal", x_label, gaze.PUPIL.label, points, caption=caption))
     if len(adjusted) > 1:
         section.items.append(_drivers(pictures.dropna(subset=gaze.PUPIL.column)))
@@ -86,11 +94,11 @@ def _account(pictures: pd.DataFrame, brightness: Brightness, effects: list[Effec
     return " ".join(sentences)
 
 
-def _drivers(pictures: pd.DataFrame) -> Table:
+def _drivers(pictures: pd.DataFrame) -> ReportTable:
     rows = []
     for column, name in (("luminance", "Luminance (0 to 1)"), ("arousal", "Arousal (1 to 9)")):
         test = between(pictures[column], pictures["valence_class"], VALENCE_CLASSES)
         means = {f"{m.level} [95% CI]": with_interval(m.mean, m.low, m.high) for m in (test.means if test else [])}
         rows.append({"Measure": name, **means, "ANOVA p": p_value(test.p) if test else MISSING})
     caption = "If the classes differ in arousal, a difference in the pupil may be arousal's and not valence's."
-    return Table("Luminance and arousal by valence class", pd.DataFrame(rows).fillna(MISSING), caption)
+    return ReportTable("Luminance and arousal by valence class", pd.DataFrame(rows).fillna(MISSING), caption)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.dataset import exclusions
 from analysis.dataset.dataset import Dataset
-from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.content import Chart, ReportTable, Section, Series
 from analysis.report.wording import number, percent
 from tracker.study.manifest import VALENCE_CLASSES
 from tracker.wording import counted
@@ -33,7 +33,8 @@ def candidate_trials(dataset: Dataset) -> pd.DataFrame:
 def participant_quality(dataset: Dataset) -> pd.DataFrame:
     """A row for each participant, over all their sittings. Excluded trials count, or quality would look too good."""
     sessions = dataset.sessions[dataset.sessions["left_out"] == ""].groupby("participant")
-    trials, ratings = candidate_trials(dataset).groupby("participant"), dataset.ratings
+    trials = candidate_trials(dataset).groupby("participant")
+    ratings = dataset.ratings
     counts = {
         "sittings": sessions.size(),
         "trials_shown": trials.size(),
@@ -73,7 +74,8 @@ def quality_section(dataset: Dataset, quality: pd.DataFrame) -> Section:
         points = Series(
             "points", "participants", both["calibration_error_deg"].to_numpy(), 100 * both["loss"].to_numpy()
         )
-        labels, caption = ("Validation error (degrees)", "Loss (%)"), "A point for each participant."
+        labels = ("Validation error (degrees)", "Loss (%)")
+        caption = "A point for each participant."
         section.items.append(Chart("Accuracy and loss", *labels, [points], caption=caption))
     losses = candidate_trials(dataset)["loss"].dropna()
     if len(losses) > 1:
@@ -87,7 +89,7 @@ def quality_section(dataset: Dataset, quality: pd.DataFrame) -> Section:
         "Excluded trials are included here."
     )
     known = quality["loss"].notna().any()
-    section.items.append(Table("Each participant", rows.reset_index(drop=True), caption if known else ""))
+    section.items.append(ReportTable("Each participant", rows.reset_index(drop=True), caption if known else ""))
     return section
 
 
@@ -110,7 +112,8 @@ def exclusion_counts(dataset: Dataset) -> pd.DataFrame:
 
 def exclusions_summary(dataset: Dataset) -> str:
     trials = candidate_trials(dataset)
-    meant, kept = len(trials), len(dataset.analysed)
+    meant = len(trials)
+    kept = len(dataset.analysed)
     if not meant:
         return "No trial has gaze to analyse."
     if kept == meant:
@@ -129,7 +132,7 @@ def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
         caption = "Each is counted under the first reason that applies."
         title = f"{'Trials' if data == 'gaze' else 'Ratings'} by reason and valence class"
         shown = table.loc[order].rename_axis(index="Reason", columns=None).reset_index()
-        section.items.append(Table(title, shown, caption))
+        section.items.append(ReportTable(title, shown, caption))
     shares = _excluded_shares(dataset)
     if shares.any() and len(shares) > 1:
         # Unlike rates would bias a comparison of the classes.
@@ -137,7 +140,7 @@ def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
         section.items[0] = f"{section.items[0]} That is {rates} trials."
     left_out = dataset.sessions.loc[dataset.sessions["left_out"] != "", ["session", "left_out"]]
     if len(left_out):
-        section.items.append(Table("Sessions left out", left_out.set_axis(["File", "Reason"], axis=1)))
+        section.items.append(ReportTable("Sessions left out", left_out.set_axis(["File", "Reason"], axis=1)))
     return section
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.ratings import by_rater, norms_agreement, reliability
-from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.content import Chart, ReportTable, Section, Series
 from analysis.report.sections.shapes import by_class, class_points
 from analysis.report.wording import number, with_interval
 from tracker.session.tables import EMOTIONS, SCALES
@@ -15,7 +15,8 @@ _TOP = {"valence": 9, "arousal": 9, "dominance": 9, "liking": 7}
 
 
 def ratings_summary(dataset: Dataset) -> str | None:
-    kept, least = dataset.ratings[dataset.ratings["excluded"] == ""], dataset.settings.min_raters
+    kept = dataset.ratings[dataset.ratings["excluded"] == ""]
+    least = dataset.settings.min_raters
     if dataset.ratings.empty:
         return None
     raters = dataset.pictures["raters"].dropna()
@@ -28,11 +29,9 @@ def ratings_summary(dataset: Dataset) -> str | None:
 
 def ratings_section(dataset: Dataset) -> Section:
     section = Section("Ratings", [f"{ratings_summary(dataset)} An untouched scale counts as missing."])
-    kept, answers, pictures = (
-        dataset.ratings[dataset.ratings["excluded"] == ""],
-        by_rater(dataset.ratings),
-        dataset.pictures,
-    )
+    kept = dataset.ratings[dataset.ratings["excluded"] == ""]
+    answers = by_rater(dataset.ratings)
+    pictures = dataset.pictures
     if kept.empty:
         return section
     section.items += [_distribution(scale, kept[scale].dropna()) for scale in SCALES if kept[scale].count()]
@@ -70,7 +69,7 @@ def _emotions(answers: pd.DataFrame, pictures: pd.DataFrame) -> Chart:
     )
 
 
-def _agreement_tables(kept: pd.DataFrame, answers: pd.DataFrame, pictures: pd.DataFrame) -> list[Table]:
+def _agreement_tables(kept: pd.DataFrame, answers: pd.DataFrame, pictures: pd.DataFrame) -> list[ReportTable]:
     raters = [
         {
             "Scale": scale,
@@ -96,12 +95,12 @@ def _agreement_tables(kept: pd.DataFrame, answers: pd.DataFrame, pictures: pd.Da
         if (match := norms_agreement(pictures[f"{scale}_mean"], pictures[f"norm_{scale}"]))
     ]
     tables = [
-        Table(
+        ReportTable(
             "Inter-rater reliability",
             pd.DataFrame(raters),
             "One-way intraclass correlations, ICC(1,1) and ICC(1,k). Latency runs from the page's onset to the answer.",
         ),
-        Table(
+        ReportTable(
             "Agreement with the norms",
             pd.DataFrame(norms),
             "Differences are this study's means less the norms, on 1-9.",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from analysis.report.content import Chart, Series, Table
+from analysis.report.content import Chart, ReportTable, Series
 from analysis.report.wording import decimals_for, number, p_value, with_interval
 from analysis.results.effects import Effect
 from analysis.statistics.anova import ALPHA, Comparison
@@ -42,11 +42,12 @@ def class_points(pictures: pd.DataFrame, x: str, y: str) -> list[Series]:
 def mean_line(name: str, rows: pd.DataFrame) -> Series:
     """The mean of each column, whose labels are the x values, in a 95% band over the rows."""
     rows = rows.dropna(axis=1, how="all").astype(float)
-    mean, half = rows.mean().to_numpy(), (rows.sem() * stdtrit(rows.count() - 1, 1 - ALPHA / 2)).fillna(0).to_numpy()
+    mean = rows.mean().to_numpy()
+    half = (rows.sem() * stdtrit(rows.count() - 1, 1 - ALPHA / 2)).fillna(0).to_numpy()
     return Series("line", name, rows.columns.to_numpy(float), mean, mean - half, mean + half)
 
 
-def tests_table(effects: list[Effect], caption: str) -> Table:
+def tests_table(effects: list[Effect], caption: str) -> ReportTable:
     rows = [
         {
             "Measure": effect.measure.name,
@@ -61,24 +62,24 @@ def tests_table(effects: list[Effect], caption: str) -> Table:
         for effect in effects
         for place, (unit, test) in enumerate(effect.tests.items())
     ]
-    return Table("Analysis of variance", pd.DataFrame(rows), caption)
+    return ReportTable("Analysis of variance", pd.DataFrame(rows), caption)
 
 
 def _degrees_of_freedom(test: Comparison) -> str:
     return ", ".join(f"{round(df, 1):g}" for df in (test.df_effect, test.df_error))
 
 
-def means_table(effects: list[Effect], unit: str, caption: str) -> Table:
+def means_table(effects: list[Effect], unit: str, caption: str) -> ReportTable:
     rows = []
     for effect in effects:
         means = effect.tests[unit].means
         decimals = decimals_for(min(mean.high - mean.low for mean in means))
         cells = {f"{mean.level} [95% CI]": with_interval(mean.mean, mean.low, mean.high, decimals) for mean in means}
         rows.append({"Measure": effect.measure.label} | cells)
-    return Table("Means", pd.DataFrame(rows).fillna(""), caption)
+    return ReportTable("Means", pd.DataFrame(rows).fillna(""), caption)
 
 
-def pairs_table(effects: list[Effect], unit: str) -> Table:
+def pairs_table(effects: list[Effect], unit: str) -> ReportTable:
     rows = [
         {
             "Measure": effect.measure.label,
@@ -91,4 +92,4 @@ def pairs_table(effects: list[Effect], unit: str) -> Table:
         for pair in effect.tests[unit].pairs
     ]
     caption = f"Across {unit}. Intervals and p-values allow for all the pairs of one measure."
-    return Table("Tukey-Kramer comparisons", pd.DataFrame(rows), caption)
+    return ReportTable("Tukey-Kramer comparisons", pd.DataFrame(rows), caption)

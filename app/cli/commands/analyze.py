@@ -38,10 +38,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Turn a study's sessions into tables, statistics and a report, in its results folder."""
+    from analysis.analyze import REPORT_NAME, analyze
     from analysis.dataset.notes import KIND_WARNINGS
     from analysis.dataset.observers import grouping_choices
     from analysis.dataset.settings import AnalysisSettings, load_settings, save_settings
-    from analysis.report.analyze import REPORT_NAME, analyze
     from tracker.models import validated
     from tracker.study.folder import open_study
     from tracker.study.settings import QUESTIONS
@@ -78,7 +78,8 @@ def command(
     if save:
         save_settings(opened, settings)
 
-    dataset, report = results.dataset, opened.results_dir / REPORT_NAME
+    dataset = results.dataset
+    report = opened.results_dir / REPORT_NAME
     if as_json:
         scores = results.tables["pictures"]["iovc_mean"].dropna()
         summary = {

@@ -72,9 +72,11 @@ def command(
     requests = [validated(Request, given | {"paper": name}, "foveal classify") for name in papers]
 
     from analysis.learning.classify import classify, train_and_save
-    from analysis.learning.task import NotEnoughData
+    from analysis.learning.labelling import NotEnoughData
 
-    runs, refusals, report_path = [], {}, None
+    runs = []
+    refusals = {}
+    report_path = None
     with terminal_progress() as progress:
         if save_model:
             train_and_save(study, requests[0], save_model, progress)
@@ -86,7 +88,7 @@ def command(
         if not runs:
             raise FovealError(" ".join(refusals.values()))
         if report:
-            from analysis.report.analyze import refresh_report
+            from analysis.analyze import refresh_report
 
             try:
                 report_path = refresh_report(study, progress=progress)
@@ -113,7 +115,7 @@ def _print_run(run: "Run") -> None:
 
     import pandas as pd
 
-    from analysis.learning.tables import reading_frame, scored_tables
+    from analysis.report.classifiers.tables import reading_frame, scored_tables
     from analysis.report.classifiers.wording import findings, run_title, skipped
 
     def say(paragraph: str) -> None:

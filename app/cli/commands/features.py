@@ -78,7 +78,7 @@ def _correlate(study: "Study", summary: dict[str, Any], lines: list[str]) -> Non
     summary.update(correlations=scores.correlations.to_dict("records"), simulated=scores.kind == "simulated")
     lines += [*findings(scores), *scores.notes]
     if len(scores.correlations):
-        from analysis.report.analyze import refresh_report
+        from analysis.analyze import refresh_report
 
         with terminal_progress() as progress:
             summary["report"] = str(refresh_report(study, progress))

@@ -13,7 +13,7 @@ from analysis.dataset.observers import MIN_GROUP_SIZE
 from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.results import Results
-from app.workspace.analyse.maps import LOOKS, mapped_picture
+from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.review.layers import draw_tag
 from app.workspace.theme import theme
@@ -30,22 +30,22 @@ SAVED_SIZE = QSize(1000, 410)
 Side = tuple[str, QImage]
 
 
-def _sides(dataset: Dataset, look: str, picture: str, groups: list[str], progress: Progress) -> list[Side]:
+def _sides(dataset: Dataset, overlay: str, picture: str, groups: list[str], progress: Progress) -> list[Side]:
     sides = []
-    looks = dataset.fixations.iloc[dataset.mapped_rows.get(picture, [])]
+    fixations = dataset.fixations.iloc[dataset.mapped_rows.get(picture, [])]
     for group in groups:
         members = [who for who, own in dataset.groups.items() if own == group]
-        own = looks[looks["participant"].isin(members)]
+        own = fixations[fixations["participant"].isin(members)]
         count = own["participant"].nunique()
         if count < MIN_GROUP_SIZE:  # It would be one or two people's gaze, under their group's name.
             sides.append((f"{group}: under {MIN_GROUP_SIZE} observers on this picture", QImage()))
         else:
             caption = f"{group}: {counted(count, 'observer')}, {counted(len(own), 'fixation')}"
-            sides.append((caption, mapped_picture(dataset, look, picture, MAP_FIT, members)))
+            sides.append((caption, mapped_picture(dataset, overlay, picture, MAP_FIT, members)))
     return sides
 
 
-class Pair(QWidget):
+class MapPair(QWidget):
     sides: tuple[Side, ...] = ()
 
     def show_sides(self, sides: list[Side]) -> None:
@@ -60,7 +60,8 @@ class Pair(QWidget):
     def paint(self, painter: QPainter, size: QSize, ink: str) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setPen(QColor(ink))
-        line, width = painter.fontMetrics().height() + 8, size.width() // 2 - 5
+        line = painter.fontMetrics().height() + 8
+        width = size.width() // 2 - 5
         for place, (caption, image) in enumerate(self.sides):
             fitted = image.size().scaled(width, size.height() - line, Qt.AspectRatioMode.KeepAspectRatio)
             left = place * (width + 10)
@@ -75,11 +76,13 @@ class GroupsView(QWidget):
         self._context = context
         self._dataset: Dataset | None = None
         self._picture = ""
-        self.left, self.right, self.look = Choice("Left group"), Choice("Right group"), Choice("Overlay", LOOKS)
-        self.pair = Pair()
+        self.left = Choice("Left group")
+        self.right = Choice("Right group")
+        self.overlay = Choice("Overlay", OVERLAYS)
+        self.pair = MapPair()
         self.pair.setAccessibleName("Two groups' heat maps")
         self.gallery = Gallery(context, "Pictures to compare on", 130)
-        tools = row(self.left, Label("against"), self.right, STRETCH, self.look)
+        tools = row(self.left, Label("against"), self.right, STRETCH, self.overlay)
         for suffix in ("png", "svg"):
             tools.addWidget(button(suffix.upper(), partial(self._save, suffix), "quiet", f"Save as {suffix.upper()}"))
         note = Label(
@@ -98,7 +101,7 @@ class GroupsView(QWidget):
         )
         self._stack = stacked(empty, framed(body))
         self.setLayout(column(self._stack))
-        for choice in (self.left, self.right, self.look):
+        for choice in (self.left, self.right, self.overlay):
             choice.activated.connect(self._redraw)
         self.gallery.selected.connect(self._choose)
 
@@ -130,7 +133,7 @@ class GroupsView(QWidget):
     def _redraw(self) -> None:
         if self._dataset is not None:
             work = partial(
-                _sides, self._dataset, self.look.value(), self._picture, [self.left.value(), self.right.value()]
+                _sides, self._dataset, self.overlay.value(), self._picture, [self.left.value(), self.right.value()]
             )
             self._context.tasks.run("group maps", work, self.pair.show_sides)
 

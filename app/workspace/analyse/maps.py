@@ -8,15 +8,15 @@ from analysis.dataset.dataset import Dataset
 from app.workspace.review.trial import load_backdrop
 from app.workspace.widgets.heat import blended, heat_image, map_shape
 
-LOOKS = {"heat": "Heat map", "spotlight": "Spotlight", "plain": "Picture only"}
+OVERLAYS = {"heat": "Heat map", "spotlight": "Spotlight", "plain": "Picture only"}
 
 
 def mapped_picture(
-    dataset: Dataset, look: str, name: str, fit: tuple[int, int], participants: Collection[str] | None = None
+    dataset: Dataset, overlay: str, name: str, fit: tuple[int, int], participants: Collection[str] | None = None
 ) -> QImage:
     picture = load_backdrop(dataset.study, name, fit=fit).image
     geometry = dataset.geometry(name) if name in dataset.pictures.index else None
-    if geometry is None or look == "plain" or name not in dataset.mapped_rows:
+    if geometry is None or overlay == "plain" or name not in dataset.mapped_rows:
         return picture or QImage()
     density = dataset.picture_map(name, participants, map_shape(geometry[0], min(fit[0] // 2, 200)))
-    return blended(picture, geometry[0], fit, [heat_image(density, look == "spotlight")])
+    return blended(picture, geometry[0], fit, [heat_image(density, overlay == "spotlight")])

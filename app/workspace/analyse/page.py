@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QListWidget, QWidget
 
+from analysis.analyze import REPORT_NAME, write_results
 from analysis.dataset.dataset import load_dataset
 from analysis.dataset.observers import grouping_choices
-from analysis.report.analyze import REPORT_NAME, write_results
 from analysis.report.results import Results, compute_results
 from app.workspace.analyse.groups import GroupsDialog, GroupsView
 from app.workspace.analyse.pictures import PicturesView
@@ -33,7 +33,9 @@ from app.workspace.widgets.table_model import heading_of
 from tracker.errors import FovealError
 from tracker.progress import Progress
 
-PICTURES, GROUPS, TABLES = "Heat maps", "Groups side by side", "Tables"
+PICTURES = "Heat maps"
+GROUPS = "Groups side by side"
+TABLES = "Tables"
 LONGEST_TITLE = "Agreement between observers"
 
 
@@ -41,7 +43,8 @@ class TablesView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results: Results | None = None
-        self.choice, self.table = Choice("Table"), DataTable(context, "Table")
+        self.choice = Choice("Table")
+        self.table = DataTable(context, "Table")
         self.table.tools.insertWidget(0, self.choice)
         self.table.links = True
         self.choice.activated.connect(self._show)
@@ -56,7 +59,8 @@ class TablesView(QWidget):
     def _show(self) -> None:
         if self._results:
             rows = self._results.tables[self.choice.value()]
-            self.table.name, self.table.kind = self.choice.value(), self._results.dataset.kind
+            self.table.name = self.choice.value()
+            self.table.kind = self._results.dataset.kind
             self.table.set_frame(rows, {name: name for name in rows})
 
 
@@ -70,7 +74,8 @@ class AnalysePage(Page):
         self.nav.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         set_role(self.nav, "nav")
         self.nav.currentRowChanged.connect(self._show_view)
-        self.badge, self.stale = Label(role="badge"), Label(role="muted", wrap=True)
+        self.badge = Label(role="badge")
+        self.stale = Label(role="muted", wrap=True)
         self.badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.save_button = button(
             "Save report", self._save, "primary", "Write the report and every table to the study's results folder"
@@ -81,8 +86,10 @@ class AnalysePage(Page):
         self.settings_button = button("Settings")
         self.settings_button.setCheckable(True)
         self.message = EmptyState()
-        self.sections, self.pictures = SectionView(context), PicturesView(context)
-        self.groups, self.tables = GroupsView(context, self._edit_groups), TablesView(context)
+        self.sections = SectionView(context)
+        self.pictures = PicturesView(context)
+        self.groups = GroupsView(context, self._edit_groups)
+        self.tables = TablesView(context)
         self.views = stacked(self.message, self.sections, self.pictures, self.groups, self.tables)
         self.settings = SettingsPanel(context, self._edit_groups)
         side = scrolling(self.settings)
@@ -116,7 +123,8 @@ class AnalysePage(Page):
 
     def refresh(self) -> None:
         try:
-            study, settings = self.state.study, self.state.settings
+            study = self.state.study
+            settings = self.state.settings
         except FovealError as error:
             self.tasks.cancel("analysis")
             self._say("The analysis settings cannot be read", str(error), ("Try again", self.refresh))
@@ -178,7 +186,8 @@ class AnalysePage(Page):
         self.results, groupings = computed
         self._drawn.clear()
         self.settings.offer_groupings(groupings)
-        dataset, current = self.results.dataset, self.nav.currentItem()
+        dataset = self.results.dataset
+        current = self.nav.currentItem()
         titles = [section.title for section in self.results.sections]
         titles[1:1] = [PICTURES, GROUPS] if len(dataset.fixations) else []
         titles.append(TABLES)
@@ -196,7 +205,8 @@ class AnalysePage(Page):
         self._show_view()
 
     def _show_view(self) -> None:
-        results, item = self.results, self.nav.currentItem()
+        results = self.results
+        item = self.nav.currentItem()
         if results is None or item is None:
             return
         title = item.text()

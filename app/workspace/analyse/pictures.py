@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.results import Results
-from app.workspace.analyse.maps import LOOKS, mapped_picture
+from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, filter_field, row
@@ -23,20 +23,21 @@ class PicturesView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._results: Results | None = None
-        self.measure, self.look = Choice("Sort by"), Choice("Overlay", LOOKS)
+        self.measure = Choice("Sort by")
+        self.overlay = Choice("Overlay", OVERLAYS)
         self.descending = QCheckBox("Highest first")
         self.descending.setChecked(True)
         self.filter = filter_field("Filter the pictures", "Name, class, tag")
         self.note = Label(role="muted", wrap=True)
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)
-        tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.look, self.filter)
+        tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.overlay, self.filter)
         self.locate = button("Locate pictures…", lambda: dialogs.locate_pictures(self, context.state), "quiet")
         foot = row(self.note, self.locate)
         foot.setStretch(0, 1)
         self.setLayout(column(tools, self.gallery, foot, margin=12))
         for signal in (self.measure.activated, self.descending.toggled, self.filter.textChanged):
             signal.connect(self._arrange)
-        self.look.activated.connect(self._redraw)
+        self.overlay.activated.connect(self._redraw)
         self.gallery.opened.connect(context.state.open_picture)
 
     def show_results(self, results: Results) -> None:
@@ -52,15 +53,17 @@ class PicturesView(QWidget):
 
     def _redraw(self) -> None:
         if self._results:
-            self.gallery.set_loader(partial(mapped_picture, self._results.dataset, self.look.value()))
+            self.gallery.set_loader(partial(mapped_picture, self._results.dataset, self.overlay.value()))
 
     def _arrange(self) -> None:
         if self._results is None:
             return
-        table, measure = self._results.tables["pictures"], self.measure.value()
+        table = self._results.tables["pictures"]
+        measure = self.measure.value()
         texts = {name: cell_text for name in table if table[name].dtype.kind == "O" and name != "file"}
         table = table.iloc[arranged(table, texts, self.filter.text(), (measure, not self.descending.isChecked()))]
-        heading, values = heading_of(measure), self._results.tables["pictures"][measure].to_numpy()
+        heading = heading_of(measure)
+        values = self._results.tables["pictures"][measure].to_numpy()
         text_of = even_format(values) if values.dtype.kind == "f" else cell_text
         self.gallery.set_items(
             [

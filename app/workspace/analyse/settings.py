@@ -49,7 +49,8 @@ class SettingsPanel(QWidget):
         self._choice("kind", "Sessions", {None: "Automatic", **{kind: kind.capitalize() for kind in KINDS}})
         self._choice("task", "Gaze from", {None: "Automatic", "free-viewing": "Free viewing", "sam": "Rating task"})
         self._choice("detector", "Detector", detector_choice())
-        self.window_start, self.window_end = Number(" ms", 0, 10**6, 250), Number(" ms", 0, 10**6, 250, empty="The end")
+        self.window_start = Number(" ms", 0, 10**6, 250)
+        self.window_end = Number(" ms", 0, 10**6, 250, empty="The end")
         for caption, field in (("Time from", self.window_start), ("Time to", self.window_end)):
             self._add("window_ms", caption, field)
             field.valueChanged.connect(self._change_window)
@@ -92,7 +93,8 @@ class SettingsPanel(QWidget):
         self.second_viewings.setChecked(not settings.keep_second_viewings)
 
     def offer_groupings(self, questions: list[str]) -> None:
-        choice, chosen = self.fields["group_by"], self._state.settings.group_by
+        choice = self.fields["group_by"]
+        chosen = self._state.settings.group_by
         names = [name for name in (*choice.values, *questions, chosen) if name]
         texts = {name: "Own groups" if name == HAND_GROUPS else name.replace("_", " ").capitalize() for name in names}
         choice.set_options({None: "Nothing"} | texts)
@@ -129,7 +131,8 @@ class SettingsPanel(QWidget):
             self.show_settings()
 
     def _change_window(self) -> None:
-        start, end = self.window_start.value(), self.window_end.given()
+        start = self.window_start.value()
+        end = self.window_end.given()
         self._change(window_ms=(start, end or self.window_end.maximum()) if start or end else None)
 
     def _change_filters(self) -> None:

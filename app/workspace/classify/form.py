@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QListWidget, QListWidgetItem, QWidget
 
-from analysis.learning.content import tag_names
+from analysis.learning.content_groups import tag_names
 from analysis.learning.inputs import Inputs
 from analysis.learning.request import GAZE_SETS, PAPERS, Paper, Request
 from analysis.pictures.sets import SETS
@@ -113,10 +113,12 @@ class RequestForm(QWidget):
             return
         try:
             request = self._request_for(["gaze"])  # Class sizes do not depend on the sets.
-            task = self._inputs.task(request, request.target, self._inputs.labelled(request, request.target))
+            task = self._inputs.labelling(request, request.target, self._inputs.labelled(request, request.target))
             task.require_enough()
-            text, role = f"Pictures: {task.describe_sizes()}.", "muted"
+            text = f"Pictures: {task.describe_sizes()}."
+            role = "muted"
         except FovealError as error:
-            text, role = str(error), "warning"
+            text = str(error)
+            role = "warning"
         self.sizes.setText(text)
         set_role(self.sizes, role)

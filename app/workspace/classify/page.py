@@ -6,16 +6,16 @@ import pandas as pd
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 
+from analysis.analyze import refresh_report
 from analysis.learning.classify import classify, train_and_save
 from analysis.learning.inputs import Inputs
 from analysis.learning.predict import predict
 from analysis.learning.request import Request
 from analysis.learning.runs import Run
-from analysis.learning.store import Stored, forget_run, stored_runs
-from analysis.report.analyze import refresh_report
+from analysis.learning.store import StoredRuns, forget_run, stored_runs
 from analysis.report.classifiers.sections import run_section
 from analysis.report.classifiers.wording import SIMULATED, run_title
-from analysis.report.content import Section, Table
+from analysis.report.content import ReportTable, Section
 from app.workspace.classify.form import RequestForm
 from app.workspace.page import Context, Page
 from app.workspace.widgets import dialogs
@@ -25,13 +25,15 @@ from tracker.progress import Progress
 from tracker.study.folder import Study
 
 FORM_WIDTH_PX = 340
-_RUN, _LOAD, _REPORT = "classify", "classify: load", "classify: report"
+_RUN = "classify"
+_LOAD = "classify: load"
+_REPORT = "classify: report"
 
 
 class ClassifyPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._stored = Stored([], [])
+        self._stored = StoredRuns([], [])
         self._wanted: Request | None = None  # The run to show once the stored ones are read.
         self.form = RequestForm()
         self.form.submitted.connect(self.start)
@@ -42,7 +44,8 @@ class ClassifyPage(Page):
         self.remove_button = button("Remove", self.remove, tip="Take this result out of the study and its report")
         self.report_button = button("Open report", self.open_report)
         score_button = button("Score pictures…", self.score_pictures, tip="Apply a saved model to a folder or a study")
-        self.empty, self.view = EmptyState(), SectionView(context)
+        self.empty = EmptyState()
+        self.view = SectionView(context)
         self.stack = stacked(self.empty, self.view)
 
         bar = row(self.runs, self.remove_button, self.save_button, score_button, self.report_button, margin=8)
@@ -58,7 +61,7 @@ class ClassifyPage(Page):
 
     def refresh(self) -> None:
         study = self.state.study
-        self._stored = Stored([], [])
+        self._stored = StoredRuns([], [])
         self.runs.set_options({})
         self._say("Checking the stored results…")
         self.tasks.run(_LOAD, lambda progress: _read(study, progress), self._show_stored, failed=self._cannot_load)
@@ -80,7 +83,8 @@ class ClassifyPage(Page):
         return None if self.runs.value() is None else runs[self.runs.value()]
 
     def save_model(self) -> None:
-        run, study = self.chosen(), self.state.study
+        run = self.chosen()
+        study = self.state.study
         if run and (path := dialogs.choose_save_path(self, run.experiments[0].name, "npz")):
             self.tasks.run(
                 f"save {path}",
@@ -137,7 +141,7 @@ class ClassifyPage(Page):
     def _cannot_load(self, message: str) -> None:
         self._say("The study cannot be classified", message)
 
-    def _show_stored(self, found: tuple[Inputs, Stored]) -> None:
+    def _show_stored(self, found: tuple[Inputs, StoredRuns]) -> None:
         inputs, self._stored = found
         self.form.show_study(inputs)
         titles = [*map(run_title, self._stored.current), *(f"Out of date: {run_title(r)}" for r in self._stored.stale)]
@@ -167,7 +171,7 @@ class ClassifyPage(Page):
 
     def _show_predictions(self, model: Path, table: pd.DataFrame, notes: list[str]) -> None:
         # Not called `picture`, as a click would then look for each one in this study.
-        rows = Table("Predicted classes", table.rename(columns={"picture": "file"}), "The highest score wins.")
+        rows = ReportTable("Predicted classes", table.rename(columns={"picture": "file"}), "The highest score wins.")
         warning = [SIMULATED] if table["simulated"].any() else []
         self.runs.setCurrentIndex(-1)
         self._show(Section(f"Pictures scored by {model.name}", [*warning, *notes, rows]), bool(warning), can_save=False)
@@ -186,7 +190,7 @@ class ClassifyPage(Page):
         self.remove_button.setEnabled(False)
 
 
-def _read(study: Study, progress: Progress) -> tuple[Inputs, Stored]:
+def _read(study: Study, progress: Progress) -> tuple[Inputs, StoredRuns]:
     inputs = Inputs(study, progress)
     _ = inputs.pictures  # Loaded here, off the UI thread, for the form's class sizes.
     return inputs, stored_runs(inputs)

@@ -6,7 +6,7 @@ import pandas as pd
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QSplitter
 
-from analysis.pictures.features.scene import load_scene
+from analysis.pictures.features.working_picture import load_working_picture
 from analysis.pictures.sets import CONSTRUCTS
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.overlay import segments_image, with_shapes
@@ -24,14 +24,19 @@ from tracker.wording import counted
 class ConstructsView(QSplitter):
     def __init__(self, context: Context) -> None:
         super().__init__(handleWidth=10)
-        self._context, self._scores, self._classes = context, pd.DataFrame(), dict[object, str]()
+        self._context = context
+        self._scores = pd.DataFrame()
+        self._classes = dict[object, str]()
         self._measure: Callable[[], object] = lambda: None
         self.by = Choice("Sort by", {name: name.capitalize() for name in CONSTRUCTS})
         self.order = Choice("Order", {False: "Highest first", True: "Lowest first"})
-        self.meaning, self.gallery = Label(role="muted", wrap=True), Gallery(context, "Pictures by score")
+        self.meaning = Label(role="muted", wrap=True)
+        self.gallery = Gallery(context, "Pictures by score")
         self.rest = button("", lambda: self._measure(), "primary")
-        self.name, self.problem = ElidedLabel(role="heading"), Label(role="bad", wrap=True)
-        self.shapes, self.segments = PictureView("The circle and the ellipse"), PictureView("The segments")
+        self.name = ElidedLabel(role="heading")
+        self.problem = Label(role="bad", wrap=True)
+        self.shapes = PictureView("The circle and the ellipse")
+        self.segments = PictureView("The segments")
         self.reasons = {name: Label(wrap=True) for name in CONSTRUCTS}
         tools = row(Label("Sort by"), self.by, self.order, STRETCH, self.rest)
         self.addWidget(framed(column(tools, self.meaning, self.gallery, margin=8)))
@@ -50,7 +55,9 @@ class ConstructsView(QSplitter):
 
     def show_scores(self, scores: pd.DataFrame, rated: pd.DataFrame, measure: Callable[[], object]) -> None:
         study = self._context.state.study
-        self._scores, self._classes, self._measure = scores, dict(rated["valence_class"].dropna().items()), measure
+        self._scores = scores
+        self._classes = dict(rated["valence_class"].dropna().items())
+        self._measure = measure
         self._paths = {picture.name: study.picture_path(picture) for picture in study.manifest.pictures}
         self._background = study.manifest.protocol.background
         lacking = len(self._paths) - len(scores)
@@ -59,7 +66,10 @@ class ConstructsView(QSplitter):
         self._sort([name for name in self.gallery.selected_keys() if name in scores.index])
 
     def _sort(self, chosen: list[str]) -> None:
-        by, scores, paths, background = self.by.value(), self._scores, self._paths, self._background
+        by = self.by.value()
+        scores = self._scores
+        paths = self._paths
+        background = self._background
 
         def thumbnail(name: str, fit: tuple[int, int]) -> QImage:
             drawn = with_shapes(load_picture(paths[name], fit, background), dict(scores.loc[name]), [by])
@@ -77,11 +87,13 @@ class ConstructsView(QSplitter):
         self.gallery.select([*chosen, items[0].key][0])
 
     def _explain(self, name: str) -> None:
-        values, path, background = dict(self._scores.loc[name]), self._paths[name], self._background
+        values = dict(self._scores.loc[name])
+        path = self._paths[name]
+        background = self._background
 
         def draw(progress: Progress) -> tuple[QImage, QImage]:
-            scene = load_scene(path, background)
-            return to_qimage(with_shapes(scene.image, values, CONSTRUCTS)), to_qimage(segments_image(scene))
+            working = load_working_picture(path, background)
+            return to_qimage(with_shapes(working.image, values, CONSTRUCTS)), to_qimage(segments_image(working))
 
         def show(images: tuple[QImage, QImage], problem: str = "") -> None:
             self.name.setText(name)

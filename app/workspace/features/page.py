@@ -35,8 +35,10 @@ class FeaturesPage(Page):
         local = State(self.state.study)
         local.picture_requested.connect(self.show_picture)
         self._undrawn: tuple[list[Section], str] | None = None
-        self.constructs, self.correlations = ConstructsView(context), SectionView(replace(context, state=local))
-        self.sets, self.screening = SetsView(context, self.measure), ScreeningView(context)
+        self.constructs = ConstructsView(context)
+        self.correlations = SectionView(replace(context, state=local))
+        self.sets = SetsView(context, self.measure)
+        self.screening = ScreeningView(context)
         self.shapeless = QCheckBox("Leave out pictures with neither roundness nor angularity")
         self.shapeless.clicked.connect(self._set_shapeless)
         self.badge = Label(role="badge")
@@ -58,7 +60,8 @@ class FeaturesPage(Page):
         study = self.state.study
 
         def load(progress: Progress) -> Loaded:
-            counts, scores = measured_counts(study, progress), load_scores(study)
+            counts = measured_counts(study, progress)
+            scores = load_scores(study)
             return Loaded(
                 counts, cached_features(study, "constructs"), scores, score_sections(scores) if scores else []
             )
@@ -137,7 +140,7 @@ class FeaturesPage(Page):
         study = self.state.study
 
         def write(progress: Progress) -> object:
-            from analysis.report.analyze import refresh_report
+            from analysis.analyze import refresh_report
 
             write_features(study, ["constructs"], progress)
             return refresh_report(study, progress)

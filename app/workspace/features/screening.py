@@ -32,10 +32,13 @@ PREVIEW_PX = (1000, 800)
 class ScreeningView(QStackedWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._context, self._screened, self._paths = context, Screened(0, [], {}), dict[str, Path]()
+        self._context = context
+        self._screened = Screened(0, [], {})
+        self._paths = dict[str, Path]()
         self._groups: dict[str, dict[str, str]] = {}
         self.empty = EmptyState()
-        self.group, self.gallery = Choice("Show"), Gallery(context, "Flagged pictures")
+        self.group = Choice("Show")
+        self.gallery = Gallery(context, "Flagged pictures")
         self.gallery.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.accept = button("Accept", self._accept, tip="Keeps the selected pictures, and stops flagging them.")
         self.drop = button("Drop", self._drop, tip="Takes the selected pictures out of the study. Their files stay.")
@@ -61,7 +64,8 @@ class ScreeningView(QStackedWidget):
     def refresh(self) -> None:
         if self.currentIndex() == 0:
             return
-        study, screened = self._context.state.study, self._screened
+        study = self._context.state.study
+        screened = self._screened
         decided = decisions.load_decisions(study)
         listed = {picture.name: picture for picture in study.manifest.pictures}
         known = listed | {name: dropped.entry for name, dropped in decided.dropped.items()}
@@ -149,7 +153,8 @@ class ScreeningView(QStackedWidget):
         self.refresh()
 
     def _drop(self) -> None:
-        state, names = self._context.state, self.gallery.selected_keys()
+        state = self._context.state
+        names = self.gallery.selected_keys()
         question = (
             f"This study already has sessions. They keep their trials, but {counted(len(names), 'picture')} will have "
             "no norms in the analysis and will not be shown again. Drop all the same?"

@@ -59,7 +59,8 @@ class SetsView(QWidget):
 
     def show_counts(self, counts: dict[str, int]) -> None:
         study = self._context.state.study
-        total, chosen = len(study.manifest.pictures), load_feature_settings(study).weights
+        total = len(study.manifest.pictures)
+        chosen = load_feature_settings(study).weights
         for name, count in counts.items():
             self.counts[name].setText(f"{count:,} of {total:,}" if count else "not yet")
             set_role(self.counts[name], "good" if count == total else "muted")
@@ -80,7 +81,8 @@ class SetsView(QWidget):
 
     def _keep_weights(self, name: str) -> None:
         study = self._context.state.study
-        before, typed = load_feature_settings(study), self.weights[name].text().strip()
+        before = load_feature_settings(study)
+        typed = self.weights[name].text().strip()
         self.weights[name].setText(before.weights.get(name, ""))  # What stands if the new ones are refused.
         after = with_weights(before, name, typed)
         self.weights[name].setText(after.weights.get(name, ""))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.report.content import Chart, Section, Series, Table
+from analysis.report.content import Chart, ReportTable, Section, Series
 from app.workspace.review.overview import Overview
 from app.workspace.review.trial import Recording
 from tracker.session.tables import EMOTIONS, SCALES
@@ -43,7 +43,7 @@ def _facts(recording: Recording) -> pd.DataFrame:
 
 def session_sections(recording: Recording, overview: Overview) -> list[Section]:
     session, trials = recording.session, recording.trials
-    section = Section(f"Session {recording.name}", [Table("Set-up", _facts(recording))])
+    section = Section(f"Session {recording.name}", [ReportTable("Set-up", _facts(recording))])
     measured = [dataset.trials for (kind, _), dataset in overview.datasets.items() if kind == session.info.kind]
     own = measured[0][measured[0]["session"] == recording.name] if measured else pd.DataFrame()
     for name, (title, label, factor) in _OVER_TRIALS.items():
@@ -53,16 +53,16 @@ def session_sections(recording: Recording, overview: Overview) -> list[Section]:
     if len(pages := pd.DataFrame(recording.ratings)):
         felt = [", ".join(np.array(EMOTIONS)[ticks]) for ticks in pages[list(EMOTIONS)].to_numpy(bool)]
         rows = trials[["trial", "picture"]].merge(pages[["trial", *SCALES]].assign(emotions=felt), on="trial")
-        section.items.append(Table("Ratings", rows.assign(session=recording.name), "A click opens the trial."))
+        section.items.append(ReportTable("Ratings", rows.assign(session=recording.name), "A click opens the trial."))
     first_us = trials["onset_us"].min() if len(trials) else 0
     if len(notices := session.frame("notices")):
         rows = notices.assign(time_s=(notices["time_us"] - first_us) / 1e6)[["time_s", "kind", "detail"]]
-        section.items.append(Table("Notices", rows, "Times count from the first picture."))
+        section.items.append(ReportTable("Notices", rows, "Times count from the first picture."))
     if len(pauses := session.frame("pauses")):
         rows = pauses.assign(
             time_s=(pauses["start_us"] - first_us) / 1e6, lasted_s=(pauses["end_us"] - pauses["start_us"]) / 1e6
         )
         section.items.append(
-            Table("Pauses", rows[["time_s", "lasted_s", "reason"]], "Times count from the first picture.")
+            ReportTable("Pauses", rows[["time_s", "lasted_s", "reason"]], "Times count from the first picture.")
         )
     return [section]

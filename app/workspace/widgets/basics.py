@@ -163,7 +163,8 @@ class EmptyState(QWidget):
 
     def __init__(self, title: str = "", text: str = "", *actions: tuple[str, Callable[[], object]]) -> None:
         super().__init__()
-        self.title, self.text = Label(role="title", wrap=True), Label(role="muted", wrap=True)
+        self.title = Label(role="title", wrap=True)
+        self.text = Label(role="muted", wrap=True)
         self._buttons = row()
         for label in (self.title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -18,7 +18,8 @@ HEIGHT_PX = 260
 REACH_PX = 9
 SLANT_DEG = 35
 SLANTED_LETTERS = 26
-HALF_CARD_LETTERS, WIDE_CARD_LETTERS = 44, 56
+HALF_CARD_LETTERS = 44
+WIDE_CARD_LETTERS = 56
 MAX_POINTS_WITH_OUTLINE = 600
 
 
@@ -59,7 +60,8 @@ def _slants(names: list[str]) -> bool:
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
-    names, rows = _names(item), item.row_names or () if isinstance(item, Heatmap) else ()
+    names = _names(item)
+    rows = item.row_names or () if isinstance(item, Heatmap) else ()
     crowded = _letters_across(names) > HALF_CARD_LETTERS and not _slants(names)
     return len(names) > 10 or crowded or any(len(str(name)) > 16 for name in rows)
 
@@ -157,7 +159,9 @@ class ChartView(pg.PlotWidget):
     def _draw_chart(self, chart: Chart) -> None:
         standing = [series for series in chart.series if series.kind in ("bars", "box")]
         for index, series in enumerate(chart.series):
-            colour, x, y = series_colour(series, index), np.asarray(series.x, float), np.asarray(series.y, float)
+            colour = series_colour(series, index)
+            x = np.asarray(series.x, float)
+            y = np.asarray(series.y, float)
             if not np.isfinite(y).any():
                 continue
             if series.kind == "line":
@@ -196,7 +200,9 @@ class ChartView(pg.PlotWidget):
             self.setYRange(*chart.y_range, padding=0.02)
 
     def _name_ticks(self, side: str, names: list[str]) -> None:
-        axis, metrics, names = self.getAxis(side), self.fontMetrics(), [str(name) for name in names]
+        axis = self.getAxis(side)
+        metrics = self.fontMetrics()
+        names = [str(name) for name in names]
         if side == "left" or _slants(names):
             labels = [name if len(name) <= SLANTED_LETTERS else name[: SLANTED_LETTERS - 1] + "…" for name in names]
             height = max(map(metrics.horizontalAdvance, labels)) * np.sin(np.radians(SLANT_DEG)) + metrics.height() / 2

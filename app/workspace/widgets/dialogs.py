@@ -24,7 +24,8 @@ def choose_files(parent: QWidget, title: str, filters: str = "") -> list[Path]:
 
 def choose_save_path(parent: QWidget, name: str, suffix: str) -> Path | None:
     """`name` is any text, made safe here. `suffix` has no dot."""
-    filters, suggestion = f"{suffix.upper()} (*.{suffix})", f"{safe_stem(name)}.{suffix}"
+    filters = f"{suffix.upper()} (*.{suffix})"
+    suggestion = f"{safe_stem(name)}.{suffix}"
     paths = _ask(parent, f"Save as {suffix.upper()}", QFileDialog.FileMode.AnyFile, filters, suggestion)
     # A picked session or manifest must never be replaced by a table or a figure.
     return next((p if p.suffix.lower() == f".{suffix}" else p.with_name(f"{p.name}.{suffix}") for p in paths), None)

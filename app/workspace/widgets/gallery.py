@@ -54,8 +54,10 @@ class _Tile(QStyledItemDelegate):
         return self._gallery.gridSize()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        gallery, colours = self._gallery, theme().colours
-        item, metrics = gallery.items[index.row()], gallery.fontMetrics()
+        gallery = self._gallery
+        colours = theme().colours
+        item = gallery.items[index.row()]
+        metrics = gallery.fontMetrics()
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -92,7 +94,9 @@ class Gallery(QListView):
 
     def __init__(self, context: Context, name: str, width: int = 168) -> None:
         super().__init__()
-        self._context, self._width, self._key = context, width, f"thumbnails {id(self)}"
+        self._context = context
+        self._width = width
+        self._key = f"thumbnails {id(self)}"
         self._items = _Items(self)
         self._images: OrderedDict[str, QImage] = OrderedDict()
         self._wanted: dict[str, None] = {}
@@ -173,7 +177,8 @@ class Gallery(QListView):
         keys = [key for key in self._wanted if key not in self._images][:BATCH]
         if not keys or self._context.tasks.busy(self._key):
             return
-        study, loader = self._context.state.study, self._loader
+        study = self._context.state.study
+        loader = self._loader
         width = round(1.2 * self._width * self.devicePixelRatioF())
 
         def from_file(key: str, fit: tuple[int, int]) -> QImage:

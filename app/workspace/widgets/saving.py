@@ -40,7 +40,8 @@ def save_painting(
         device.fill(Qt.GlobalColor.white)
     with QPainter(device) as painter:
         paint(painter)
-    image, drawing = device if isinstance(device, QImage) else None, bytes(buffer.data().data())
+    image = device if isinstance(device, QImage) else None
+    drawing = bytes(buffer.data().data())
 
     def write(path: Path) -> None:
         from PIL import ImageQt

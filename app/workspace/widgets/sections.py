@@ -11,7 +11,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from analysis.exports.tables import write_csv
-from analysis.report.content import Chart, Heatmap, Section, Table
+from analysis.report.content import Chart, Heatmap, ReportTable, Section
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.charts import ChartView, is_wide, series_colour
@@ -55,7 +55,7 @@ def _legend(chart: Chart) -> list[QLabel]:
     return [QLabel(" &nbsp; ".join(keys), wordWrap=True, textFormat=Qt.TextFormat.RichText)] if len(keys) > 1 else []
 
 
-def _card(item: Chart | Heatmap | Table, buttons: Sequence[QWidget], body: Sequence[QWidget]) -> QWidget:
+def _card(item: Chart | Heatmap | ReportTable, buttons: Sequence[QWidget], body: Sequence[QWidget]) -> QWidget:
     head = row(Label(item.title, "heading", wrap=True), *buttons, spacing=2)
     head.setStretch(0, 1)
     caption = [Label(item.caption, "muted", wrap=True)] if item.caption else []
@@ -84,7 +84,9 @@ class SectionView(QScrollArea):
         # The same sections with new numbers stay scrolled to where they were.
         same = [section.title for section in sections] == [section.title for section in self.sections]
         scrolled = self.verticalScrollBar().value() if same else 0
-        self.sections, self._cards, self._kind = sections, [], kind
+        self.sections = sections
+        self._cards = []
+        self._kind = kind
         self._steps = self._build()
         self._grid = QGridLayout()
         self._grid.setSpacing(10)
@@ -118,7 +120,7 @@ class SectionView(QScrollArea):
                 paragraph = Label(item, wrap=True)
                 paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
                 self._add(paragraph)
-            elif isinstance(item, Table):
+            elif isinstance(item, ReportTable):
                 yield True
                 self._add(self._table_card(item))
             else:
@@ -148,9 +150,10 @@ class SectionView(QScrollArea):
             self._grid.addWidget(card, cell // columns, cell % columns, 1, columns if wide else 1)
             cell += columns if wide else 1
 
-    def _table_card(self, item: Table) -> QWidget:
+    def _table_card(self, item: ReportTable) -> QWidget:
         table = DataTable(self._context, item.title, tools=len(item.rows) > SHORT_TABLE_ROWS)
-        table.kind, table.links = self._kind, True
+        table.kind = self._kind
+        table.links = True
         table.set_frame(item.rows)
         table.fit_height(SHORT_TABLE_ROWS)
         card = _card(item, [table.save_button], [table])
@@ -158,7 +161,8 @@ class SectionView(QScrollArea):
         return card
 
     def _chart_card(self, chart: ChartView) -> QWidget:
-        item, buttons = chart.item, []
+        item = chart.item
+        buttons = []
         chart.picture_clicked.connect(self._context.state.open_picture)
         for suffix in ("png", "svg", "csv"):
             save = button(suffix.upper(), partial(self._save, item, suffix), "quiet", f"Save as {suffix.upper()}")

@@ -30,7 +30,8 @@ ROWS_MEASURED = 40
 MAX_COLUMN_PX = 520
 # A longer table is sorted and filtered off the UI thread.
 QUICK_ROWS = 10_000
-_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
+_SELECTED = QStyle.StateFlag.State_Selected
+_FOCUSED = QStyle.StateFlag.State_HasFocus
 _ONE_LINE = int(Qt.TextFlag.TextSingleLine)
 
 
@@ -42,7 +43,11 @@ class _Cell(QStyledItemDelegate):
         self._model = model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        place, field, rect, state, colours = index.row(), index.column(), option.rect, option.state, theme().colours
+        place = index.row()
+        field = index.column()
+        rect = option.rect
+        state = option.state
+        colours = theme().colours
         if state & _SELECTED:
             painter.fillRect(rect, QColor(colours.selection))
         if state & _FOCUSED:
@@ -81,7 +86,10 @@ class DataTable(QWidget):
 
     def __init__(self, context: Context, name: str, tools: bool = True) -> None:
         super().__init__()
-        self._context, self.name, self._quiet, self._key = context, name, False, f"arrange {id(self)}"
+        self._context = context
+        self.name = name
+        self._quiet = False
+        self._key = f"arrange {id(self)}"
         self.kind = "real"  # Of the sessions behind the rows.
         self._sorting: tuple[str, bool] | None = None
         self.links = False  # Whether a click on a row opens its trial or picture.
@@ -132,7 +140,8 @@ class DataTable(QWidget):
         headings = headings or {name: heading_of(name) for name in frame.columns}
         self._context.tasks.cancel(self._key)
         self.model.set_frame(frame, headings, formats or {}, tones or {}, np.arange(len(frame)))
-        header, sorted_by = self.view.horizontalHeader(), self._sorting[0] if self._sorting else ""
+        header = self.view.horizontalHeader()
+        sorted_by = self._sorting[0] if self._sorting else ""
         header.blockSignals(True)
         header.setSortIndicator(
             self.model.names.index(sorted_by) if sorted_by in headings else -1, header.sortIndicatorOrder()
@@ -141,7 +150,8 @@ class DataTable(QWidget):
         if sorted_by in headings or self.filter.text():
             self._rearrange()
         self._show_count()
-        metrics, places = self.fontMetrics(), range(min(ROWS_MEASURED, self.model.rowCount()))
+        metrics = self.fontMetrics()
+        places = range(min(ROWS_MEASURED, self.model.rowCount()))
         for field, heading in enumerate(self.model.headings):
             texts = [heading, *(self.model.text(place, field) for place in places)]
             self.view.setColumnWidth(field, min(self.max_column_px, max(map(metrics.horizontalAdvance, texts)) + 22))
@@ -180,7 +190,10 @@ class DataTable(QWidget):
         return bool(len(places))
 
     def save(self) -> None:
-        frame, order, names, kind = self.model.frame, self.model.order, self.model.names, self.kind
+        frame = self.model.frame
+        order = self.model.order
+        names = self.model.names
+        kind = self.kind
         save_as(
             self._context, self, self.name, "csv", lambda path: write_csv(marked(frame.iloc[order][names], kind), path)
         )
@@ -204,7 +217,8 @@ class DataTable(QWidget):
 
     def _set_order(self, order: np.ndarray) -> None:
         index = self.view.currentIndex()
-        kept, field = self.model.order[index.row()] if index.isValid() else -1, index.column()
+        kept = self.model.order[index.row()] if index.isValid() else -1
+        field = index.column()
         self.model.set_order(order)
         for place in np.flatnonzero(self.model.order == kept):
             self._move_quietly(int(place), field)
@@ -221,7 +235,8 @@ class DataTable(QWidget):
             self.view.horizontalHeader().setSortIndicator(field, Qt.SortOrder(int(again)))
 
     def _show_count(self) -> None:
-        shown, total = len(self.model.order), len(self.model.frame)
+        shown = len(self.model.order)
+        total = len(self.model.frame)
         self.count.setText(f"{shown:,} of {total:,}" if shown < total else f"{total:,} row{'s' * (total != 1)}")
 
     def _open(self, index: QModelIndex) -> None:

@@ -19,7 +19,9 @@ _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[−–<\d][−–\d\s.,%()\[\]]*")
 _UNITS = {"ms": "ms", "s": "s", "deg": "°", "px": "px", "mm": "mm", "hz": "Hz", "bits": "bits"}
 _CAPITALS = {word.lower(): word for word in ("IOVC", "SD", "RMS", "BCEA")}
-_DISPLAY, _ALIGN, _TIP = int(Role.DisplayRole), int(Role.TextAlignmentRole), int(Role.ToolTipRole)
+_DISPLAY = int(Role.DisplayRole)
+_ALIGN = int(Role.TextAlignmentRole)
+_TIP = int(Role.ToolTipRole)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -121,7 +123,10 @@ class FrameModel(QAbstractTableModel):
         order: np.ndarray,
     ) -> None:
         self.beginResetModel()
-        self.frame, self.names, self.headings, self.order = frame, list(headings), list(headings.values()), order
+        self.frame = frame
+        self.names = list(headings)
+        self.headings = list(headings.values())
+        self.order = order
         self.columns = {
             name: values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
             for name, values in frame.items()

@@ -1,35 +1,22 @@
-"""A run's scores as tables: exact for files, and rounded for reading."""
+"""A run's scores as tables, rounded for reading."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.learning.content import content_share
+from analysis.learning.content_groups import content_share
 from analysis.learning.inference import Score
-from analysis.learning.papers import row_name
+from analysis.learning.papers import PAPER_GAZE
 from analysis.learning.runs import Experiment, Run
 from analysis.report.wording import p_value, percent
 
 
+def row_name(experiment: Experiment) -> str:
+    return experiment.name.replace(" + ".join(PAPER_GAZE), "all the paper's gaze sets")
+
+
 def interval_text(score: Score) -> str:
     return f"{100 * score.interval[0]:.1f}–{percent(score.interval[1])}"
-
-
-def score_frame(run: Run) -> pd.DataFrame:
-    rows = []
-    for experiment in run.experiments:
-        row = {"features": experiment.name} | experiment.model_dump(include={"target", "picture_set", "observers"})
-        for prefix, score in (("", experiment.usual), ("grouped_", experiment.grouped)):
-            if score:
-                values = {
-                    "pictures": sum(score.class_sizes),
-                    "mean_accuracy": score.mean_accuracy,
-                    "interval_low": score.interval[0],
-                    "interval_high": score.interval[1],
-                } | score.model_dump(include={"chance", "p_value", "p_corrected", "mcnemar_p"})
-                row |= {prefix + name: value for name, value in values.items()}
-        rows.append(row | {"skipped": experiment.skipped or experiment.grouped_skipped})
-    return pd.DataFrame(rows).assign(scheme=run.request.scheme, groups=run.groups, simulated=run.simulated)
 
 
 def reading_frame(experiments: Sequence[Experiment]) -> pd.DataFrame:

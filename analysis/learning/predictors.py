@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-State = dict[str, np.ndarray]
+Parameters = dict[str, np.ndarray]
 Scaling = Literal["columns", "rows", "none"]
 # Standard scores are cut here, so that one odd picture cannot be far from all others in every kernel.
 MAX_STANDARD_SCORE = 3.0
@@ -16,27 +16,29 @@ MAX_STANDARD_SCORE = 3.0
 class Encoder:
     """Features that have parameters, such as a histogram's range. `learn` is only ever given training pictures."""
 
-    learn: Callable[[Any, np.ndarray, np.random.Generator], State]
-    encode: Callable[[Any, State], np.ndarray]
+    learn: Callable[[Any, np.ndarray, np.random.Generator], Parameters]
+    encode: Callable[[Any, Parameters], np.ndarray]
     uses_labels: bool = False
 
 
 @dataclass(frozen=True)
-class Source:
+class Predictors:
     """One item for each picture: a row of numbers, or whatever the encoder takes."""
 
     items: np.ndarray
     scaling: Scaling = "columns"
     encoder: Encoder | None = None
 
-    def take(self, rows: np.ndarray) -> "Source":
+    def take(self, rows: np.ndarray) -> "Predictors":
         return replace(self, items=self.items[rows])
 
     def is_fixed(self, row_norm: int | None) -> bool:
         """Whether its vectors are the same in every fold, so that one Gram matrix serves them all."""
         return self.encoder is None and not self._standardises(row_norm)
 
-    def learn(self, labels: np.ndarray, row_norm: int | None, rng: np.random.Generator) -> tuple[State, np.ndarray]:
+    def learn(
+        self, labels: np.ndarray, row_norm: int | None, rng: np.random.Generator
+    ) -> tuple[Parameters, np.ndarray]:
         """What these pictures teach about encoding and scaling, and their vectors."""
         state = self.encoder.learn(self.items, labels, rng) if self.encoder else {}
         values = self._encoded(state)
@@ -44,16 +46,16 @@ class Source:
             state["column_mean"], state["column_weight"] = column_scales(values)
         return state, self._scaled(values, state, row_norm)
 
-    def vectors(self, state: State, row_norm: int | None) -> np.ndarray:
+    def vectors(self, state: Parameters, row_norm: int | None) -> np.ndarray:
         return self._scaled(self._encoded(state), state, row_norm)
 
     def _standardises(self, row_norm: int | None) -> bool:
         return self.scaling == "columns" or row_norm is None
 
-    def _encoded(self, state: State) -> np.ndarray:
+    def _encoded(self, state: Parameters) -> np.ndarray:
         return np.asarray(self.encoder.encode(self.items, state) if self.encoder else self.items, float)
 
-    def _scaled(self, values: np.ndarray, state: State, row_norm: int | None) -> np.ndarray:
+    def _scaled(self, values: np.ndarray, state: Parameters, row_norm: int | None) -> np.ndarray:
         if self._standardises(row_norm):
             return standard_scores(values, state["column_mean"], state["column_weight"])
         if self.scaling == "none":

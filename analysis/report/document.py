@@ -15,7 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.notes import KIND_WARNINGS
 from analysis.report import figures
-from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, Section, Table
+from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, ReportTable, Section
 from analysis.report.maps import map_image
 from analysis.report.results import Results
 from analysis.report.sections.methods import versions
@@ -30,34 +30,39 @@ from tracker.study.pictures import load_picture
 MAX_TABLE_ROWS = 400
 # A table longer than this scrolls, and the long pairwise ones fold away, so that the page can still be skimmed.
 _FOLD_ROWS = 20
-_MAX_MAPS, _EXTREME_MAPS, _MAP_PX = 48, 12, 240
+_MAX_MAPS = 48
+_EXTREME_MAPS = 12
+_MAP_PX = 240
 
 
 @dataclass
-class Page:
+class Document:
     html: str = ""
     figures: dict[str, bytes] = field(default_factory=dict)  # The SVG files, by name.
 
 
-def build_page(study: Study, results: Results | None, extra: list[Section], stamp: str, progress: Progress) -> Page:
+def build_document(
+    study: Study, results: Results | None, extra: list[Section], stamp: str, progress: Progress
+) -> Document:
     """`extra` sections stand after the gaze and ratings. With no results, they are the whole report."""
     summary, *sections = results.sections if results else [None]
     place = next((i for i, section in enumerate(sections) if section and section.title == "Data quality"), 0)
     ordered = [section for section in (*sections[:place], *extra, *sections[place:]) if section]
     kind = results.dataset.kind if results else "real"
-    page, tables = Page(), count(1)
+    document = Document()
+    tables = count(1)
     total = sum(isinstance(item, Chart | Heatmap) for section in ordered for item in section.items)
 
-    def view(item: str | Chart | Heatmap | Table) -> dict[str, Any]:
+    def view(item: str | Chart | Heatmap | ReportTable) -> dict[str, Any]:
         if isinstance(item, str):
             return {"text": item}
-        if isinstance(item, Table):
+        if isinstance(item, ReportTable):
             return {"item": item, "number": next(tables), **_table(item.rows)}
-        progress("Drawing figures", len(page.figures), total)
+        progress("Drawing figures", len(document.figures), total)
         svg = figures.render(item, stamp="" if kind == "real" else kind.upper())
-        page.figures[f"{len(page.figures) + 1:02} {safe_stem(item.title)}.svg"] = svg
+        document.figures[f"{len(document.figures) + 1:02} {safe_stem(item.title)}.svg"] = svg
         source = _data_url("image/svg+xml", svg)
-        return {"item": item, "number": len(page.figures), "source": source, "wide": figures.is_wide(item)}
+        return {"item": item, "number": len(document.figures), "source": source, "wide": figures.is_wide(item)}
 
     views = [
         {
@@ -76,7 +81,7 @@ def build_page(study: Study, results: Results | None, extra: list[Section], stam
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page.html = environment.get_template("report.html").render(
+    document.html = environment.get_template("report.html").render(
         title=study.manifest.title,
         today=f"{date.today().day} {date.today():%B %Y}",
         versions=versions(),
@@ -87,11 +92,11 @@ def build_page(study: Study, results: Results | None, extra: list[Section], stam
         sections=views,
         stamp=stamp,
     )
-    return page
+    return document
 
 
 def _block_kind(item: object) -> str:
-    return "text" if isinstance(item, str) else "tables" if isinstance(item, Table) else "figures"
+    return "text" if isinstance(item, str) else "tables" if isinstance(item, ReportTable) else "figures"
 
 
 def _data_url(media_type: str, content: bytes) -> str:
@@ -124,8 +129,10 @@ def _cells(column: pd.Series) -> list[str]:
 
 
 def _tiles(results: Results) -> list[tuple[str, str]]:
-    dataset, tables = results.dataset, results.tables
-    ratings, people = int(dataset.ratings["excluded"].eq("").sum()), tables["participants"]
+    dataset = results.dataset
+    tables = results.tables
+    ratings = int(dataset.ratings["excluded"].eq("").sum())
+    people = tables["participants"]
     shown = dataset.pictures.index.isin(dataset.trials["picture"])
     tiles = [
         (f"{((people['trials_analysed'] + people['ratings_analysed']) > 0).sum():,}", "participants"),
@@ -160,9 +167,11 @@ def _maps(results: Results) -> list[tuple[str, list[dict[str, Any]]]]:
 
 
 def _map(dataset: Dataset, row: dict[Any, Any], shareable: bool) -> dict[str, Any]:
-    name, scale = row["picture"], _MAP_PX / max(row["width_px"], row["height_px"])
+    name = row["picture"]
+    scale = _MAP_PX / max(row["width_px"], row["height_px"])
     shape = max(1, round(row["height_px"] * scale)), max(1, round(row["width_px"] * scale))
-    picture, manifest = None, dataset.study.manifest
+    picture = None
+    manifest = dataset.study.manifest
     listed = next((item for item in manifest.pictures if item.name == name), None)
     # A file that has changed is not the one that was looked at, nor the one whose licence was checked.
     if shareable and listed and row["file"] in ("same", "none"):

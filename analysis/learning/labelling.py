@@ -21,7 +21,7 @@ class NotEnoughData(FovealError):
 
 
 @dataclass(frozen=True)
-class Task:
+class Labelling:
     """Classes run from low to high ratings, and `labels` index them. With `groups`, each group is held out whole."""
 
     classes: tuple[str, ...]
@@ -37,11 +37,11 @@ class Task:
     def describe_sizes(self) -> str:
         return ", ".join(f"{size} {name}" for name, size in zip(self.classes, self.sizes, strict=True))
 
-    def take(self, rows: np.ndarray) -> "Task":
+    def take(self, rows: np.ndarray) -> "Labelling":
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, labels=self.labels[rows], ratings=self.ratings[rows], groups=groups)
 
-    def shuffled(self, rng: np.random.Generator) -> "Task":
+    def shuffled(self, rng: np.random.Generator) -> "Labelling":
         """Labels dealt at random. Groups pass theirs on as a run, since pictures of one group tend to share a class."""
         if self.groups is None:
             return self.take(rng.permutation(len(self.labels)))
@@ -68,17 +68,21 @@ class Task:
             )
 
 
-def make_folds(task: Task, count: int, rng: np.random.Generator) -> list[Fold]:
+def make_folds(labelling: Labelling, count: int, rng: np.random.Generator) -> list[Fold]:
     """Training and test rows. Every picture is tested once."""
-    task.require_enough()
+    labelling.require_enough()
     for _ in range(MAX_DRAWS):  # By bad luck, one fold may get every group of a class.
-        fold_of = _by_class(task.labels, count, rng) if task.groups is None else _by_group(task.groups, count, rng)
+        fold_of = (
+            _by_class(labelling.labels, count, rng)
+            if labelling.groups is None
+            else _by_group(labelling.groups, count, rng)
+        )
         folds = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of)]
-        left = np.min([task.take(train).sizes for train, _ in folds], axis=0)
+        left = np.min([labelling.take(train).sizes for train, _ in folds], axis=0)
         if left.min() >= MIN_TRAINING_PER_CLASS:
             return folds
     raise NotEnoughData(
-        f"The {task.classes[left.argmin()]} pictures lie in too few groups: with those held out, {left.min()} are "
+        f"The {labelling.classes[left.argmin()]} pictures lie in too few groups: with those held out, {left.min()} are "
         "left to learn from. Content and class cannot be told apart with these groups."
     )
 
@@ -92,7 +96,8 @@ def _by_class(labels: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 def _by_group(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Groups join the smallest fold in random order, so that repeats differ and labels play no part."""
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    filled, fold_of = np.zeros(count, int), np.empty(len(sizes), int)
+    filled = np.zeros(count, int)
+    fold_of = np.empty(len(sizes), int)
     for group in rng.permutation(len(sizes)):
         fold_of[group] = filled.argmin()
         filled[fold_of[group]] += sizes[group]

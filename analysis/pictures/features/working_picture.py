@@ -27,7 +27,7 @@ class Outline(NamedTuple):
     on_frame: np.ndarray
 
 
-class Scene:
+class WorkingPicture:
     """Arrays have their channels first. Each view is computed once, when a set first asks for it."""
 
     def __init__(self, image: Image.Image) -> None:
@@ -86,12 +86,13 @@ class Scene:
         """For each level from the finest, the mean absolute detail of the HSV channels at each place."""
         import pywt
 
-        approximation, levels = self.hsv, []
+        approximation = self.hsv
+        levels = []
         for _ in range(WAVELET_LEVELS):
             approximation, details = pywt.dwt2(approximation, "db2", mode="symmetric")
             levels.append(np.abs(details).mean(axis=0))
         return levels
 
 
-def load_scene(path: Path, background: str = "#000000") -> Scene:
-    return Scene(load_picture(path, (WORK_PX, WORK_PX), background))
+def load_working_picture(path: Path, background: str = "#000000") -> WorkingPicture:
+    return WorkingPicture(load_picture(path, (WORK_PX, WORK_PX), background))

@@ -10,8 +10,8 @@ from analysis.dataset.settings import AnalysisSettings, load_settings
 from analysis.exports.tables import write_csv
 from analysis.exports.tables_columns import TABLES
 from analysis.report.content import Section
+from analysis.report.document import Document, build_document
 from analysis.report.maps import write_maps
-from analysis.report.page import Page, build_page
 from analysis.report.results import Results, compute_results
 from analysis.report.sections.methods import versions
 from tracker.errors import FovealError
@@ -20,7 +20,8 @@ from tracker.models import read_json, validated
 from tracker.progress import Progress, no_progress
 from tracker.study.folder import Study
 
-REPORT_NAME, STAMP_NAME = "report.html", "run.json"
+REPORT_NAME = "report.html"
+STAMP_NAME = "run.json"
 # Who is in which group is personal, and exclusions may name somebody who has since withdrawn.
 _UNSTAMPED = {"groups", "exclusions"}
 
@@ -34,10 +35,11 @@ def analyze(study: Study, settings: AnalysisSettings | None = None, progress: Pr
 
 def write_results(results: Results, progress: Progress = no_progress) -> Path:
     """Write the tables, maps, figures and report, and return the report's path."""
-    dataset, study = results.dataset, results.dataset.study
+    dataset = results.dataset
+    study = results.dataset.study
     settings = dataset.settings.model_dump(mode="json", exclude=_UNSTAMPED)
     shown = json.dumps({key: value for key, value in settings.items() if key != "areas"}, indent=2, ensure_ascii=False)
-    page = build_page(study, results, _stored_sections(study, dataset), shown, progress)
+    document = build_document(study, results, _stored_sections(study, dataset), shown, progress)
     write_maps(dataset, study.results_dir / "maps.h5", progress)
     # From here on nothing can be cancelled, so the folder never mixes the tables of two runs.
     _write_tables(study, results)
@@ -52,7 +54,7 @@ def write_results(results: Results, progress: Progress = no_progress) -> Path:
         "saved_settings": _saved_hash(study),
     }
     write_text(study.results_dir / STAMP_NAME, json.dumps(stamp, indent=2) + "\n")
-    return _write_page(study, page)
+    return _write_document(study, document)
 
 
 def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
@@ -60,11 +62,11 @@ def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
     try:
         analyze(study, _last_settings(study), progress)
     except NothingToAnalyse:
-        page = build_page(study, None, _stored_sections(study, None), "", progress)
+        document = build_document(study, None, _stored_sections(study, None), "", progress)
         for name in (STAMP_NAME, "maps.h5"):
             (study.results_dir / name).unlink(missing_ok=True)
         _write_tables(study, None)
-        return _write_page(study, page)
+        return _write_document(study, document)
     return study.results_dir / REPORT_NAME
 
 
@@ -74,7 +76,8 @@ def _saved_hash(study: Study) -> str:
 
 def _last_settings(study: Study) -> AnalysisSettings:
     """Those of the last run, with its flags, unless others have been saved since."""
-    saved, path = load_settings(study), study.results_dir / STAMP_NAME
+    saved = load_settings(study)
+    path = study.results_dir / STAMP_NAME
     with suppress(OSError, FovealError, KeyError, TypeError):
         stamp = read_json(path)
         if stamp["saved_settings"] == _saved_hash(study):
@@ -105,12 +108,12 @@ def _write_tables(study: Study, results: Results | None) -> None:
             path.unlink(missing_ok=True)
 
 
-def _write_page(study: Study, page: Page) -> Path:
+def _write_document(study: Study, document: Document) -> Path:
     folder = study.results_dir / "figures"
     folder.mkdir(parents=True, exist_ok=True)
     for stale in folder.glob("[0-9][0-9]* *.svg"):
         stale.unlink()
-    for name, svg in page.figures.items():
+    for name, svg in document.figures.items():
         (folder / name).write_bytes(svg)
-    write_text(study.results_dir / REPORT_NAME, page.html)
+    write_text(study.results_dir / REPORT_NAME, document.html)
     return study.results_dir / REPORT_NAME

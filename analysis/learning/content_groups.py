@@ -7,17 +7,17 @@ import pandas as pd
 
 from analysis.learning.inference import Score
 from analysis.learning.inputs import Inputs
+from analysis.learning.labelling import Labelling
 from analysis.learning.runs import DETECTED
-from analysis.learning.task import Task
 from analysis.statistics.anova import ALPHA
 from tracker.errors import FovealError
 from tracker.study.folder import Study
 
-USUAL_TAGS = ("theme", "category")
+CONTENT_TAGS = ("theme", "category")
 
 
 @dataclass(frozen=True)
-class Groups:
+class ContentGroups:
     name: str
     of_picture: pd.Series
 
@@ -30,7 +30,7 @@ def tag_names(study: Study) -> list[str]:
     return list(dict.fromkeys(name for picture in study.manifest.pictures for name in picture.tags))
 
 
-def tag_groups(study: Study, column: str) -> Groups | None:
+def tag_groups(study: Study, column: str) -> ContentGroups | None:
     """Letter case and stray spaces are ignored, in the column's name and in its values."""
     names = [name for name in tag_names(study) if _plain(name) == _plain(column)]
     if not names:
@@ -41,14 +41,14 @@ def tag_groups(study: Study, column: str) -> Groups | None:
         for name in names
         if name in picture.tags
     }
-    return Groups(names[0], pd.Series(values, dtype=object))
+    return ContentGroups(names[0], pd.Series(values, dtype=object))
 
 
 def _plain(value: str | float) -> str:
     return " ".join(value.split()).casefold() if isinstance(value, str) else f"{value:.15g}"
 
 
-def named_groups(study: Study, column: str) -> Groups:
+def named_groups(study: Study, column: str) -> ContentGroups:
     groups = tag_groups(study, column)
     if groups is None:
         known = ", ".join(tag_names(study))
@@ -57,21 +57,21 @@ def named_groups(study: Study, column: str) -> Groups:
     return groups
 
 
-def content_groups(inputs: Inputs, column: str | None) -> Groups | None:
+def content_groups(inputs: Inputs, column: str | None) -> ContentGroups | None:
     """The column asked for, else detected categories, else a column that usually describes content."""
     if column:
         return named_groups(inputs.study, column)
     if (detected := inputs.detected_categories()) is not None:
-        return Groups(DETECTED, detected)
-    return next(filter(None, (tag_groups(inputs.study, tag) for tag in USUAL_TAGS)), None)
+        return ContentGroups(DETECTED, detected)
+    return next(filter(None, (tag_groups(inputs.study, tag) for tag in CONTENT_TAGS)), None)
 
 
-def content_only_votes(task: Task, groups: np.ndarray) -> np.ndarray:
+def content_only_votes(labelling: Labelling, groups: np.ndarray) -> np.ndarray:
     """Guess each picture's class from the other pictures of its group. Ties and lone pictures split their vote."""
-    own = np.eye(len(task.classes))[task.labels]
-    counts = np.zeros((groups.max() + 1, len(task.classes)))
+    own = np.eye(len(labelling.classes))[labelling.labels]
+    counts = np.zeros((groups.max() + 1, len(labelling.classes)))
     np.add.at(counts, groups, own)
-    shares = (counts[groups] - own) / (task.sizes - own)
+    shares = (counts[groups] - own) / (labelling.sizes - own)
     best = shares == shares.max(axis=1, keepdims=True)
     return best / best.sum(axis=1, keepdims=True)
 
