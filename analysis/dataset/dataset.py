@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +15,6 @@ from analysis.dataset.observers import observer_groups
 from analysis.dataset.picture_table import picture_table
 from analysis.dataset.settings import AnalysisSettings, load_settings
 from analysis.dataset.sittings import Sitting, open_sittings, session_row, trial_rows, without_folder
-from analysis.gaze.density import density_map
 from tracker.errors import FovealError
 from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
@@ -70,24 +68,6 @@ class Dataset:
         """A picture's size and blur in its own pixels, or None if either is unknown."""
         width, height, sigma_px = (self.pictures.at[picture, name] for name in ("width_px", "height_px", "sigma_px"))
         return ((int(width), int(height)), float(sigma_px)) if np.isfinite(width + height + sigma_px) else None
-
-    def picture_map(
-        self, picture: str, participants: Collection[str] | None = None, shape: tuple[int, int] | None = None
-    ) -> np.ndarray:
-        """A picture's density map, from everyone or from some. All NaN if nobody looked at it."""
-        if picture not in self.pictures.index:
-            raise FovealError(f"{picture} is not in the chosen picture set. Choose another picture or set.")
-        geometry = self.geometry(picture)
-        if geometry is None:
-            raise FovealError(
-                f"{picture} has no density map, as its size or its pixels in a degree are unknown. "
-                "Set picture_px and px_per_degree in the manifest."
-            )
-        fixations, rows = self.fixations, self.mapped_rows.get(picture, np.empty(0, int))
-        if participants is not None:
-            rows = rows[fixations["participant"].array[rows].isin(list(participants))]
-        x, y, durations = (fixations[name].to_numpy()[rows] for name in ("x", "y", "duration_ms"))
-        return density_map(x, y, *geometry, durations if self.settings.weight == "duration" else None, shape)
 
 
 def load_dataset(study: Study, settings: AnalysisSettings | None = None, progress: Progress = no_progress) -> Dataset:

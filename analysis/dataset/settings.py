@@ -1,6 +1,5 @@
 """The analyst's choices, hand exclusions and areas of interest, kept in `analysis.json` beside the manifest."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +9,6 @@ from tracker.files import write_text
 from tracker.models import Model, read_json, validated
 from tracker.session.info import Kind
 from tracker.study.folder import Study
-from tracker.study.settings import Task
 
 SETTINGS_NAME = "analysis.json"
 # The value of `group_by` that means the groups typed into these settings, not a demographics question.
@@ -67,8 +65,8 @@ class AnalysisSettings(Model):
     detector: str = "default"
     kind: Kind | None = None
     """Which sessions to analyse. Empty means the real ones, or those there are if none is real."""
-    task: Task | None = None
-    """The task whose gaze is analysed. Empty means free viewing, if there was any."""
+    task: str | None = None
+    """The task whose gaze is analysed. Empty means free viewing if there was any, and otherwise the first."""
     sigma_deg: float = Field(default=1.0, gt=0, le=90)
     """The SD of the blur in density maps and IOVC."""
     sigma_px: float | None = Field(default=None, gt=0, le=MAX_SIGMA_PX)
@@ -76,7 +74,11 @@ class AnalysisSettings(Model):
     weight: Literal["count", "duration"] = "count"
     """What a fixation adds to a density map. IOVC always counts."""
     window_ms: tuple[float, float] | None = None
-    """Analyse only the fixations and saccades that begin in this span after the picture's onset."""
+    """Analyse gaze and pupil as if each picture had been shown only during this span after its onset."""
+    pupil_baseline_ms: tuple[float, float] = (-200, 0)
+    """The span whose mean pupil size is the baseline, from the picture's onset. It may begin up to 1 s before."""
+    pupil_response_ms: tuple[float, float | None] = (1000, None)
+    """The span of the pupil's response. With no end, it lasts until the picture goes. `window_ms` takes its place."""
     classes: Literal["auto", "norms", "ratings"] = "auto"
     """Where valence classes come from. `auto` means the norms, or the study's ratings if there are no norms."""
     picture_set: Literal["all", "gender-agreed"] = "all"
@@ -97,23 +99,26 @@ class AnalysisSettings(Model):
     """A picture with fewer raters has no mean rating."""
     exclusions: list[Exclusion] = Field(default_factory=list)
     areas: dict[str, list[Area]] = Field(default_factory=dict)
-    """Areas of interest, by picture."""
+    """Areas of interest, by picture. Shapes that share a name are one area, on one picture and across pictures."""
 
-    @field_validator("window_ms")
+    @property
+    def pupil_window_ms(self) -> tuple[float, float | None]:
+        """The span of the pupil's response that is in force."""
+        return self.window_ms or self.pupil_response_ms
+
+    @field_validator("window_ms", "pupil_response_ms")
     @classmethod
-    def _check_window(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
-        if window is not None and not 0 <= window[0] < window[1]:
+    def _check_window(cls, window: tuple[float, float | None] | None) -> tuple[float, float | None] | None:
+        if window is not None and not 0 <= window[0] < (float("inf") if window[1] is None else window[1]):
             raise ValueError("the window must start at 0 ms or later, and end after it starts")
         return window
 
-    @field_validator("areas")
+    @field_validator("pupil_baseline_ms")
     @classmethod
-    def _check_area_names(cls, areas: dict[str, list[Area]]) -> dict[str, list[Area]]:
-        for picture, shapes in areas.items():
-            for name, count in Counter(area.name for area in shapes).items():
-                if count > 1:
-                    raise ValueError(f"{picture!r} has {count} areas called {name!r}, and each needs its own name")
-        return areas
+    def _check_baseline(cls, window: tuple[float, float]) -> tuple[float, float]:
+        if not -1000 <= window[0] <= window[1] - 10:
+            raise ValueError("the pupil's baseline must start at -1000 ms or later, and last 10 ms or more")
+        return window
 
 
 def settings_path(study: Study) -> Path:

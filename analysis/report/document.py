@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.notes import KIND_WARNINGS
+from analysis.gaze.maps import picture_map
 from analysis.report import figures
 from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, ReportTable, Section
 from analysis.report.maps import map_image
@@ -181,7 +182,7 @@ def _map(dataset: Dataset, row: dict[Any, Any], shareable: bool) -> dict[str, An
         except FovealError:
             picture = None
     output = io.BytesIO()
-    map_image(dataset.picture_map(name, shape=shape), picture).save(output, "JPEG", quality=84)
+    map_image(picture_map(dataset, name, shape=shape), picture).save(output, "JPEG", quality=84)
     return {
         "name": name,
         "source": _data_url("image/jpeg", output.getvalue()),

@@ -8,6 +8,7 @@ from PIL import Image
 
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.settings import HAND_GROUPS
+from analysis.gaze.maps import picture_map
 from analysis.results.effects import compared_groups
 from tracker import VERSION
 from tracker.files import replacing
@@ -61,6 +62,6 @@ def write_maps(dataset: Dataset, path: Path, progress: Progress) -> None:
             file.create_dataset("group_maps", (len(names), len(members), *STORED_SHAPE), "f4")
         for index, name in enumerate(names):
             progress("Writing density maps", index, len(names))
-            everyone[index] = dataset.picture_map(name, shape=STORED_SHAPE)
+            everyone[index] = picture_map(dataset, name, shape=STORED_SHAPE)
             for place, own in enumerate(members.values()):
-                file["group_maps"][index, place] = dataset.picture_map(name, own, STORED_SHAPE)
+                file["group_maps"][index, place] = picture_map(dataset, name, own, STORED_SHAPE)

@@ -16,6 +16,7 @@ from analysis.dataset.settings import (
 )
 from analysis.events import trials as trial_events
 from analysis.gaze.areas import area_measures
+from analysis.gaze.maps import picture_map
 from tests.results.studies import LOOKS, add_fixations, add_recording, every_picture, make_study
 from tracker.errors import FovealError
 from tracker.files import sha256_of
@@ -50,7 +51,7 @@ def test_a_fixation_from_before_the_onset_is_in_no_map(study):
     dataset = load(study)
     assert list(dataset.fixations["mapped"]) == [False, True, True, True]
     assert list(dataset.fixations["timed"]) == [False, True, True, False]
-    assert dataset.picture_map("p0.png")[150, 200] == 0
+    assert picture_map(dataset, "p0.png")[150, 200] == 0
 
 
 def test_a_window_keeps_what_begins_in_it(study):
@@ -69,9 +70,9 @@ def test_a_window_on_fixation_tables_is_refused(study):
 def test_maps_by_duration_and_by_participant(study):
     add_fixations(study, "A", {"p0.png": [(100, 150, 300)]})
     add_fixations(study, "B", {"p0.png": [(300, 150, 100)]})
-    assert load(study).picture_map("p0.png", shape=(1, 2))[0] == pytest.approx([0.5, 0.5])
-    assert load(study, weight="duration").picture_map("p0.png", shape=(1, 2))[0] == pytest.approx([0.75, 0.25])
-    assert load(study).picture_map("p0.png", ["B"], (1, 2))[0] == pytest.approx([0, 1])
+    assert picture_map(load(study), "p0.png", shape=(1, 2))[0] == pytest.approx([0.5, 0.5])
+    assert picture_map(load(study, weight="duration"), "p0.png", shape=(1, 2))[0] == pytest.approx([0.75, 0.25])
+    assert picture_map(load(study), "p0.png", ["B"], (1, 2))[0] == pytest.approx([0, 1])
 
 
 def test_screens_are_combined_in_picture_pixels(study):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from PySide6.QtGui import QImage
 
 from analysis.dataset.dataset import Dataset
+from analysis.gaze.maps import picture_map
 from app.workspace.review.trial import load_backdrop
 from app.workspace.widgets.heat import blended, heat_image, map_shape
 
@@ -18,5 +19,5 @@ def mapped_picture(
     geometry = dataset.geometry(name) if name in dataset.pictures.index else None
     if geometry is None or overlay == "plain" or name not in dataset.mapped_rows:
         return picture or QImage()
-    density = dataset.picture_map(name, participants, map_shape(geometry[0], min(fit[0] // 2, 200)))
+    density = picture_map(dataset, name, participants, map_shape(geometry[0], min(fit[0] // 2, 200)))
     return blended(picture, geometry[0], fit, [heat_image(density, overlay == "spotlight")])
