@@ -61,7 +61,7 @@ class State:
 
     def save_manifest(self, manifest: Manifest) -> None:
         """`study` becomes a new object, so work in the background keeps the one it began with."""
-        study = Study(self.study.folder, manifest)
+        study = self.study.with_manifest(manifest)
         study.save()
         self.set_study(study)
 

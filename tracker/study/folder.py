@@ -1,14 +1,17 @@
 """A study folder: where its manifest, sessions, private answers and results live."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
 
 from tracker.errors import FovealError
 from tracker.files import decode_text, write_text
+from tracker.locks import locked
 from tracker.models import read_json, validated
+from tracker.saving import save_changes
+from tracker.staging import clear_leftovers
 from tracker.study.manifest import MANIFEST_VERSION, Manifest, Picture
 from tracker.study.pictures import find_pictures
 from tracker.study.session_files import session_paths
@@ -22,6 +25,8 @@ PICTURE_FOLDERS_NAME = "picture_folders.txt"
 class Study:
     folder: Path
     manifest: Manifest
+    stored: object = field(default=None, repr=False, compare=False)
+    """The manifest's JSON as it was read or last saved. What differs from it is this user's change."""
 
     @property
     def sessions_dir(self) -> Path:
@@ -39,7 +44,18 @@ class Study:
         return session_paths(self.sessions_dir)
 
     def save(self) -> None:
-        write_text(self.folder / MANIFEST_NAME, self.manifest.model_dump_json(indent=2) + "\n")
+        """Save what was changed since the study was opened. Edits made elsewhere meanwhile are kept, and taken on."""
+        path = self.folder / MANIFEST_NAME
+        if self.stored is None:
+            write_text(path, self.manifest.model_dump_json(indent=2) + "\n")
+        else:
+            before = parse_manifest(self.stored, path)
+            self.manifest = save_changes(path, before, self.manifest, lambda: parse_manifest(read_json(path), path))
+        self.stored = self.manifest.model_dump(mode="json")
+
+    def with_manifest(self, manifest: Manifest) -> "Study":
+        """The same study with a changed manifest, ready to be saved."""
+        return Study(self.folder, manifest, self.stored)
 
     def picture_path(self, picture: Picture) -> Path:
         """Where the manifest says, else the file of that name in a located folder. The path may not exist."""
@@ -48,8 +64,9 @@ class Study:
 
     def locate_pictures(self, folder: Path) -> None:
         """Remember a folder to search for pictures that are not where the manifest says."""
-        folders = dict.fromkeys([*self._picture_folders(), str(folder.resolve())])
-        write_text(self.folder / PICTURE_FOLDERS_NAME, "\n".join(folders) + "\n")
+        with locked(self.folder):
+            folders = dict.fromkeys([*self._picture_folders(), str(folder.resolve())])
+            write_text(self.folder / PICTURE_FOLDERS_NAME, "\n".join(folders) + "\n")
         self.__dict__.pop("_located", None)
 
     def _picture_folders(self) -> list[str]:
@@ -69,7 +86,9 @@ def open_study(path: Path) -> Study:
     manifest_path = folder / MANIFEST_NAME
     if not manifest_path.is_file():
         raise FovealError(f"{folder} is not a study: it has no {MANIFEST_NAME}. Make one with `foveal new`.")
-    return Study(folder, parse_manifest(read_json(manifest_path), manifest_path))
+    clear_leftovers(folder)
+    stored = read_json(manifest_path)
+    return Study(folder, parse_manifest(stored, manifest_path), stored)
 
 
 def parse_manifest(data: object, source: Path) -> Manifest:

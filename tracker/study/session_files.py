@@ -4,7 +4,7 @@ from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
-from tracker.files import safe_stem
+from tracker.files import list_folder, safe_stem
 
 JOURNAL_SUFFIX = ".journal"
 
@@ -19,8 +19,8 @@ def lock_path(session: Path) -> Path:
 
 def session_paths(folder: Path) -> list[Path]:
     """Every session in a folder, counting those of which only the journal survives."""
-    found = {*folder.glob("*.h5"), *(path.with_suffix("") for path in folder.glob(f"*.h5{JOURNAL_SUFFIX}"))}
-    return sorted(path for path in found if not path.name.startswith("."))
+    found = {path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path for path in list_folder(folder)}
+    return sorted(path for path in found if path.suffix.lower() == ".h5" and not path.name.startswith("."))
 
 
 def folded(name: str) -> str:

@@ -99,7 +99,7 @@ def undo(study: Study, names: Iterable[str]) -> Study:
 
 
 def _with_pictures(study: Study, pictures: list[Picture]) -> Study:
-    changed = Study(study.folder, study.manifest.model_copy(update={"pictures": pictures}))
+    changed = study.with_manifest(study.manifest.model_copy(update={"pictures": pictures}))
     if len(pictures) != len(study.manifest.pictures):
         changed.save()
     return changed
