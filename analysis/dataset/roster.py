@@ -1,6 +1,5 @@
 """Who has been recorded in a study, whether they are done, and how good their data are."""
 
-from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset.sittings import validations
-from tracker.errors import FovealError
-from tracker.participants.history import Attendance, History, add_to_history, history_key
+from tracker.participants.history import Attendance, attendance_of
+from tracker.participants.identity import read_register
 from tracker.participants.summary import trial_loss
 from tracker.progress import Progress
 from tracker.session.reader import Session
@@ -31,19 +30,14 @@ COLUMNS = [
 
 def roster(study: Study, progress: Progress) -> pd.DataFrame:
     """One row a participant, over all their sittings. A file that cannot be read has a row of its own."""
-    history: History = {}
-    sittings, rows, paths = defaultdict(list), [], study.session_paths()
-    for done, path in enumerate(paths):
-        progress("Reading sessions", done, len(paths))
-        try:
-            session = Session(path)
-            add_to_history(history, session)
-            sittings[history_key(session.info)].append(session)
-        except FovealError:
-            rows.append({"participant": path.stem, "status": "Unreadable", "session": path.name, "trials_left": 0})
-    for done, (key, attendance) in enumerate(history.items()):
-        progress("Measuring quality", done, len(history))
-        rows.append(_row(attendance, sittings[key]))
+    register = read_register(study, progress=progress)
+    rows: list[dict[str, object]] = [
+        {"participant": path.stem, "status": "Unreadable", "session": path.name, "trials_left": 0}
+        for path in register.unreadable
+    ]
+    for done, person in enumerate(register.people):
+        progress("Measuring quality", done, len(register.people))
+        rows.append(_row(attendance_of(person), person.sessions))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -54,7 +48,7 @@ def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
     # The last validation of each sitting is the one that its trials were recorded under.
     errors = [error for session in closed for error in validations(session, b"validation")["accuracy_deg"].tail(1)]
     return {
-        "participant": info.participant,
+        "participant": attendance.person.label,
         "kind": "imported" if info.source == "imported" and info.kind == "real" else info.kind,
         "source": info.source,
         "status": "Recording" if attendance.live else f"{left} to go" if left else "Done",

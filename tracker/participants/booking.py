@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from tracker.errors import FovealError
-from tracker.participants.history import Attendance, History, history_key, times_shown
+from tracker.participants.history import Attendance, History, find_attendance, times_shown
+from tracker.participants.identity import new_token
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import EYES
@@ -38,7 +39,7 @@ def book(
     """
     if info.kind == "real" and (problem := consent_problem(study)):
         raise FovealError(problem)
-    if earlier := history.get(history_key(info)):
+    if earlier := find_attendance(history, info.participant, info.kind):
         info = _next_sitting(info, earlier)
         if earlier.next_index:  # Until a picture has been seen, the experimenter can still mend the study.
             return _resume(study, info, earlier, trials)
@@ -47,6 +48,8 @@ def book(
             f"{study.sessions_dir} has no {info.kind} session of {info.participant!r} to resume. "
             "Check the ID, the tracker and --pilot."
         )
+    else:
+        info = info.model_copy(update={"person": new_token()})
     seed = order_seed(study.manifest.protocol.seed, info.participant)
     plan = make_plan(study.manifest, seed, trials, times_shown(history, info.kind))
     return Booking(study, _with_plan(info, seed, plan), plan)
@@ -60,7 +63,8 @@ def _next_sitting(info: SessionInfo, earlier: Attendance) -> SessionInfo:
             f"The ID {info.participant!r} is taken by {earlier.path}, which has no pictures left to show, "
             "and Foveal never overwrites a session. Choose another participant ID."
         )
-    return info.model_copy(update={"participant": earlier.info.participant, "sitting": earlier.info.sitting + 1})
+    who = {"participant": earlier.person.id, "person": earlier.person.token}
+    return info.model_copy(update=who | {"sitting": earlier.info.sitting + 1})
 
 
 def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | None) -> Booking:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from tracker.errors import FovealError
+from tracker.participants.identity import Person, Register, find_person, read_register
 from tracker.session.info import Kind, SessionInfo
 from tracker.session.reader import Session
 from tracker.study.folder import Study
 from tracker.study.plan import Planned
-from tracker.study.session_files import folded
 
 
 @dataclass
 class Attendance:
     """One participant's sittings of one kind. `path` and `info` are the latest sitting's."""
 
+    person: Person
     path: Path
     info: SessionInfo
     live: bool = False
@@ -39,34 +39,43 @@ class Attendance:
         return len(self.to_go)
 
 
-History = dict[tuple[Kind, str], Attendance]
-
-
-def history_key(info: SessionInfo) -> tuple[Kind, str]:
-    """`p01` and `P01` are one participant. A pilot or a simulation under the same ID is another."""
-    return info.kind, folded(info.participant)
+History = dict[Person, Attendance]
 
 
 def read_history(study: Study) -> History:
-    history: History = {}
-    for path in study.session_paths():
-        try:
-            add_to_history(history, Session(path))
-        except FovealError:  # Review reports a damaged file. It must not keep the next participant waiting.
-            continue
-    return history
+    """Review reports a damaged file. It must not keep the next participant waiting."""
+    return history_of(read_register(study))
+
+
+def history_of(register: Register) -> History:
+    return {person: attendance_of(person) for person in register.people}
+
+
+def find_attendance(history: History, participant: str, kind: Kind) -> Attendance | None:
+    """None for somebody new. An ID that two people have is an error."""
+    person = find_person(history, participant, kind)
+    return history[person] if person else None
 
 
 def add_to_history(history: History, session: Session) -> None:
-    trials = session.trials
-    attendance = history.setdefault(history_key(session.info), Attendance(session.path, session.info))
-    if session.info.sitting > attendance.info.sitting:
-        attendance.path, attendance.info = session.path, session.info
-    attendance.live |= session.live
-    attendance.next_index = max(attendance.next_index, int(trials["plan_index"].max(initial=-1)) + 1)
-    for names, rows in (attendance.seen, ~trials["practice"]), (attendance.skipped, trials["skipped"]):
-        names.update(name.decode(errors="replace") for name in trials["picture"][rows])
+    """Take in a session that was recorded since the history was read."""
+    info = session.info
+    person = find_person(history, info.participant, info.kind) or Person(info.person, info.kind, info.participant, [])
+    person.sessions.append(session)
+    history[person] = attendance_of(person)
+
+
+def attendance_of(person: Person) -> Attendance:
+    latest = person.sessions[-1]
+    attendance = Attendance(person, latest.path, latest.info)
+    for session in person.sessions:
+        trials = session.trials
+        attendance.live |= session.live
+        attendance.next_index = max(attendance.next_index, int(trials["plan_index"].max(initial=-1)) + 1)
+        for names, rows in (attendance.seen, ~trials["practice"]), (attendance.skipped, trials["skipped"]):
+            names.update(name.decode(errors="replace") for name in trials["picture"][rows])
+    return attendance
 
 
 def times_shown(history: History, kind: Kind) -> Counter[str]:
-    return Counter(name for key, attendance in history.items() if key[0] == kind for name in attendance.seen)
+    return Counter(name for person, attendance in history.items() if person.kind == kind for name in attendance.seen)

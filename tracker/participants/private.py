@@ -5,13 +5,15 @@ from pathlib import Path
 
 from pydantic import Field
 
-from tracker.files import write_text
+from tracker.files import list_folder, make_folder, write_text
 from tracker.models import Model, read_json, validated
 from tracker.study.folder import Study
 
 
 class PrivateAnswers(Model):
     participant: str
+    person: str = ""
+    """As in the session, so that the answers find their person whatever the files are called."""
     demographics: dict[str, str] = Field(default_factory=dict)
     """By question. One that was not answered is absent."""
     other_emotions: dict[int, str] = Field(default_factory=dict)
@@ -23,13 +25,13 @@ def private_path(study: Study, session: Path) -> Path:
 
 
 def write_private(study: Study, session: Path, answers: PrivateAnswers) -> None:
-    study.private_dir.mkdir(mode=0o700, exist_ok=True)
+    make_folder(study.private_dir, private=True)
     write_text(private_path(study, session), answers.model_dump_json(indent=2) + "\n")
 
 
 def read_private(study: Study) -> Iterator[tuple[Path, PrivateAnswers]]:
     """Each sitting's file and its answers. Other files that a lab keeps in the folder are passed over."""
-    for path in sorted(study.private_dir.glob("[!.]*.json")):
+    for path in list_folder(study.private_dir, "[!.]*.json"):
         data = read_json(path)
         if isinstance(data, dict) and "participant" in data:
             yield path, validated(PrivateAnswers, data, path)

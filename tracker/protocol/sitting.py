@@ -77,7 +77,7 @@ class Sitting:
         self.booking, self.screen, self.rig, self.stage = booking, screen, rig, stage
         self.protocol, self.text = booking.study.manifest.protocol, booking.study.manifest.text
         self.info = booking.info.model_copy(update={"screen": screen, "device": rig.device})
-        self.private = PrivateAnswers(participant=self.info.participant)
+        self.private = PrivateAnswers(participant=self.info.participant, person=self.info.person)
         self.path: Path | None = None  # Set once storing has begun.
         self.status, self.standing = rig.poll(), Standing()
         self.view: View = Blank(self.protocol.background)

@@ -36,6 +36,8 @@ class DeviceInfo(Model):
 
 class SessionInfo(Model):
     participant: str = Field(min_length=1, max_length=200)
+    person: str = ""
+    """A random code that all of one person's sessions share. It tells apart two people who were given one ID."""
     source: Source
     simulated: bool = False
     """The gaze or the answers were made up by Foveal."""
