@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tracker.errors import FovealError
+
+if TYPE_CHECKING:
+    from tracker.session.info import Source
 
 # Each is a flag of `foveal record` and a row in Record. `file` is given after the name, as in `replay:FILE`.
 Option = Literal["rate", "device", "licence", "sdk", "profile", "file"]
@@ -13,12 +16,13 @@ Option = Literal["rate", "device", "licence", "sdk", "profile", "file"]
 
 @dataclass(frozen=True)
 class Driver:
-    name: str  # As typed after --tracker, and as a session stores it.
+    name: "Source"  # As typed after --tracker, and as a session stores it.
     label: str  # In the window.
     in_methods: str  # Ends "Gaze came from ...".
     builder: str  # `module:function`, which makes a `Tracker` from a spec, a screen and a clock.
     options: tuple[Option, ...] = ()
     calibrates: bool = False
+    streams_gaze: bool = True
     hardware: bool = False  # It measures a real person's eyes, and tells its model.
     manufacturer: str | None = None
     sdk_check: str | None = None  # `module:function`, which names the SDK that would be used or raises FovealError.
@@ -33,7 +37,7 @@ class Driver:
         return resolve_name(self.sdk_check)(wanted) if self.sdk_check else "This tracker needs no SDK."
 
 
-DRIVERS = {
+DRIVERS: dict[str, Driver] = {
     driver.name: driver
     for driver in (
         Driver(
@@ -58,7 +62,7 @@ DRIVERS = {
         ),
         Driver("mouse", "The mouse, in place of gaze", "the mouse pointer", "tracker.devices.mouse:build", ("rate",)),
         Driver("replay", "Replay of a gaze file", "a replayed recording", "tracker.devices.replay:build", ("file",)),
-        Driver("none", "None (ratings only)", "no tracker", "tracker.devices.none:build"),
+        Driver("none", "None (ratings only)", "no tracker", "tracker.devices.none:build", streams_gaze=False),
     )
 }
 DEFAULT_DRIVER = DRIVERS["tobii"]

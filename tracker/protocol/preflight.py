@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS
 from tracker.errors import FovealError
 from tracker.participants.booking import consent_problem
 from tracker.progress import Progress, no_progress
@@ -27,7 +28,7 @@ class Check(NamedTuple):
 
 def needs_exact_screen(manifest: Manifest, info: SessionInfo) -> bool:
     """Whether somebody's results will depend on degrees."""
-    in_degrees = info.source == "tobii" or manifest.protocol.picture_width_deg is not None
+    in_degrees = DRIVERS[info.source].needs_exact_screen or manifest.protocol.picture_width_deg is not None
     return info.kind in ("real", "pilot") and in_degrees
 
 
@@ -41,12 +42,12 @@ def pictures_to_check(manifest: Manifest, plan: list[Planned]) -> list[Picture]:
 
 def preflight(
     study: Study,
-    source: Source = "tobii",
+    source: Source = DEFAULT_DRIVER.name,
     pilot: bool = False,
     rate_hz: float | None = None,
     progress: Progress = no_progress,
 ) -> list[Check]:
-    """The checks that need neither the tracker nor the monitor. It decodes every picture, so it can take a while."""
+    """The checks that open neither the tracker nor the monitor. It decodes every picture, so it can take a while."""
     manifest, info = study.manifest, SessionInfo(participant="anybody", source=source, pilot=pilot)
 
     def pictures() -> str:
@@ -60,7 +61,8 @@ def preflight(
 
     def disk() -> str:
         duration_s = expected_seconds(manifest.protocol, make_plan(manifest, 0)) if manifest.pictures else 0
-        if problem := space_problem(study.sessions_dir, duration_s, 0 if source == "none" else rate_hz or _FASTEST_HZ):
+        gaze_hz = (rate_hz or _FASTEST_HZ) if DRIVERS[source].streams_gaze else 0
+        if problem := space_problem(study.sessions_dir, duration_s, gaze_hz):
             raise FovealError(problem)
         return f"There is room for a session of about {max(1, round(duration_s / 60))} minutes."
 
@@ -71,6 +73,8 @@ def preflight(
     else:
         consent = Check("Consent", "warning", "The text is the placeholder, which will not do for real participants.")
     checks = [consent, _attempt("Pictures", pictures), _attempt("Screen", screen), _attempt("Disk", disk)]
+    if DRIVERS[source].sdk_check:
+        checks.insert(0, _attempt("Tracker", DRIVERS[source].describe_sdk))
     return checks + [Check("Design", "warning", warning) for warning in design_warnings(manifest, manifest.screen)]
 
 
