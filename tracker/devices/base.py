@@ -21,9 +21,9 @@ def local_us() -> int:
     return time.perf_counter_ns() // 1000
 
 
-def clock_offset_us(tracker_us: Clock) -> int:
-    """The tracker's clock less the local one, from the tightest of several readings."""
-    readings = [(local_us(), tracker_us(), local_us()) for _ in range(9)]
+def clock_offset_us(theirs_us: Clock, ours_us: Clock = local_us) -> int:
+    """Their clock less ours, from the tightest of several readings."""
+    readings = [(ours_us(), theirs_us(), ours_us()) for _ in range(9)]
     before, reading, after = min(readings, key=lambda reading: reading[2] - reading[0])
     return reading - (before + after) // 2
 
