@@ -1,7 +1,9 @@
 """Reading any gaze file. What kind it is follows from its content."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
@@ -11,6 +13,40 @@ from tracker.progress import Progress, no_progress
 from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
+
+
+class Reader(NamedTuple):
+    name: str
+    recognises: Callable[[Path], bool]
+    function: str
+    """It takes a path, ReadOptions and a Progress, and returns the recordings. It loads only when it is needed."""
+
+
+def is_session(path: Path) -> bool:
+    if path.is_dir():
+        return False
+    return path.suffix == JOURNAL_SUFFIX or journal_path(path).exists() or first_bytes(path) == _HDF5
+
+
+def is_bids(path: Path) -> bool:
+    return path.is_dir() or path.name == "dataset_description.json" or path.name.endswith("_physio.tsv.gz")
+
+
+TABLE = Reader("table", lambda path: True, "formats.tables:read_table")
+# The first that recognises a file reads it.
+READERS = (
+    Reader("BIDS eye tracking", is_bids, "bids.reader:read_bids"),
+    Reader("Foveal session", is_session, "formats.sessions:read_session"),
+    TABLE,
+)
+
+
+def reader_of(path: Path) -> Reader:
+    return next(reader for reader in READERS if reader.recognises(path))
+
+
+def is_table(path: Path) -> bool:
+    return reader_of(path) is TABLE
 
 
 def read_recordings(
@@ -29,17 +65,13 @@ def read_recordings(
 def read_as_written(
     path: Path, options: ReadOptions, progress: Progress = no_progress, message_tables: Sequence[Path] = ()
 ) -> list[Recording]:
-    """The recordings with no geometry but the file's own. Each kind's reader loads only when it is needed."""
-    if is_session(path):
-        from analysis.readers.formats.sessions import read_session
+    """The recordings with no geometry but the file's own."""
+    reader = reader_of(path)
+    recordings: list[Recording] = resolve_name(f"analysis.readers.{reader.function}")(path, options, progress)
+    if reader is TABLE:
+        from analysis.readers.columns.messages import attach_messages
 
-        recordings = [read_session(path)]
-    elif is_bids(path):
-        from analysis.readers.bids.reader import read_bids
-
-        recordings = read_bids(path, options, progress)
-    else:
-        recordings = _read_table(path, options, progress, message_tables)
+        attach_messages(recordings, path, message_tables)
     if options.participant is not None and len({recording.participant for recording in recordings}) > 1:
         raise FovealError(f"{path} holds several participants, so one ID cannot name them. Leave --participant out.")
     for recording in recordings:
@@ -47,33 +79,4 @@ def read_as_written(
         recording.name = "/".join(filter(None, parts))
         recording.is_unnamed = not (options.participant or recording.participant)
         recording.participant = options.participant or recording.participant or recording.name.replace("/", "_")
-    return recordings
-
-
-def is_session(path: Path) -> bool:
-    if path.is_dir():
-        return False
-    return path.suffix == JOURNAL_SUFFIX or journal_path(path).exists() or first_bytes(path) == _HDF5
-
-
-def is_bids(path: Path) -> bool:
-    return path.is_dir() or path.name == "dataset_description.json" or path.name.endswith("_physio.tsv.gz")
-
-
-def _read_table(
-    path: Path, options: ReadOptions, progress: Progress, message_tables: Sequence[Path]
-) -> list[Recording]:
-    from analysis.readers.columns.fixations import read_fixations
-    from analysis.readers.columns.layout import read_layout
-    from analysis.readers.columns.messages import attach_messages
-    from analysis.readers.columns.samples import read_samples
-
-    layout = read_layout(path, options)
-    if layout.format.kind == "messages":
-        raise FovealError(f"{path} is a table of messages, and holds no gaze. Give it together with its gaze table.")
-    if layout.format.kind == "fixations":
-        return read_fixations(layout, options, progress)
-    recordings = read_samples(layout, options, progress)
-    if layout.format.written_live:
-        attach_messages(recordings, path, message_tables)
     return recordings

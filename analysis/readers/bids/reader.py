@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_TABLES, OWN_VERSION, PHYSIO, RECORDED_EYES
 from analysis.readers.bids.events import read_event_tables, read_tsv, rows_from
-from analysis.readers.columns.formats import BIDS
+from analysis.readers.columns.formats import Format
 from analysis.readers.columns.layout import Column, Layout
 from analysis.readers.columns.samples import read_samples
 from analysis.readers.recording.options import ReadOptions
@@ -27,6 +27,7 @@ from tracker.parallel import THREADS, in_threads
 from tracker.progress import Progress, no_progress
 from tracker.session.tables import EYES
 
+BIDS = Format("BIDS eye tracking", (), exact=True)  # Its sidecars name the columns.
 _ENDING = re.compile(r"(_recording-[^_]+)?_(physio\.tsv\.gz|events\.tsv)$")
 _TIME_UNITS = {"s": "s", "ms": "ms", "us": "us", "second": "s", "millisecond": "ms", "microsecond": "us"}
 _ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-from analysis.readers.columns.formats import FIXATIONS, FORMATS, SAMPLES, WRONG_KINDS, Format, Names, Points
-from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.columns.formats import Format, Names, Points
+from analysis.readers.recording.options import ReadOptions
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import clean_text, is_missing, name_key, validity_code
-from analysis.readers.tables.table import Table, open_table
+from analysis.readers.tables.table import Table
 from tracker.errors import FovealError
 from tracker.session.tables import EYES
 from tracker.wording import some_of
@@ -69,69 +68,9 @@ class Layout:
         return [role for role in needed if role not in self.roles]
 
 
-def read_layout(path: Path, options: ReadOptions) -> Layout:
-    """The layout of a table that can be read as it is."""
-    layout = draft_layout(path, options)
-    if layout.missing:
-        refuse_wrong_kind(layout)
-        columns = some_of([repr(name[:40]) for name in layout.table.columns], 8)
-        raise NeedsAnswer(
-            f"{path} is not a gaze file that Foveal knows: it has no column for {', '.join(layout.missing)}.",
-            f"Its columns are {columns}. "
-            "Samples are `time_ms,x,y` and fixations `participant,picture,x,y,duration_ms`. "
-            f"Rename the columns, or map each with --column {layout.missing[0]}=NAME.",
-            "columns",
-        )
-    return layout
-
-
-def refuse_wrong_kind(layout: Layout) -> None:
-    for names, advice in WRONG_KINDS:
-        if _finder(layout.table.columns)(*names) is not None:
-            raise FovealError(f"{layout.table.path} {advice}")
-
-
-def draft_layout(path: Path, options: ReadOptions) -> Layout:
-    """As much of the layout as can be found. Roles may still be missing."""
-    mapped = {name_key(name) for name in options.columns.values() if name}
-
-    def recognises(header: list[str]) -> bool:
-        return _format_of(header) is not None or (len(mapped) > 1 and mapped <= set(map(name_key, header)))
-
-    table = open_table(path, recognises)
-    kind = _format_of(table.columns)
-    if kind in (None, SAMPLES, FIXATIONS):
-        kind = _plain_format(table, options)
-    assert kind is not None
-    return _with_answers(_detect(table, kind), options)
-
-
-def _plain_format(table: Table, options: ReadOptions) -> Format:
-    """Fixations have durations and pictures, and samples have times. Two signs out of the three decide."""
-    if options.columns.get("duration"):
-        return FIXATIONS
-    if options.columns.get("time") or options.columns.get("duration") == "":
-        return SAMPLES
-    has_duration, has_time = (table.find(*(clock.name for clock in kind.clocks)) for kind in (FIXATIONS, SAMPLES))
-    has_picture = table.find(*FIXATIONS.needs) is not None
-    return FIXATIONS if [has_duration is not None, has_picture, has_time is None].count(True) >= 2 else SAMPLES
-
-
-def _finder(header: list[str]) -> Finder:
+def finder(header: list[str]) -> Finder:
     places = {name_key(name): i for i, name in enumerate(header)}
     return lambda *names: next((places[key] for key in map(name_key, names) if key in places), None)
-
-
-def _format_of(header: list[str]) -> Format | None:
-    find = _finder(header)
-    for kind in FORMATS:
-        if find(*(clock.name for clock in kind.clocks)) is None or (kind.needs and find(*kind.needs) is None):
-            continue
-        if kind.kind == "messages" and find(*kind.columns["message"]) is not None:
-            return kind if sum(map(bool, header)) <= 3 else None  # With more, it may be gaze under unknown names.
-        if any(_point_columns(find, points) for points in kind.points):
-            return kind
-    return None
 
 
 def _axes(find: Finder, names: Names, axes: str, eye: str = "") -> dict[str, Column]:
@@ -144,7 +83,7 @@ def _axes(find: Finder, names: Names, axes: str, eye: str = "") -> dict[str, Col
     return found
 
 
-def _point_columns(find: Finder, points: Points) -> dict[str, Column]:
+def point_columns(find: Finder, points: Points) -> dict[str, Column]:
     roles: dict[str, Column] = {}
     for eye in EYES if "{eye}" in points.name else ("",):
         if len(axes := _axes(find, (points.name,), "xy", eye)) == 2:
@@ -152,7 +91,7 @@ def _point_columns(find: Finder, points: Points) -> dict[str, Column]:
     return roles
 
 
-def _detect(table: Table, kind: Format) -> Layout:
+def find_roles(table: Table, kind: Format) -> Layout:
     roles: dict[str, Column] = {}
     for role, names in kind.columns.items():
         for eye in EYES if "{eye}" in role else ("",):
@@ -168,9 +107,9 @@ def _detect(table: Table, kind: Format) -> Layout:
     for clock, number in (running or clocks)[:1]:
         roles["duration" if kind.kind == "fixations" else "time"] = Column(number)
         layout = replace(layout, time_unit=clock.unit)
-    present = [(points, found) for points in kind.points if (found := _point_columns(table.find, points))]
+    present = [(points, found) for points in kind.points if (found := point_columns(table.find, points))]
     if not present:
-        roles |= _axes(table.find, ("{axis}",), "xy") if kind in (SAMPLES, FIXATIONS) else {}
+        roles |= _axes(table.find, ("{axis}",), "xy") if kind.is_plain else {}
         return layout
     # An export lists every ticked column, also those that this kind of recording never fills.
     filled = (option for option in present if any(_has_data(table, column) for column in option[1].values()))
@@ -186,7 +125,7 @@ def _has_data(table: Table, column: Column) -> bool:
     return not all(map(is_missing, table.head_cells(column.number)))
 
 
-def _with_answers(layout: Layout, options: ReadOptions) -> Layout:
+def with_answers(layout: Layout, options: ReadOptions) -> Layout:
     roles, table, answers = dict(layout.roles), layout.table, {}
     for role, name in options.columns.items():
         number = table.columns.index(name) if name in table.columns else table.find(name)

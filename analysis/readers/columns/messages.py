@@ -7,14 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers.columns.formats import MESSAGE_EDGES, MESSAGE_ENDS, MESSAGE_STARTS, MESSAGES, PLACEMENT
-from analysis.readers.columns.layout import draft_layout
+from analysis.readers.columns.formats import PLACEMENT
+from analysis.readers.formats.tables import draft_layout
+from analysis.readers.formats.tobii import MESSAGES, SDK, TITTA
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Event, Showing, showings_of, trial_rows
 from analysis.readers.tables.cells import number_or_nan
 from tracker.errors import FovealError
 
+# What Titta's examples send when a picture appears and goes. The rest of the message is its name.
+MESSAGE_STARTS = r"(?:stim(?:ulus)?|image|picture)[ _]?on(?:set)?(?![a-z])[:_ ]*|onset[:_ ]+"
+MESSAGE_ENDS = r"(?:stim(?:ulus)?|image|picture)[ _]?off(?:set)?(?![a-z])[:_ ]*|offset[:_ ]+"
+# Titta for MATLAB may follow the name with the picture's left, top, right and bottom edges.
+MESSAGE_EDGES = r"\s*\[\s*(-?[\d.]+)[ ,]+(-?[\d.]+)[ ,]+(-?[\d.]+)[ ,]+(-?[\d.]+)\s*\]$"
 _ROLE_WORDS = r"[_ .-]?(msgs?|messages?|gaze|et|samples)(?=$|[_ .-])"
 
 
@@ -33,6 +39,8 @@ def unclaimed(tables: Sequence[Path], path: Path, gaze_paths: Sequence[Path]) ->
 
 def attach_messages(recordings: list[Recording], path: Path, given: Sequence[Path]) -> None:
     """Take trials from the table named like this file. Failing that, from the one given table on the same clock."""
+    if recordings[0].format not in (SDK.name, TITTA.name):
+        return
     near = sorted(other for other in path.parent.iterdir() if re.search("msg|message", other.stem, re.IGNORECASE))
     named = [other for other in [*near, *given] if _owner(other) == _owner(path) and is_message_table(other)]
     for recording in recordings:

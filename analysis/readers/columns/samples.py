@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analysis.readers.columns.clocks import Stamps, sample_unit
-from analysis.readers.columns.formats import PLACEMENT, SAMPLES, STUDIO_OLD
+from analysis.readers.columns.formats import PLACEMENT
 from analysis.readers.columns.gaze_rows import gaze_rows, screen_scale
 from analysis.readers.columns.layout import Layout
 from analysis.readers.columns.timeline import Timeline
@@ -124,8 +124,8 @@ def _resolution(batch: Batch, layout: Layout) -> str:
     if set(_RESOLUTION) & set(layout.roles):
         cells = layout.cells(batch, 0)
         return "x".join(cells[role] for role in _RESOLUTION if role in cells)
-    if layout.format is STUDIO_OLD and "picture" in batch.texts:
-        for row in np.flatnonzero(batch.texts["picture"].map(lambda name: name_key(name) == "nomedia"))[:1]:
+    if (empty := name_key(layout.format.no_media)) and "picture" in batch.texts:
+        for row in np.flatnonzero(batch.texts["picture"].map(lambda name: name_key(name) == empty))[:1]:
             cells = layout.cells(batch, int(row))
             return f"{cells.get('width_px')}x{cells.get('height_px')}"
     return ""
@@ -165,7 +165,7 @@ class _Builder:
         self._note_resolution(above.get("recordingresolution", ""))
         self.timeline = Timeline(layout)
         # A named recording of Tobii's software is known by its stamps, whichever gaze columns were exported.
-        self.by_stamps = bool(self.participant) and layout.format is not SAMPLES
+        self.by_stamps = bool(self.participant) and not layout.format.is_plain
         self.digests = [hashlib.sha256(f"{self.participant}\n{self.label}".encode()), hashlib.sha256()]
 
     def add(self, batch: Batch) -> None:
@@ -218,6 +218,6 @@ class _Builder:
             width_mm, height_mm = np.round(self.mm_per_unit * spans, 1).tolist()
             recording.geometry |= {"width_mm": width_mm, "height_mm": height_mm}
         # A table whose gaze stays within two pixels of the corner is not in pixels.
-        if self.layout.format is SAMPLES and 0 < self.extent < _CORNER_PX and recording.samples > 20:
+        if self.layout.format.is_plain and 0 < self.extent < _CORNER_PX and recording.samples > 20:
             recording.unit = self.options.position_unit
         return recording

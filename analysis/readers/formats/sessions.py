@@ -3,16 +3,18 @@
 from hashlib import sha256
 from pathlib import Path
 
+from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
+from tracker.progress import Progress
 from tracker.session.reader import Session
 
 SESSION_FORMAT = "Foveal session"
 
 
-def read_session(path: Path) -> Recording:
+def read_session(path: Path, options: ReadOptions, progress: Progress) -> list[Recording]:
     session = Session(path)
     info = session.info
-    return Recording(
+    recording = Recording(
         session.path,
         SESSION_FORMAT,
         info.participant,
@@ -24,6 +26,7 @@ def read_session(path: Path) -> Recording:
         geometry=info.screen.model_dump() if info.screen else {},
         info=dict(info) | {"live": session.live},
     )
+    return [recording]
 
 
 def session_fingerprint(session: Session) -> str:

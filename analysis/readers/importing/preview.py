@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.readers.columns.layout import Layout, draft_layout
-from analysis.readers.files import is_bids, is_session
+from analysis.readers.columns.layout import Layout
+from analysis.readers.files import is_table
+from analysis.readers.formats.tables import draft_layout
 from analysis.readers.importing.importer import prepare, read_files
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
@@ -30,7 +31,7 @@ class Preview:
 def preview_layout(path: Path, options: ReadOptions) -> Layout | None:
     """A table's first rows and the roles of its columns. None for what is not a table."""
     try:
-        return None if is_bids(path) or is_session(path) else draft_layout(path, options)
+        return draft_layout(path, options) if is_table(path) else None
     except FovealError:
         return None
 

@@ -1,0 +1,106 @@
+"""Every format that is a table, and how a table's header tells which it is."""
+
+from pathlib import Path
+
+from analysis.readers.columns.fixations import read_fixations
+from analysis.readers.columns.formats import Format, Names
+from analysis.readers.columns.layout import Layout, find_roles, finder, point_columns, with_answers
+from analysis.readers.columns.samples import read_samples
+from analysis.readers.formats.plain import FIXATIONS, SAMPLES
+from analysis.readers.formats.tobii import MESSAGES, PRO_LAB, SDK, STUDIO_3, STUDIO_OLD, TITTA
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording.recording import Recording
+from analysis.readers.tables.cells import name_key
+from analysis.readers.tables.table import Table, open_table
+from tracker.errors import FovealError
+from tracker.progress import Progress
+from tracker.wording import some_of
+
+FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, FIXATIONS, SAMPLES, MESSAGES)
+
+_REEXPORT = "In Pro Lab choose Analyze > Data export, and tick Recording timestamp and the Gaze point columns."
+# Tables that hold no gaze samples: any one of the columns, and what to say.
+WRONG_KINDS: tuple[tuple[Names, str], ...] = (
+    (
+        ("TOI", "Total_duration_of_fixations", "Number_of_fixations", "Duration_of_interval", "Bin_duration"),
+        f"is a Tobii Pro Lab metrics export, which holds no gaze samples. {_REEXPORT}",
+    ),
+    (
+        ("StudioProjectName", "GazeEventType", "FixationPointX MCSpx", "MappedFixationPointX", "StudioEvent"),
+        "is a Tobii Studio export without time stamps or gaze points. Export it again with the GazePoint columns.",
+    ),
+    (
+        ("Presented Stimulus name", "Eye movement type", "Gaze point X", "Gaze point left X", "Recording timestamp"),
+        f"is a Tobii Pro Lab export without time stamps or gaze points. {_REEXPORT}",
+    ),
+    (("valence", "Valence_mean", "Valence_mean_men", "valmn"), "is a table of norms. Give it to `foveal new --norms`."),
+)
+
+
+def read_table(path: Path, options: ReadOptions, progress: Progress) -> list[Recording]:
+    layout = read_layout(path, options)
+    if layout.format.kind == "messages":
+        raise FovealError(f"{path} is a table of messages, and holds no gaze. Give it together with its gaze table.")
+    if layout.format.kind == "fixations":
+        return read_fixations(layout, options, progress)
+    return read_samples(layout, options, progress)
+
+
+def read_layout(path: Path, options: ReadOptions) -> Layout:
+    """The layout of a table that can be read as it is."""
+    layout = draft_layout(path, options)
+    if layout.missing:
+        refuse_wrong_kind(layout)
+        columns = some_of([repr(name[:40]) for name in layout.table.columns], 8)
+        raise NeedsAnswer(
+            f"{path} is not a gaze file that Foveal knows: it has no column for {', '.join(layout.missing)}.",
+            f"Its columns are {columns}. "
+            "Samples are `time_ms,x,y` and fixations `participant,picture,x,y,duration_ms`. "
+            f"Rename the columns, or map each with --column {layout.missing[0]}=NAME.",
+            "columns",
+        )
+    return layout
+
+
+def refuse_wrong_kind(layout: Layout) -> None:
+    for names, advice in WRONG_KINDS:
+        if finder(layout.table.columns)(*names) is not None:
+            raise FovealError(f"{layout.table.path} {advice}")
+
+
+def draft_layout(path: Path, options: ReadOptions) -> Layout:
+    """As much of the layout as can be found. Roles may still be missing."""
+    mapped = {name_key(name) for name in options.columns.values() if name}
+
+    def recognises(header: list[str]) -> bool:
+        return _format_of(header) is not None or (len(mapped) > 1 and mapped <= set(map(name_key, header)))
+
+    table = open_table(path, recognises)
+    kind = _format_of(table.columns)
+    if kind in (None, SAMPLES, FIXATIONS):
+        kind = _plain_format(table, options)
+    assert kind is not None
+    return with_answers(find_roles(table, kind), options)
+
+
+def _plain_format(table: Table, options: ReadOptions) -> Format:
+    """Fixations have durations and pictures, and samples have times. Two signs out of the three decide."""
+    if options.columns.get("duration"):
+        return FIXATIONS
+    if options.columns.get("time") or options.columns.get("duration") == "":
+        return SAMPLES
+    has_duration, has_time = (table.find(*(clock.name for clock in kind.clocks)) for kind in (FIXATIONS, SAMPLES))
+    has_picture = table.find(*FIXATIONS.needs) is not None
+    return FIXATIONS if [has_duration is not None, has_picture, has_time is None].count(True) >= 2 else SAMPLES
+
+
+def _format_of(header: list[str]) -> Format | None:
+    find = finder(header)
+    for kind in FORMATS:
+        if find(*(clock.name for clock in kind.clocks)) is None or (kind.needs and find(*kind.needs) is None):
+            continue
+        if kind.kind == "messages" and find(*kind.columns["message"]) is not None:
+            return kind if sum(map(bool, header)) <= 3 else None  # With more, it may be gaze under unknown names.
+        if any(point_columns(find, points) for points in kind.points):
+            return kind
+    return None
