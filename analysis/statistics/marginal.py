@@ -30,6 +30,9 @@ class Margins:
             value, error, df = self.fit.estimate(self._weights([]))
             f = float((value + self.offset - self.scale.forward(chance)) / error) ** 2
             return {"": FTest(f, 1.0, df, float(special.fdtrc(1, df, f)))}
+        name, variable = next(iter(term.items()))
+        if len(term) == 1 and variable.levels and not self.design.covariates:
+            return {name: self.fit.test(_sequential_differences(variable))}
         return {
             "*".join(names): self.fit.test(
                 self._weights([_differences(each) if name in names else _average(each) for name, each in term.items()])
@@ -119,6 +122,14 @@ def _differences(variable: Variable) -> np.ndarray:
     """Each class less the first. Satterthwaite's pooled degrees of freedom depend on this choice, which is R's."""
     count = len(variable.levels)
     return np.eye(count)[1:] - np.eye(count)[0] if count else np.array([[0.0, 1.0]])
+
+
+def _sequential_differences(variable: Variable) -> np.ndarray:
+    """The type I contrasts of sum coding, which lmerTest takes instead where a model has only one term."""
+    count = len(variable.levels)
+    coding = np.column_stack([np.ones(count), np.vstack([np.eye(count - 1), -np.ones(count - 1)])])
+    upper = np.linalg.cholesky(coding.T * np.bincount(variable.values) @ coding).T
+    return (upper / upper.diagonal()[:, None])[1:] @ np.linalg.inv(coding)
 
 
 def _grid(variable: Variable, coarse: bool = False) -> list[tuple[str | float, np.ndarray]]:
