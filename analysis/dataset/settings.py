@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from tracker.files import write_text
 from tracker.models import Model, read_json, validated
+from tracker.saving import save_changes
 from tracker.session.info import Kind
 from tracker.study.folder import Study
 
@@ -106,6 +106,13 @@ class AnalysisSettings(Model):
         """The span of the pupil's response that is in force."""
         return self.window_ms or self.pupil_response_ms
 
+    @field_validator("detector")
+    @classmethod
+    def _spell_detector(cls, detector: str) -> str:
+        from analysis.events.detect import check_detector
+
+        return check_detector(detector)
+
     @field_validator("window_ms", "pupil_response_ms")
     @classmethod
     def _check_window(cls, window: tuple[float, float | None] | None) -> tuple[float, float | None] | None:
@@ -130,10 +137,9 @@ def load_settings(study: Study) -> AnalysisSettings:
     return validated(AnalysisSettings, read_json(path), path) if path.exists() else AnalysisSettings()
 
 
-def save_settings(study: Study, settings: AnalysisSettings) -> None:
-    # `model_copy` does not validate, and a file that cannot be read back would block every analysis.
-    checked = validated(AnalysisSettings, settings.model_dump(warnings=False), "The analysis settings")
-    write_text(settings_path(study), checked.model_dump_json(indent=2) + "\n")
+def save_settings(study: Study, settings: AnalysisSettings, before: AnalysisSettings | None = None) -> None:
+    """`before` is what the user started from. Whatever somebody else has changed since then is kept."""
+    save_changes(settings_path(study), before or load_settings(study), settings, lambda: load_settings(study))
 
 
 def forget_participant(study: Study, participant: str, sessions: tuple[str, ...] = ()) -> None:

@@ -1,7 +1,8 @@
 """Results as plain data. The report draws them with matplotlib and the workspace with pyqtgraph."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,30 @@ if TYPE_CHECKING:
 # Okabe and Ito's colour-blind-safe palette.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
 CLASS_COLOURS = {"unpleasant": "#D55E00", "neutral": "#999999", "pleasant": "#0072B2"}
+COLOUR_SCALE = "viridis"
+
+
+class Box(NamedTuple):
+    """Quartiles, with whiskers to the last value within 1.5 interquartile ranges."""
+
+    place: float
+    lowest: float
+    low: float
+    median: float
+    high: float
+    highest: float
+
+
+def boxes(x: np.ndarray, y: np.ndarray) -> Iterator[Box]:
+    for place in np.unique(x[np.isfinite(y)]):
+        values = y[(x == place) & np.isfinite(y)]
+        low, median, high = np.percentile(values, [25, 50, 75])
+        near = values[(values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))]
+        yield Box(place, near.min(), low, median, high, near.max())
+
+
+def jittered(x: np.ndarray, width: float) -> np.ndarray:
+    return x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width
 
 
 @dataclass
@@ -65,6 +90,22 @@ class Heatmap:
     column_names: list[str] | None = None
     caption: str = ""
     value_range: tuple[float, float] | None = None  # The colour scale's ends. By default, the values' own.
+
+    @property
+    def is_matrix(self) -> bool:
+        return bool(self.row_names and self.column_names)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        finite = np.asarray(self.values, float)[np.isfinite(self.values)]
+        low, high = self.value_range or ((finite.min(), finite.max()) if len(finite) else (0.0, 1.0))
+        return low, high if high > low else low + 1
+
+    def cells(self) -> Iterator[tuple[int, int, str, str]]:
+        """A matrix's rows, columns and values as text, each with an ink that shows on its colour."""
+        for row, column in np.argwhere(np.isfinite(self.values) & self.is_matrix):
+            value = self.values[row, column]
+            yield row, column, f"{round(value, 2):g}", "black" if value > np.mean(self.limits) else "white"
 
 
 @dataclass

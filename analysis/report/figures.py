@@ -15,7 +15,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.report.content import Chart, Heatmap, Series
+from analysis.report.content import COLOUR_SCALE, Chart, Heatmap, Series, boxes, jittered
 from tracker.files import replacing
 
 _INK = "#1c2430"
@@ -203,14 +203,12 @@ def _error_bars(axes: Axes, series: Series, x: np.ndarray) -> None:
 
 
 def _boxes(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
-    """Quartiles, with whiskers to the last value within 1.5 interquartile ranges, over every value."""
-    _points(axes, x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width, y, colour)
-    known = np.isfinite(y)
-    places = np.unique(x[known])
+    _points(axes, jittered(x, width), y, colour)
+    found = list(boxes(x, y))
     line = {"color": _INK, "linewidth": 0.8}
-    axes.boxplot(
-        [y[known & (x == place)] for place in places],
-        positions=places,
+    axes.bxp(
+        [dict(zip(("whislo", "q1", "med", "q3", "whishi"), box[1:], strict=True)) for box in found],
+        positions=[box.place for box in found],
         widths=width,
         patch_artist=True,
         showfliers=False,
@@ -225,12 +223,8 @@ def _boxes(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, width: float) 
 
 def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
     values = np.asarray(heatmap.values, float)
-    named = bool(heatmap.row_names and heatmap.column_names)
-    image = axes.imshow(
-        values, "Blues" if named else "viridis", extent=heatmap.extent, aspect="auto", interpolation="none"
-    )
-    if heatmap.value_range:
-        image.set_clim(*heatmap.value_range)
+    image = axes.imshow(values, COLOUR_SCALE, extent=heatmap.extent, aspect="auto", interpolation="none")
+    image.set_clim(*heatmap.limits)
     axes.spines[:].set_visible(False)
     scale = axes.inset_axes((1.04, 0, 0.045, 1))
     axes.figure.colorbar(image, scale, label=heatmap.value_label)
@@ -242,7 +236,5 @@ def _draw_heatmap(axes: Axes, heatmap: Heatmap) -> None:
     _name_columns(axes, heatmap.column_names, is_wide(heatmap))
     axes.set_yticks(range(len(values)), [_wrapped(name, 28, 1) for name in heatmap.row_names])
     axes.tick_params(length=0)
-    for row, column in np.argwhere(np.isfinite(values)):
-        value = values[row, column]
-        ink = "white" if image.norm(value) > 0.6 else _INK
-        axes.text(column, row, f"{round(value, 2):g}", ha="center", va="center", color=ink, size=8.5)
+    for row, column, text, ink in heatmap.cells():
+        axes.text(column, row, text, ha="center", va="center", color=ink, size=8.5)

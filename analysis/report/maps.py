@@ -9,6 +9,7 @@ from PIL import Image
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.settings import HAND_GROUPS
 from analysis.gaze.maps import picture_map
+from analysis.report.content import COLOUR_SCALE
 from analysis.results.effects import compared_groups
 from tracker import VERSION
 from tracker.files import replacing
@@ -24,7 +25,7 @@ def map_layer(density: np.ndarray) -> np.ndarray:
 
     density = np.nan_to_num(density)
     level = (density / (density.max() or 1)) ** 0.6  # Or one strong peak would hide all else.
-    layer = colormaps["viridis"](level, bytes=True)
+    layer = colormaps[COLOUR_SCALE](level, bytes=True)
     layer[..., 3] = 200 * np.minimum(1, 2.2 * level)
     return layer
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from PIL import ImageColor
 
 from analysis.dataset.dataset import Dataset
+from tracker.colour import relative_luminance
 from tracker.errors import FovealError
 from tracker.progress import Progress
 
@@ -29,13 +29,12 @@ def brightness_of(dataset: Dataset, progress: Progress) -> Brightness | None:
     if not names:
         return None
     from analysis.pictures.extraction.extract import picture_features
-    from analysis.pictures.features.spaces import SRGB_TO_LINEAR
 
     try:
         luminance = picture_features(dataset.study, ["luminance"], progress=progress, pictures=names)["luminance"]
     except FovealError:
         return None
-    surround = SRGB_TO_LINEAR[ImageColor.getcolor(dataset.study.manifest.protocol.background, "L")]
+    surround = relative_luminance(dataset.study.manifest.protocol.background)
     screens = dataset.sessions.set_index("session")
     screen_px = trials["session"].map(screens["screen_width_px"] * screens["screen_height_px"])
     share = (trials["width_px"] * trials["height_px"] / screen_px).clip(upper=1).groupby(trials["picture"]).mean()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from app.participant import style
-from tracker.protocol.scenes import relative_luminance
+from tracker.colour import relative_luminance
 from tracker.protocol.views import TARGET_MOVE_S, Blank, Stimulus, Target, Timed
 from tracker.study.screen import Screen
 from tracker.study.settings import ProtocolSettings

@@ -56,7 +56,7 @@ class State:
         before = self.settings
         after = validated(AnalysisSettings, {**dict(before), **fields}, "The analysis settings")
         if after != before:
-            save_settings(self.study, after)
+            save_settings(self.study, after, before)
             self.settings_changed.emit()
 
     def save_manifest(self, manifest: Manifest) -> None:

@@ -71,5 +71,9 @@ def test_no_other_file_is_ever_replaced(foveal, study, saved):
     session = study.session_paths()[0]
     before = session.read_bytes()
     assert "is kept" in foveal("classify", study.folder, "--features", "luminance", "--save-model", session).err
-    assert "is kept" in foveal("predict", saved, study.folder, "--out", session).err
+    assert "did not write it" in foveal("predict", saved, study.folder, "--out", session).err
+    norms = study.folder / "norms.csv"
+    norms.write_text("picture,valence\n")
+    assert "did not write it" in foveal("predict", saved, study.folder, "--out", norms).err
+    assert "did not write it" in foveal("screen", study.folder, "--out", norms).err
     assert session.read_bytes() == before

@@ -1,7 +1,6 @@
 """What is on the screen, in the terms that a simulated observer needs."""
 
-from PIL import ImageColor
-
+from tracker.colour import relative_luminance
 from tracker.devices.base import Scene
 from tracker.protocol.views import Page, Positioning, Rating, Stimulus, Target, View
 from tracker.study.screen import Screen
@@ -20,10 +19,3 @@ def scene_of(view: View, time_us: int, screen: Screen) -> Scene:
     if isinstance(view, Target):
         return Scene("target", time_us, view.point, luminance)
     return Scene("blank", time_us, (screen.width_px / 2, screen.height_px / 2) if view.cross else None, luminance)
-
-
-def relative_luminance(colour: str) -> float:
-    """Of an sRGB colour, from 0 to 1."""
-    channels = [value / 255 for value in ImageColor.getrgb(colour)]
-    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
-    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]

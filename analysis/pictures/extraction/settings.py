@@ -1,13 +1,14 @@
 """A study's choices about its pictures' features, kept beside its manifest so that every command uses the same."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
 from analysis.pictures.sets import chosen_sets
 from tracker.errors import FovealError
-from tracker.files import write_text
 from tracker.models import Model, read_json, validated
+from tracker.saving import save_changes
 from tracker.study.folder import Study
 
 SETTINGS_NAME = "features.json"
@@ -25,8 +26,10 @@ def load_feature_settings(study: Study) -> FeatureSettings:
     return validated(FeatureSettings, read_json(path), path) if path.exists() else FeatureSettings()
 
 
-def save_feature_settings(study: Study, settings: FeatureSettings) -> None:
-    write_text(study.folder / SETTINGS_NAME, settings.model_dump_json(indent=2) + "\n")
+def save_feature_settings(study: Study, settings: FeatureSettings, before: FeatureSettings | None = None) -> None:
+    """`before` is what the user started from. Whatever somebody else has changed since then is kept."""
+    load = partial(load_feature_settings, study)
+    save_changes(study.folder / SETTINGS_NAME, before or load(), settings, load)
 
 
 def with_weights(settings: FeatureSettings, name: str, weights: str) -> FeatureSettings:

@@ -76,7 +76,7 @@ def command(
     with terminal_progress() as progress:
         results = analyze(opened, settings, progress)
     if save:
-        save_settings(opened, settings)
+        save_settings(opened, settings, saved)
 
     dataset = results.dataset
     report = opened.results_dir / REPORT_NAME

@@ -55,7 +55,7 @@ def command(
     with terminal_progress() as progress:
         written = write_features(opened, sets.split(","), progress, jobs, cluster, settings)
     if settings != saved:
-        save_feature_settings(opened, settings)
+        save_feature_settings(opened, settings, saved)
     for message in written.problems.values():
         typer.echo(f"Left out: {message}", err=True)
 

@@ -8,7 +8,7 @@ import typer
 
 from app.cli.options import AsJson
 from app.cli.output import terminal_progress
-from tracker.errors import FovealError
+from tracker.files import refuse_foreign_file
 
 
 def command(
@@ -24,8 +24,8 @@ def command(
     from analysis.learning.predict import predict
     from analysis.report.classifiers.wording import SIMULATED
 
-    if out and out.exists() and out.suffix.lower() != ".csv":
-        raise FovealError(f"{out} exists and is not a CSV file, so it is kept. Give --out a name that ends in .csv.")
+    if out:
+        refuse_foreign_file(out, b"picture,predicted,")
     with terminal_progress() as progress:
         table, notes = predict(model, paths, progress)
     for note in [*notes, *([SIMULATED] if table["simulated"].any() else [])]:

@@ -9,6 +9,7 @@ import typer
 from app.cli.options import AsJson
 from app.cli.output import terminal_progress
 from tracker.errors import FovealError
+from tracker.files import refuse_foreign_file
 
 if TYPE_CHECKING:
     from analysis.pictures.screening.flags import Flag
@@ -39,6 +40,8 @@ def command(
 
     if out and out.suffix.lower() != ".csv":
         raise FovealError(f"--out writes a table, so {out} must end in .csv.")
+    if out:
+        refuse_foreign_file(out, ",".join(Flag._fields).encode())
     dropped: list[str] = []
     if is_study := path.name == MANIFEST_NAME or (path / MANIFEST_NAME).is_file():
         count, flags, dropped = _screen_and_decide(path, accept or [], drop or [], undo or [], jobs)

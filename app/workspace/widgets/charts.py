@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from analysis.report.content import Chart, Heatmap, Series
+from analysis.report.content import COLOUR_SCALE, Chart, Heatmap, Series, boxes, jittered
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
 from app.workspace.widgets.table_model import cell_text
@@ -258,24 +258,18 @@ class ChartView(pg.PlotWidget):
         self.addItem(pg.PlotCurveItem(x[known], y[known], connect="pairs", pen=self._pen(theme().colours.text, width)))
 
     def _boxes(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
-        """Quartiles, with whiskers to the last value within 1.5 interquartile ranges."""
-        self._points(series, x + np.random.default_rng(0).uniform(-0.4, 0.4, len(x)) * width, y, colour)
-        for place in np.unique(x[np.isfinite(y)]):
-            values = y[(x == place) & np.isfinite(y)]
-            low, median, high = np.percentile(values, [25, 50, 75])
-            near = values[(values >= low - 1.5 * (high - low)) & (values <= high + 1.5 * (high - low))]
+        self._points(series, jittered(x, width), y, colour)
+        for place, lowest, low, median, high, highest in boxes(x, y):
             pen = self._pen(theme().colours.text, 1)
             self.addItem(pg.BarGraphItem(x=[place], y0=[low], y1=[high], width=width, brush=faded(colour, 45), pen=pen))
-            self._segments(np.full(4, place), np.array([near.min(), low, high, near.max()]), 1)
+            self._segments(np.full(4, place), np.array([lowest, low, high, highest]), 1)
             self._segments(np.array([place - width / 2, place + width / 2]), np.full(2, median), 2.5)
 
     def _draw_heatmap(self, heatmap: Heatmap) -> None:
         values = np.asarray(heatmap.values, float)
         rows, columns = values.shape
         left, right, bottom, top = heatmap.extent or (-0.5, columns - 0.5, rows - 0.5, -0.5)
-        finite = values[np.isfinite(values)]
-        low, high = heatmap.value_range or ((finite.min(), finite.max()) if len(finite) else (0.0, 1.0))
-        high = high if high > low else low + 1
+        low, high = heatmap.limits
         image = pg.ImageItem(values, axisOrder="row-major", levels=(low, high))
         image.setRect(QRectF(left, top, right - left, bottom - top))
         self.addItem(image)
@@ -283,7 +277,7 @@ class ChartView(pg.PlotWidget):
         self.setRange(xRange=(left, right), yRange=sorted((top, bottom)), padding=0)
         if self._bar is None:
             self._bar = pg.ColorBarItem(
-                (low, high), width=12, colorMap="viridis", interactive=False, colorMapMenu=False
+                (low, high), width=12, colorMap=COLOUR_SCALE, interactive=False, colorMapMenu=False
             )
             self._bar.setImageItem(image, insert_in=self.plotItem)
         else:
@@ -294,9 +288,8 @@ class ChartView(pg.PlotWidget):
         if heatmap.row_names and heatmap.column_names:
             self._name_ticks("left", heatmap.row_names)
             self._name_ticks("bottom", heatmap.column_names)
-            for row, column in np.argwhere(np.isfinite(values)):
-                ink = "k" if values[row, column] > (low + high) / 2 else "w"
-                text = pg.TextItem(cell_text(round(values[row, column], 2)), ink, anchor=(0.5, 0.5))
+            for row, column, value, ink in heatmap.cells():
+                text = pg.TextItem(value, ink, anchor=(0.5, 0.5))
                 text.setPos(column, row)
                 self.addItem(text)
         else:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ImageFilter
 
+from tracker.colour import luminance_of_pixels
 from tracker.errors import FovealError
 from tracker.study.pictures import load_picture
 
 _THUMBNAIL_PX = 64
 _CENTRE_BIAS_SD = 0.25  # As a share of the picture's side.
-_LUMINANCE_WEIGHTS = (0.2126, 0.7152, 0.0722)
 
 
 class Look(NamedTuple):
@@ -51,7 +51,6 @@ def _look_at(path: Path, _changed_ns: int) -> Look:
     image = load_picture(path, fit=(_THUMBNAIL_PX, _THUMBNAIL_PX))
     fine, middle, coarse = (np.asarray(image.filter(ImageFilter.GaussianBlur(sd))) / 255 for sd in (0.7, 3, 12))
     contrast = np.linalg.norm(fine - middle, axis=2) + np.linalg.norm(fine - coarse, axis=2)
-    encoded = np.asarray(image) / 255
-    linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+    light = luminance_of_pixels(np.moveaxis(np.asarray(image), -1, 0))
     salience = (contrast / max(contrast.max(), 0.05)) ** 3 + 0.002
-    return _with_centre_bias(salience, float((linear @ _LUMINANCE_WEIGHTS).mean()))
+    return _with_centre_bias(salience, float(light.mean(dtype=float)))
