@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from tracker.errors import FovealError
@@ -16,7 +16,7 @@ from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 class LoneSession(Study):
     """A study of one file. Its folder, for exclusions and areas, lies beside the file and is made when needed."""
 
-    path: Path
+    path: Path = field(kw_only=True)
 
     def __post_init__(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="foveal-"))
@@ -59,4 +59,4 @@ def open_path(path: Path) -> tuple[Study, str | None]:
         if session.path in study.session_paths():
             return study, session.path.name
     manifest = session.manifest or Manifest(screen=session.info.screen)
-    return LoneSession(session.path.with_suffix(".review"), manifest, session.path), session.path.name
+    return LoneSession(session.path.with_suffix(".review"), manifest, path=session.path), session.path.name
