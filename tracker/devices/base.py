@@ -66,6 +66,8 @@ class Scene:
     picture: Path | None = None
     placement: Placement | None = None
     norms: dict[str, float] = field(default_factory=dict)  # On 1-9.
+    private: bool = False  # No gaze is stored while this is up.
+    gated: bool = False  # It ends by gaze, so samples must be handed on as they come.
 
 
 class Tracker(Protocol):

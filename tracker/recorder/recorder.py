@@ -15,7 +15,7 @@ from tracker.recorder.spool import Spool
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo
 from tracker.session.recent import RecentGaze
-from tracker.session.recovery import close_broken_trials
+from tracker.session.recovery import TIMED_TABLES, close_broken
 from tracker.session.tables import make_row
 from tracker.session.writer import SessionWriter
 from tracker.study.manifest import Manifest
@@ -24,6 +24,8 @@ from tracker.study.screen import Point
 SILENCE_US = 1_000_000
 RECONNECT_EVERY_US = 2_000_000
 TRACKER_SILENT = "The eye tracker has stopped sending data. Check its cable; Foveal keeps trying to reconnect."
+_EYE_TABLES = ("gaze", "eye_openness")
+_UNTIL_TOLD = 2**62
 _HEALTH_WINDOW_US = 1_000_000
 _HEALTH_EVERY_US = 100_000
 _STEADY_SHARE = 0.7  # Of the device's rate. Cheap trackers are unsteady by nature, and some omit rows in a blink.
@@ -45,7 +47,8 @@ class Recorder:
         self.on_gaze: Callable[[np.ndarray], None] | None = None
         self._recent = RecentGaze()
         self._spool: Spool | None = None
-        self._last_trial: np.ndarray | None = None
+        self._last_timed: dict[str, np.ndarray] = {}
+        self._withheld_us = (0, 0)
         self._health = (0.0, 0.0)
         self._health_us: int | None = None
         self._quiet_since_us: int | None = None
@@ -91,8 +94,8 @@ class Recorder:
     def write(self, table: str, rows: np.ndarray) -> None:
         if self._spool is not None and len(rows):
             self._spool.append(table, rows.copy())
-            if table == "trials":
-                self._last_trial = rows[-1:].copy()
+            if table in TIMED_TABLES:
+                self._last_timed[table] = rows[-1:].copy()
 
     def set_info(self, info: SessionInfo) -> None:
         if self._spool is not None:
@@ -115,6 +118,11 @@ class Recorder:
         return result
 
     def show(self, scene: Scene) -> None:
+        start_us, end_us = self._withheld_us
+        if scene.private and end_us != _UNTIL_TOLD:
+            self._withheld_us = (scene.time_us, _UNTIL_TOLD)
+        elif not scene.private and end_us == _UNTIL_TOLD:
+            self._withheld_us = (start_us, scene.time_us)
         self._tracker.show(scene)
 
     def point(self, position: Point | None, time_us: int) -> None:
@@ -147,19 +155,25 @@ class Recorder:
             if caught_up or quiet_waits > _QUIET_WAITS:
                 break
             self._sleep(_WAIT_S)
-        if self._last_trial is not None:
-            self.write("trials", close_broken_trials(self._last_trial, end_us))
+        for table, row in list(self._last_timed.items()):
+            self.write(table, close_broken(table, row, end_us))
 
     def _take_in(self) -> bool:
         arrived = False
         for table, rows in self._tracker.drain().items():
-            self.write(table, rows)
+            self.write(table, self._without_withheld(rows) if table in _EYE_TABLES else rows)
             if table == "gaze" and len(rows):
                 arrived = True
                 self._recent.add(rows)
                 if self.on_gaze is not None:
                     self.on_gaze(rows)
         return arrived
+
+    def _without_withheld(self, rows: np.ndarray) -> np.ndarray:
+        """Gaze on a private form would show which answer was chosen."""
+        start_us, end_us = self._withheld_us
+        withheld = (rows["time_us"] >= start_us) & (rows["time_us"] < end_us)
+        return rows[~withheld] if withheld.any() else rows
 
     def _measure_health(self) -> tuple[float, float]:
         """Rate and loss over the second up to the latest sample, which is late but not lost."""

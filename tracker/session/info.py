@@ -49,6 +49,16 @@ class SessionInfo(Model):
     end_reason: str = ""
     sitting: int = 1
     """2 or more for a session that resumes an interrupted one."""
+    visit: int = 1
+    """Which of the design's visits this is."""
+    number: int | None = None
+    """The participant's place in the counterbalancing, from 1."""
+    groups: dict[str, str] = Field(default_factory=dict)
+    """The level that the participant was assigned in each of the design's groups."""
+    language: str | None = None
+    """The language that the participant read."""
+    pupil_unit: Literal["mm", "arbitrary"] = "mm"
+    """What the pupil's columns hold. Some trackers give an area or a diameter in their camera's own units."""
     started_utc: str = Field(default_factory=utc_now)
     consent_utc: str | None = None
     """When the participant agreed to the consent text in the stored manifest."""

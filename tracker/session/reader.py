@@ -13,11 +13,19 @@ import h5py
 import numpy as np
 
 from tracker.errors import FovealError
+from tracker.migration import UPGRADED_TABLES, upgrade_info, upgrade_tables
 from tracker.models import validated
 from tracker.session.info import SessionInfo
-from tracker.session.recovery import check_format_version, journal_is_outdated, journal_records, mark_recovered, recover
+from tracker.session.recovery import (
+    check_format_version,
+    journal_is_outdated,
+    journal_records,
+    journal_version,
+    mark_recovered,
+    recover,
+)
 from tracker.session.store import DOCUMENTS
-from tracker.session.tables import FORMAT_NAME, TABLES, latest_rows
+from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows, make_rows, stored_tables
 from tracker.study.folder import parse_manifest
 from tracker.study.manifest import Manifest
 from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
@@ -32,7 +40,8 @@ class Session:
     def __init__(self, path: Path) -> None:
         self.path = path.with_suffix("") if path.suffix == JOURNAL_SUFFIX else path
         self.live = recover(self.path)
-        self._snapshot = self._read_journal({*TABLES, *DOCUMENTS} - {"gaze"})
+        self.version = FORMAT_VERSION
+        self._snapshot = self._read_journal(gaze=False)
         if self._snapshot is not None and "info" not in self._snapshot:
             if self.live or not self.path.exists():
                 raise FovealError(f"{self.path} holds no recording yet. If none is under way, delete its journal.")
@@ -44,7 +53,7 @@ class Session:
             self._check_file()
         elif not self.live:
             self._snapshot["info"] = mark_recovered(self._snapshot["info"])
-        self.info = validated(SessionInfo, self._document("info"), self.path)
+        self.info = validated(SessionInfo, upgrade_info(self._document("info"), self.version), self.path)
 
     @cached_property
     def manifest(self) -> Manifest | None:
@@ -63,8 +72,27 @@ class Session:
 
     def table(self, name: str) -> np.ndarray:
         """A structured array, as `tables.TABLES` describes it. Text columns are UTF-8 bytes."""
+        if name in UPGRADED_TABLES and self._is_old():
+            return self._upgraded[name].copy()
+        return self.stored_table(name)
+
+    def _is_old(self) -> bool:
+        return self.version < FORMAT_VERSION or not len(self.stored_table("slides"))
+
+    def stored_table(self, name: str) -> np.ndarray:
+        """A table in the layout of the session's own format version."""
         with self._rows(name) as rows:
             return rows[:]
+
+    @cached_property
+    def _upgraded(self) -> dict[str, np.ndarray]:
+        tables = upgrade_tables(self.stored_table, self._document("manifest"))
+        if self.version == FORMAT_VERSION:
+            tables["conditions"] = {}
+            return {name: make_rows(name, c) for name, c in tables.items()} | {
+                name: self.stored_table(name) for name in ("trials", "conditions", "markers", "fixations")
+            }
+        return {name: make_rows(name, columns) for name, columns in tables.items()}
 
     def frame(self, name: str) -> "pd.DataFrame":
         """A table with its text decoded."""
@@ -89,13 +117,14 @@ class Session:
     @contextmanager
     def _rows(self, name: str) -> Iterator[h5py.Dataset | np.ndarray]:
         if self._snapshot is not None and name == "gaze" and name not in self._snapshot:
-            journal = self._read_journal({name})
+            journal = self._read_journal(gaze=True)
             if journal is None:  # The recorder has closed the session since, and the finished file has it all.
                 self._snapshot = None
             else:
                 self._snapshot[name] = journal.get(name, b"")
         if self._snapshot is not None:
-            yield latest_rows(name, np.frombuffer(self._snapshot.get(name, b""), TABLES[name].dtype))
+            table = stored_tables(self.version)[name]
+            yield latest_rows(table.key, np.frombuffer(self._snapshot.get(name, b""), table.dtype))
         else:
             with self._file() as file:
                 yield file[name]
@@ -113,9 +142,12 @@ class Session:
         except (TypeError, ValueError) as error:
             raise self._damaged(f"its `{name}` is not JSON") from error
 
-    def _read_journal(self, names: set[str]) -> dict[str, bytes] | None:
+    def _read_journal(self, gaze: bool) -> dict[str, bytes] | None:
+        """Either the gaze, which is large, or all the rest."""
         records = defaultdict(list)
         try:
+            self.version = journal_version(self.path)
+            names = {"gaze"} if gaze else {*stored_tables(self.version), *DOCUMENTS} - {"gaze"}
             for name, payload in journal_records(self.path, names):
                 records[name].append(payload)
         except FileNotFoundError:
@@ -145,21 +177,23 @@ class Session:
 
     def _check_file(self) -> None:
         with self._file() as file:
-            name, version = file.attrs.get("format"), file.attrs.get("format_version")
+            name = file.attrs.get("format")
+            version = file.attrs.get("format_version")
             if not isinstance(name, bytes | str) or name not in (FORMAT_NAME, FORMAT_NAME.encode()):
                 raise FovealError(
                     f"{self.path} is an HDF5 file, but not a Foveal session. Export it as a table and import that."
                 )
             if not isinstance(version, np.integer):
                 raise self._damaged("it has no format version")
-            check_format_version(int(version), self.path)
+            self.version = int(version)
+            check_format_version(self.version, self.path)
             for key in file:
                 if not isinstance(file.get(key, getlink=True), h5py.HardLink) or _stored_elsewhere(file[key]):
                     raise FovealError(
                         f"{self.path} links to other files in `{key}`, which a Foveal session never does. "
                         "Ask for the original session."
                     )
-            for key, table in TABLES.items():
+            for key, table in stored_tables(self.version).items():
                 dataset = file.get(key)
                 if not isinstance(dataset, h5py.Dataset) or dataset.ndim != 1 or dataset.dtype != table.dtype:
                     raise self._damaged(f"its table `{key}` is missing or has other columns")

@@ -15,9 +15,10 @@ from tracker.files import replacing
 from tracker.session.disk import free_bytes
 from tracker.session.journal import read_journal
 from tracker.session.store import DOCUMENTS, Store
-from tracker.session.tables import FORMAT_VERSION, TABLES, latest_rows
+from tracker.session.tables import FORMAT_VERSION, TABLES, latest_rows, stored_tables
 from tracker.study.session_files import journal_path, lock_path
 
+TIMED_TABLES = ("trials", "slides")
 _BATCH_BYTES = 1 << 22
 
 
@@ -49,12 +50,17 @@ def check_format_version(version: int, session: Path) -> None:
         )
 
 
+def journal_version(session: Path) -> int:
+    """The format that a journal's rows are in. If that record is damaged, the manifest's version tells."""
+    for name, payload in read_journal(journal_path(session), {"format", "manifest"}):
+        version = json.loads(payload)["format_version" if name == "format" else "version"]
+        check_format_version(version, session)
+        return version
+    return FORMAT_VERSION
+
+
 def journal_records(session: Path, names: Container[str]) -> Iterator[tuple[str, bytes]]:
-    for name, payload in read_journal(journal_path(session)):
-        if name == "format":
-            check_format_version(json.loads(payload)["format_version"], session)
-        elif name in names:
-            yield name, payload
+    return read_journal(journal_path(session), names)
 
 
 def recover(session: Path) -> bool:
@@ -89,10 +95,14 @@ def _rebuild(session: Path) -> bool:
         return False
     if next(journal_records(session, {"info"}), None) is None:
         return False
+    version = journal_version(session)
+    tables = stored_tables(version)
     with replacing(session) as scratch:
-        store, small = Store(scratch), defaultdict(list)
-        gaze, last_sample_us = bytearray(), 0
-        for name, payload in journal_records(session, {*TABLES, *DOCUMENTS}):
+        store = Store(scratch, version)
+        small = defaultdict(list)
+        gaze = bytearray()
+        last_sample_us = 0
+        for name, payload in journal_records(session, {*tables, *DOCUMENTS}):
             if name != "gaze":
                 small[name].append(payload)
                 continue
@@ -103,8 +113,9 @@ def _rebuild(session: Path) -> bool:
                 gaze.clear()
         store.put("gaze", bytes(gaze))
         small["info"] = [mark_recovered(small["info"][-1])]
-        trials = np.frombuffer(b"".join(small["trials"]), TABLES["trials"].dtype)
-        small["trials"] = [close_broken_trials(trials, last_sample_us).tobytes()]
+        for name in set(TIMED_TABLES) & set(small):
+            rows = np.frombuffer(b"".join(small[name]), tables[name].dtype)
+            small[name] = [close_broken(name, rows, last_sample_us).tobytes()]
         for name, payloads in small.items():
             store.put(name, payloads[-1] if name in DOCUMENTS else b"".join(payloads))
         store.close()
@@ -116,10 +127,13 @@ def mark_recovered(info_json: bytes) -> bytes:
     return json.dumps(info | {"recovered": True, "end_reason": info["end_reason"] or "crash"}).encode()
 
 
-def close_broken_trials(trials: np.ndarray, end_us: int) -> np.ndarray:
-    """A picture that was up when the session broke off has no offset yet. It was seen until `end_us`."""
-    trials = latest_rows("trials", trials)
-    broken = ~trials["completed"] & (trials["offset_us"] <= trials["onset_us"])
-    onset_us = trials["onset_us"][broken]
-    trials["offset_us"][broken] = np.clip(end_us, onset_us, onset_us + trials["planned_duration_us"][broken])
-    return trials
+def close_broken(table: str, rows: np.ndarray, end_us: int) -> np.ndarray:
+    """A trial or slide that was up when the session broke off has no offset yet. It was seen until `end_us`."""
+    rows = latest_rows(TABLES[table].key, rows)
+    ended = rows["completed"] if table == "trials" else rows["ended_by"] != b""
+    broken = ~ended & (rows["offset_us"] <= rows["onset_us"])
+    onset_us = rows["onset_us"][broken]
+    planned_us = rows["planned_duration_us"][broken]
+    latest_us = np.where(planned_us > 0, onset_us + planned_us, np.maximum(onset_us, end_us))
+    rows["offset_us"][broken] = np.clip(end_us, onset_us, latest_us)
+    return rows

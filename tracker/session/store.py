@@ -7,10 +7,10 @@ import h5py
 import numpy as np
 
 from tracker.session.disk import require_room
-from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows
+from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, latest_rows, stored_tables
 
 # The JSON documents in a session, beside its tables.
-DOCUMENTS = ("info", "manifest")
+DOCUMENTS = ("info", "manifest", "design")
 # Repeated from `info` as root attributes, where a reader with plain h5py looks first.
 HEADLINES = ("participant", "source", "simulated", "pilot", "complete")
 _CHUNK_BYTES = {"gaze": 1 << 17}
@@ -22,18 +22,19 @@ def _text(text: str | bytes) -> np.ndarray:
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, version: int = FORMAT_VERSION) -> None:
         self._path = path
+        self._layout = stored_tables(version)
         require_room(path, 0)
         # HDF5's own cache would only hold rows that are never read back.
         self._file = h5py.File(path, "x", rdcc_nbytes=1 << 18)
         self._file.attrs["format"] = _text(FORMAT_NAME)
-        self._file.attrs["format_version"] = FORMAT_VERSION
-        self._tables = {name: self._create_table(name) for name in TABLES}
-        self._row_of_key: dict[str, dict[int, int]] = {name: {} for name in TABLES}
+        self._file.attrs["format_version"] = version
+        self._tables = {name: self._create_table(name) for name in self._layout}
+        self._row_of_key: dict[str, dict[int, int]] = {name: {} for name in self._layout}
 
     def _create_table(self, name: str) -> h5py.Dataset:
-        table = TABLES[name]
+        table = self._layout[name]
         chunk = max(1, _CHUNK_BYTES.get(name, 1 << 13) // table.dtype.itemsize)
         dataset = self._file.create_dataset(name, (0,), table.dtype, maxshape=(None,), chunks=(chunk,))
         dataset.attrs["description"] = _text(table.meaning)
@@ -46,14 +47,16 @@ class Store:
         if name in DOCUMENTS:
             self._put_document(name, payload)
         else:
-            self.append(name, np.frombuffer(payload, TABLES[name].dtype))
+            self.append(name, np.frombuffer(payload, self._layout[name].dtype))
 
     def append(self, name: str, rows: np.ndarray) -> None:
         require_room(self._path, rows.nbytes)
-        dataset, key = self._tables[name], TABLES[name].key
+        dataset = self._tables[name]
+        key = self._layout[name].key
         start = len(dataset)
         if key is not None:
-            rows, known = latest_rows(name, rows), self._row_of_key[name]
+            rows = latest_rows(key, rows)
+            known = self._row_of_key[name]
             is_new = np.array([value not in known for value in rows[key].tolist()], bool)
             for row in rows[~is_new]:
                 dataset[known[int(row[key])]] = row

@@ -35,5 +35,5 @@ def session_fingerprint(session: Session) -> str:
         return imported
     info = session.info
     return sha256(
-        f"{info.participant} {info.sitting} {session.sample_count}".encode() + session.trials.tobytes()
+        f"{info.participant} {info.sitting} {session.sample_count}".encode() + session.stored_table("trials").tobytes()
     ).hexdigest()
