@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import locale
 import math
 import os
 import platform
@@ -16,12 +17,15 @@ from functools import cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
+from charset_normalizer.utils import iana_name
 from pathvalidate import sanitize_filename
 
 from tracker.errors import FovealError, WriteError
 
 # In order of preference. Tables are mostly digits, so a ranking by what looks like language misreads their few names.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+# Excel saves in the computer's own code page.
+_CODE_PAGE = getattr(locale, "getencoding", locale.getpreferredencoding)()
+_ENCODINGS = ["ascii", "utf_8", "utf_16", iana_name(_CODE_PAGE, strict=False), "cp1252"]
 _SCRATCH = re.compile(r"\.[0-9a-f]{32}(-(?P<computer>[0-9a-f]{8})-(?P<process>\d+))?\.tmp")
 # No single file takes this long to write, so an older scratch file has lost its writer, on whichever computer.
 _ABANDONED_AFTER_S = 3600

@@ -11,9 +11,7 @@ from analysis.readers.recording.options import ReadOptions
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import clean_text, is_missing, name_key, validity_code
 from analysis.readers.tables.table import Table
-from tracker.errors import FovealError
 from tracker.session.tables import EYES
-from tracker.wording import some_of
 
 Finder = Callable[..., int | None]
 _POINT_ROLES = [f"{eye}{axis}" for eye in ("", "left_", "right_") for axis in "xy"]
@@ -128,10 +126,8 @@ def _has_data(table: Table, column: Column) -> bool:
 def with_answers(layout: Layout, options: ReadOptions) -> Layout:
     roles, table, answers = dict(layout.roles), layout.table, {}
     for role, name in options.columns.items():
-        number = table.columns.index(name) if name in table.columns else table.find(name)
-        if name and number is None:
-            raise FovealError(f"{table.path} has no column {name!r}. Its columns are {some_of(table.columns, 12)}.")
-        if number is None or not name:
+        number = table.require(name) if name else None
+        if number is None:
             roles.pop(role, None)
         elif role not in roles or roles[role].number != number:
             answers[role] = Column(number)

@@ -1,12 +1,27 @@
-"""Tables of published ratings: plain ones, OASIS as downloaded, and those laid out like the IAPS norms."""
+"""Tables of published ratings: a row for each picture, or a row for each rating."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
+from analysis.readers.norms.formats import (
+    GAPED,
+    IAPS,
+    MEASURES,
+    NORMS_ROLES,
+    OASIS,
+    PLAIN,
+    RATER,
+    NormsFormat,
+    format_of,
+    has_column,
+    has_valence,
+    is_gaped,
+    means,
+)
 from analysis.readers.tables.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark
 from analysis.readers.tables.table import Table, open_table
 from tracker.errors import FovealError
@@ -14,57 +29,25 @@ from tracker.study.new import NormsRow, NormsTable
 from tracker.wording import some_of
 
 MAX_NORMS_BYTES = 200_000_000
-
-
-def _means(*stems: str) -> tuple[str, ...]:
-    return tuple(form.format(stem) for stem in stems for form in ("{}", "{} mean", "mean {}", "{} mean sd", "{} m"))
-
-
-MEASURES = {
-    "valence": (*_means("valence"), "valmn", "val mean"),
-    "arousal": (*_means("arousal"), "aromn", "aro mean"),
-    "dominance": (*_means("dominance", "dominance 1"), "dom1mn", "dommn"),
-    "valence_men": ("valence men", "valence mean men", "valence male", "valence mean male"),
-    "valence_women": ("valence women", "valence mean women", "valence female", "valence mean female"),
-}
-
-
-@dataclass(frozen=True)
-class NormsFormat:
-    name: str
-    picture: tuple[str, ...]
-    needs: tuple[str, ...] = ()
-    """It is this format only if it has one of these columns."""
-    scale: tuple[float, float] | None = None
-    suffix: str = ""
-    """The set's files end in this, and its table leaves it out."""
-    rated_twice: bool = False
-    """The set lists a picture once for each study that rated it."""
-    tags: dict[str, str] = field(default_factory=dict)
-    """New names for free columns."""
-
-
-OASIS = NormsFormat("OASIS", ("Theme",), ("Valence_N", "Valence_N_men", "Valence_N_women"), (1, 7), ".jpg")
-IAPS = NormsFormat(
-    "IAPS",
-    ("IAPS", "IAPS no", "IAPS number", "Slide No"),
-    (),
-    (1, 9),
-    ".jpg",
-    True,
-    {"desc": "theme", "description": "theme"},
-)
-PLAIN = NormsFormat(
-    "plain", ("picture", "picture name", "image", "image name", "file", "file name", "stimulus", "name")
-)
-# OASIS with its counts of raters deleted might be any set, so its scale is not taken for granted.
-BY_THEME = NormsFormat("by theme", ("Theme",), ("Valence_mean", "Valence_mean_men", "Valence_mean_women"))
 # OASIS_bygender.csv numbers the categories that OASIS.csv names.
 _OASIS_CATEGORIES = {"1": "Animal", "2": "Object", "3": "Person", "4": "Scenery"}
 
 
 class ScaleNeeded(FovealError):
     """The table does not say what scale its ratings are on."""
+
+
+class ColumnsNeeded(FovealError):
+    """It is not clear which columns hold the pictures and their valence."""
+
+    def __init__(self, path: Path, header: list[str], roles: list[str]) -> None:
+        self.header = list(dict.fromkeys(filter(None, header)))
+        self.roles = roles
+        super().__init__(
+            f"{path} is not a table of norms that Foveal knows: it needs the columns `picture` and `valence`, and has "
+            f"{some_of([repr(name[:40]) for name in self.header], 8)}. Rename them in its header, or add "
+            f"{' '.join(f'--column {role}=NAME' for role in roles)}."
+        )
 
 
 def parse_scale(text: str) -> tuple[float, float]:
@@ -76,34 +59,62 @@ def parse_scale(text: str) -> tuple[float, float]:
     return low, high
 
 
-def norms_format(header: list[str]) -> NormsFormat | None:
-    keys = {name_key(name) for name in header}
+def read_norms(
+    path: Path, scale: tuple[float, float] | None = None, columns: Mapping[str, str] | None = None
+) -> NormsTable:
+    """`scale` is the range that the ratings could take. It is needed unless the table is a known set's own.
 
-    def has(names: tuple[str, ...]) -> bool:
-        return any(name_key(name) in keys for name in names)
-
-    if not any(has(MEASURES[measure]) for measure in ("valence", "valence_men", "valence_women")):
-        return None
-    formats = (PLAIN,) if "picture" in keys else (OASIS, IAPS, PLAIN, BY_THEME)
-    return next((kind for kind in formats if has(kind.picture) and (not kind.needs or has(kind.needs))), None)
-
-
-def read_norms(path: Path, scale: tuple[float, float] | None = None) -> NormsTable:
-    """`scale` is the range that the ratings could take. It is needed unless the table is a known set's own."""
+    `columns` names a column for any of NORMS_ROLES. An empty name leaves the role out.
+    """
     if path.is_file() and path.stat().st_size > MAX_NORMS_BYTES:
         raise FovealError(f"{path} is over the limit of {MAX_NORMS_BYTES // 10**6} MB for norms. Check the file.")
-    table = open_table(path, lambda header: norms_format(header) is not None)
-    kind = norms_format(table.columns)
-    if kind is None:
+    mapped = dict(columns or {})
+    for role in mapped.keys() - NORMS_ROLES.keys():
         raise FovealError(
-            f"{path} is not a table of norms: it needs the columns `picture` and `valence`, and has "
-            f"{some_of([repr(name[:40]) for name in table.columns], 8)}. Rename them in its header."
+            f"{role!r} is not a role that a column of norms can have. Choose from {', '.join(NORMS_ROLES)}."
         )
+    table = open_table(path, lambda header: _is_header(header, mapped))
+    kind = format_of(table.columns) or PLAIN
+    roles = _roles(table, kind, mapped)
+    if kind is PLAIN and "valence" in roles:
+        valence = [number_or_nan(cell, table.decimal) for cell in table.head_cells(roles["valence"])]
+        names = [name for name, value in zip(table.head_cells(roles["picture"]), valence, strict=True) if value >= 0]
+        kind = GAPED if is_gaped([name.strip() for name in names], valence) else PLAIN
     scale = _scale_of(kind, scale, path)
-    rows, notes = _one_row_a_picture(_read_rows(table, kind, scale), kind, path)
+    rows = _read_rows(table, kind, roles, scale)
     if not rows:
         raise FovealError(f"{path} has a header but no rows. Export or copy it again.")
-    return NormsTable(path, scale, rows, notes)
+    if "participant" in roles and len({row.picture for row in rows}) < len(rows):
+        return NormsTable(
+            path, scale, _mean_ratings(rows), [f"Each picture's norms are the mean of its rows in {path}."]
+        )
+    return NormsTable(path, scale, *_one_row_a_picture(rows, kind, path))
+
+
+def _is_header(header: list[str], mapped: Mapping[str, str]) -> bool:
+    has_row_names = len(header) > 2 and not header[0].strip() and all(map(str.strip, header[1:3]))
+    has_picture = "picture" in mapped or format_of(header) is not None or has_row_names
+    has_mapped = all(has_column(header, name) for name in mapped.values() if name)
+    return has_mapped and has_picture and (bool(mapped.get("valence")) or has_valence(header))
+
+
+def _roles(table: Table, kind: NormsFormat, mapped: Mapping[str, str]) -> dict[str, int]:
+    """The number of each role's column."""
+    usual = {"picture": kind.picture, **MEASURES, "participant": RATER}
+    found = {role: table.find(*names) for role, names in usual.items() if role not in mapped}
+    found |= {role: table.require(name) for role, name in mapped.items() if name}
+    if (
+        found.get("picture") is None
+        and not table.columns[0]
+        and re.search("[A-Za-z]", "".join(table.head_cells(0)[:1]))
+    ):
+        found["picture"] = 0
+    roles = {role: number for role, number in found.items() if number is not None}
+    missing = [] if "picture" in roles else ["picture"]
+    missing += [] if any(role.startswith("valence") for role in roles) else ["valence"]
+    if missing:
+        raise ColumnsNeeded(table.path, table.columns, missing)
+    return roles
 
 
 def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) -> tuple[float, float]:
@@ -118,12 +129,10 @@ def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) 
     return scale
 
 
-def _read_rows(table: Table, kind: NormsFormat, scale: tuple[float, float]) -> list[NormsRow]:
+def _read_rows(table: Table, kind: NormsFormat, roles: dict[str, int], scale: tuple[float, float]) -> list[NormsRow]:
     lines, cells = table.text_columns()
-    picture = table.find(*kind.picture)
-    measured = {measure: i for measure, names in MEASURES.items() if (i := table.find(*names)) is not None}
-    values = {measure: _ratings(table, i, cells[i], lines, scale) for measure, i in measured.items()}
-    if kind is IAPS and "dominance" in values and (second := table.find("dom2mn", *_means("dominance 2"))) is not None:
+    values = {role: _ratings(table, i, cells[i], lines, scale) for role, i in roles.items() if role in MEASURES}
+    if kind is IAPS and "dominance" in values and (second := table.find("dom2mn", *means("dominance 2"))) is not None:
         # Later IAPS studies rated dominance with other instructions, and most pictures have only one of the two.
         later = _ratings(table, second, cells[second], lines, scale)
         values["dominance"] = [b if math.isnan(a) else a for a, b in zip(values["dominance"], later, strict=True)]
@@ -132,10 +141,12 @@ def _read_rows(table: Table, kind: NormsFormat, scale: tuple[float, float]) -> l
     if table.preamble and table.preamble[0][0].startswith("{\\rtf"):  # The IAPS text files are rich text.
         table.columns[0] = re.sub(r"\\\w+ ?", "", table.columns[0])
         cells[-1] = [cell.rstrip("\\}") for cell in cells[-1]]
-    free = [i for i, name in enumerate(table.columns) if name_key(name) and i not in (picture, *measured.values())]
-    tags = {_tag_name(table.columns[i], kind): _tag_values(cells[i], table, kind, i) for i in free}
+    tags: dict[str, list[str | float]] = {}
+    for i, column in enumerate(table.columns):
+        if (tag := _tag_name(column, kind)) and tag not in tags and i not in roles.values():
+            tags[tag] = _tag_values(cells[i], table, kind, i)
     rows = []
-    for at, name in enumerate(cells[picture] if picture is not None else []):
+    for at, name in enumerate(cells[roles["picture"]]):
         norms = {measure: column[at] for measure, column in values.items() if not math.isnan(column[at])}
         if not name and norms:
             raise FovealError(
@@ -153,9 +164,9 @@ def _read_rows(table: Table, kind: NormsFormat, scale: tuple[float, float]) -> l
 
 
 def _ratings(table: Table, column: int, cells: list[str], lines: list[int], scale: tuple[float, float]) -> list[float]:
-    means = [re.sub(r"(?<=[\d.])\s*\(.*\)$", "", cell) for cell in cells]  # Printed norms read `3.79 (1.75)`.
+    numbers = [re.sub(r"(?<=[\d.])\s*\(.*\)$", "", cell) for cell in cells]  # Printed norms read `3.79 (1.75)`.
     values = []
-    for line, cell in zip(lines, means, strict=True):
+    for line, cell in zip(lines, numbers, strict=True):
         where = f"{table.path}, line {line}, column {table.columns[column]!r}"
         try:
             # No rating reaches a thousand, so whichever mark the cell has is its decimal mark.
@@ -186,6 +197,7 @@ def _pooled_over_genders(table: Table, cells: list[list[str]]) -> dict[str, list
 
 def _tag_name(column: str, kind: NormsFormat) -> str:
     name = re.sub(r"\W+", "_", column.lower()).strip("_")
+    name = re.sub(f"^{kind.tag_prefix}", "", name)
     return kind.tags.get(name, name)
 
 
@@ -202,16 +214,40 @@ def _tag_values(cells: list[str], table: Table, kind: NormsFormat, column: int) 
     return ["" if cell in ("NA", "N/A", "n/a", "#N/A", ".") else spellings[cell.casefold()] for cell in cells]
 
 
-def _one_row_a_picture(rows: list[NormsRow], kind: NormsFormat, path: Path) -> tuple[list[NormsRow], list[str]]:
+def _by_picture(rows: list[NormsRow]) -> dict[str, list[NormsRow]]:
     groups = defaultdict(list)
     for row in rows:
         groups[row.picture].append(row)
+    return groups
+
+
+def _mean_norms(rows: list[NormsRow]) -> dict[str, float]:
+    measures = dict.fromkeys(measure for row in rows for measure in row.norms)
+    return {key: round(fmean(row.norms[key] for row in rows if key in row.norms), 9) for key in measures}
+
+
+def _mean_ratings(rows: list[NormsRow]) -> list[NormsRow]:
+    """A column that differs between a picture's rows describes the rater, and stays out of the manifest."""
+    groups = _by_picture(rows)
+    personal = {
+        tag for first, *rest in groups.values() for row in rest for tag, _ in row.tags.items() ^ first.tags.items()
+    }
+    pictures = []
+    for name, group in groups.items():
+        tags = {tag: value for tag, value in group[0].tags.items() if tag not in personal}
+        pictures.append(NormsRow(name, _mean_norms(group), tags | {"raters": sum(bool(row.norms) for row in group)}))
+    return pictures
+
+
+def _one_row_a_picture(rows: list[NormsRow], kind: NormsFormat, path: Path) -> tuple[list[NormsRow], list[str]]:
+    groups = _by_picture(rows)
     twice = [name for name, group in groups.items() if any(row.norms != group[0].norms for row in group)]
     if twice and not kind.rated_twice:
-        raise FovealError(f"{path} has several rows with different norms for {some_of(twice)}. Keep one for each.")
+        raise FovealError(
+            f"{path} has several rows with different norms for {some_of(twice)}. Keep one for each. "
+            "If each row is one person's rating, name the raters' column with --column participant=NAME."
+        )
     for name in twice:
-        group = groups[name]
-        measures = dict.fromkeys(measure for row in group for measure in row.norms)
-        group[0].norms = {key: round(fmean(row.norms[key] for row in group if key in row.norms), 9) for key in measures}
+        groups[name][0].norms = _mean_norms(groups[name])
     notes = [f"Rated in several studies, and given their mean ({len(twice)}): {some_of(twice)}."] if twice else []
     return [group[0] for group in groups.values()], notes

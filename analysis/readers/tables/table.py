@@ -18,6 +18,7 @@ from analysis.readers.tables.sources import Source, file_chunks, sources_of
 from tracker.errors import FovealError
 from tracker.parallel import THREADS
 from tracker.progress import Progress, no_progress
+from tracker.wording import some_of
 
 SEPARATORS = "\t,;| "
 MAX_LINE_BYTES = 1 << 24
@@ -52,6 +53,13 @@ class Table:
             if found:
                 return found[0]
         return None
+
+    def require(self, name: str) -> int:
+        """The column that the user named."""
+        number = self.columns.index(name) if self.columns.count(name) == 1 else self.find(name)
+        if number is None:
+            raise FovealError(f"{self.path} has no column {name!r}. Its columns are {some_of(self.columns, 12)}.")
+        return number
 
     def head_cells(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self.head]
@@ -161,10 +169,12 @@ def _recognised_table(path: Path, source: Source, found: dict[str, list[Row]], r
         for at, (_, row) in enumerate(rows[:_HEADER_WITHIN_LINES]):
             if len(row) < 2 or not re.search(r"[^\W\d_]", "".join(row)):
                 continue
-            if recognises(row):
-                return _table(path, source, separator, rows, at, row)
-            if at and recognises(joined := _two_row_header(rows[at - 1][1], row)):
-                return _table(path, source, separator, rows, at, joined)
+            if separator == " " and any(other in cell for other in SEPARATORS[:-1] for cell in row):
+                continue  # The spaces are inside names such as `Look X [px]`.
+            above = [cells for _, cells in rows[max(0, at - 2) : at]]
+            for header in (row, _joined_header([*above, row]), _joined_header([*above[-1:], row])):
+                if recognises(header):
+                    return _table(path, source, separator, rows, at, header)
     return None
 
 
@@ -185,12 +195,16 @@ def _head_rows(source: Source) -> dict[str, list[Row]]:
     return {separator: split_rows(text, separator) for separator in SEPARATORS if separator in text + "\t"}
 
 
-def _two_row_header(groups: list[str], names: list[str]) -> list[str]:
+def _joined_header(rows: list[list[str]]) -> list[str]:
     """`Valence` spanning `Mean` and `SD` becomes `Valence Mean` and `Valence SD`."""
-    group, joined = "", []
-    for above, name in zip_longest(groups, names, fillvalue=""):
-        group = above.strip() or group
-        joined.append(f"{group} {name}")
+    path: list[str] = []
+    joined = []
+    for column in zip_longest(*rows, fillvalue=""):
+        names = [name.strip() for name in column]
+        # A heading spans the columns to its right, until another stands at its level or above.
+        level = next((level for level, name in enumerate(names) if name), 0)
+        path = path[:level] + names[len(path[:level]) :]
+        joined.append(" ".join(filter(None, path)))
     return joined
 
 
