@@ -44,8 +44,10 @@ class Staging:
 
 
 @contextmanager
-def staged(folder: Path, study: Path, last_step: Callable[[], object] | None = None) -> Iterator[Staging]:
-    """Files of the same names in `folder` are replaced, and others stay.
+def staged(
+    folder: Path, study: Path, last_step: Callable[[], object] | None = None, overwrite: bool = True
+) -> Iterator[Staging]:
+    """Files of the same names in `folder` are replaced, unless `overwrite` is off. Others stay.
 
     `study` is the folder of the study whose data these are. `last_step` runs under its lock just before the files
     appear, and can still call it all off by raising.
@@ -72,6 +74,9 @@ def staged(folder: Path, study: Path, last_step: Callable[[], object] | None = N
             with locked(study if os.access(study, os.W_OK) else hidden):
                 if last_step:
                     last_step()
+                for name in [] if overwrite else _files_in(staging.path):
+                    if os.path.lexists(target / name):
+                        raise FovealError(f"{folder / name} has appeared meanwhile, so nothing was written. Try again.")
                 with _signals_deferred():
                     _swap(hidden, target, [path.relative_to(folder) for path in staging.obsolete])
     except (OSError, FovealError) as error:

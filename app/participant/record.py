@@ -142,7 +142,6 @@ def _with_replay(
     changes = {
         "eyes": recording.eyes,
         "simulated": info.simulated or bool(recording.info.get("simulated")),
-        "details": info.details | {"replayed_file": request.replay.name},
     }
     tracker = replace(request.tracker, replay=recording.gaze)
     return replace(request, tracker=tracker, screen_fields=recording.geometry), info.model_copy(update=changes)

@@ -16,6 +16,8 @@ from pathlib import Path
 from pydantic import Field, field_serializer
 
 from tracker.errors import FovealError
+from tracker.files import write_text
+from tracker.locks import locked
 from tracker.models import Model, read_json, validated
 from tracker.progress import Progress, no_progress
 from tracker.session.info import Kind
@@ -58,10 +60,15 @@ class Person:
     @property
     def label(self) -> str:
         """What tables and windows call them: the ID, with a mark for as long as somebody else has it too."""
-        return f"{self.id}~{self.token[:_MARK]}" if self.shares_id else self.id
+        return self.marked_id if self.shares_id else self.id
+
+    @property
+    def marked_id(self) -> str:
+        """It names them and nobody else."""
+        return f"{self.id}~{self.token[:_MARK]}"
 
     def answers_to(self, name: str) -> bool:
-        return id_key(name) in (id_key(self.id), id_key(f"{self.id}~{self.token[:_MARK]}"))
+        return id_key(name) in (id_key(self.id), id_key(self.marked_id))
 
 
 @dataclass
@@ -140,6 +147,11 @@ def new_token() -> str:
     return uuid.uuid4().hex
 
 
+def token_from(key: str) -> str:
+    """For somebody whose first session, with this key, brings no token. Every station arrives at the same one."""
+    return code_of("person", key)
+
+
 def code_of(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
@@ -147,6 +159,20 @@ def code_of(*facts: object) -> str:
 def load_identities(study: Study) -> Identities:
     path = study.folder / IDENTITIES_NAME
     return validated(Identities, read_json(path), path) if path.exists() else Identities()
+
+
+def save_identities(study: Study, identities: Identities) -> None:
+    """Hold the study's lock from loading to saving."""
+    write_text(study.folder / IDENTITIES_NAME, identities.model_dump_json(indent=2) + "\n")
+
+
+def readmit(study: Study, keys: list[str]) -> None:
+    """Forget that these recordings were withdrawn."""
+    if keys:
+        with locked(study.folder):
+            identities = load_identities(study)
+            identities.withdrawn -= {code_of(secret) for key in keys for secret in (key, token_from(key))}
+            save_identities(study, identities)
 
 
 def read_register(
@@ -183,12 +209,19 @@ def read_register(
     return register
 
 
+def recording_key(fingerprint: str) -> str:
+    """The key that a session has if it was imported from a recording with this fingerprint."""
+    return code_of("recording", fingerprint)
+
+
 def session_key(session: Session) -> str:
     """The same for a session and its copies, whatever their files are called."""
     info = session.info
+    if "fingerprint" in info.details:
+        return recording_key(str(info.details["fingerprint"]))
     facts: list[object] = [id_key(info.participant), info.kind, *_place(session), info.started_utc]
-    if info.person or "fingerprint" in info.details:
-        return code_of(*facts, info.person, info.details.get("fingerprint"))
+    if info.person:
+        return code_of(*facts, info.person)
     # Two stations can start in the same second, so the data must tell their sessions apart.
     onsets_us = session.trials["onset_us"].tolist()
     gaze = session.gaze(onsets_us[0], onsets_us[0] + 500_000)["left_x_px"].tobytes() if onsets_us else b""
@@ -208,7 +241,7 @@ def _by_person(keys: dict[Session, str], identities: Identities) -> dict[tuple[K
         key = keys[session]
         namesakes = latest[info.kind, id_key(info.participant)]
         token = identities.assigned.get(key) or info.person or tokens.get(key) or _resumed(session, namesakes)
-        tokens[key] = token or key
+        tokens[key] = token or token_from(key)
         namesakes[tokens[key]] = session
         people[info.kind, tokens[key]].append(session)
     return people

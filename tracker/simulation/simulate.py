@@ -10,7 +10,7 @@ from tracker.devices.simulated.settings import EFFECTS, Effect
 from tracker.errors import FovealError
 from tracker.participants.booking import Booking, book
 from tracker.participants.history import add_to_history, read_history
-from tracker.participants.identity import id_key
+from tracker.participants.identity import id_key, load_identities
 from tracker.progress import Progress, no_progress
 from tracker.protocol.run import run_session
 from tracker.protocol.sitting import Sitting
@@ -39,7 +39,9 @@ def simulate_study(
     pictures = check_pictures(study, study.manifest.pictures, need_files=False, progress=progress)
     history, paths = read_history(study), []
     taken = {id_key(person.id) for person in history}
-    numbers = (number for number in count(1) if f"sim{number:03}" not in taken)
+    identities = load_identities(study)
+    free = (number for number in count(1) if f"sim{number:03}" not in taken)
+    numbers = (number for number in free if not identities.has_withdrawn(f"sim{number:03}"))
     for done, number in zip(range(observers), numbers, strict=False):
         progress("Simulating observers", done, observers)
         participant = f"sim{number:03}"

@@ -29,8 +29,15 @@ def folded(name: str) -> str:
 
 
 def unused_session_path(folder: Path, participant: str) -> Path:
+    return unused_session_paths(folder, [participant])[0]
+
+
+def unused_session_paths(folder: Path, participants: list[str]) -> list[Path]:
     """`ID.h5`, then `ID_2.h5` and so on. The names differ on any system that the folder is copied to."""
     taken = {folded(path.name) for path in session_paths(folder)}
-    stem = safe_stem(participant)
-    names = (f"{stem}.h5" if sitting == 1 else f"{stem}_{sitting}.h5" for sitting in count(1))
-    return folder / next(name for name in names if folded(name) not in taken)
+    paths = []
+    for stem in map(safe_stem, participants):
+        names = (f"{stem}.h5" if sitting == 1 else f"{stem}_{sitting}.h5" for sitting in count(1))
+        paths.append(folder / next(name for name in names if folded(name) not in taken))
+        taken.add(folded(paths[-1].name))
+    return paths

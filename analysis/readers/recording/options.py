@@ -52,6 +52,8 @@ class ReadOptions:
     placement: str | None = None
     """How pictures stood on the screen, where the file does not say."""
     picture_px: tuple[int, int] | None = None
+    again: bool = False
+    """Import recordings that were withdrawn from the study too."""
 
     def __post_init__(self) -> None:
         choices = {"time_unit": TimeUnit, "position_unit": PositionUnit, "origin": Origin, "placement": PlacementRule}

@@ -25,6 +25,7 @@ def command(
         str | None, typer.Option(metavar="own-size|fit|stretch", help="How pictures stood on the screen, likewise.")
     ] = None,
     picture_px: Annotated[str | None, typer.Option(metavar="WxH", help="The size of pictures with no file.")] = None,
+    again: Annotated[bool, typer.Option("--again", help="Also recordings that were withdrawn by mistake.")] = False,
 ) -> None:
     """Turn Tobii exports, plain sample or fixation tables, or a BIDS data set into sessions."""
     from analysis.readers.importing.importer import import_files
@@ -34,7 +35,7 @@ def command(
     study = open_study(folder)
     width, height = map(round, parse_size(picture_px, "--picture-px")) if picture_px else (0, 0)
     size = (width, height) if width and height else None
-    options = ReadOptions(parse_columns(columns), time_unit, position_unit, origin, participant, placement, size)
+    options = ReadOptions(parse_columns(columns), time_unit, position_unit, origin, participant, placement, size, again)
     with terminal_progress() as progress:
         result = import_files(study, files, screen_fields(screen_px, screen_mm, distance_mm), options, progress)
     for line in result.lines():

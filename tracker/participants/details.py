@@ -1,0 +1,48 @@
+"""What the lab knows of its participants, such as their group or a score from a clinic, brought in from a table."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import Field
+
+from tracker.files import list_folder, make_folder, write_text
+from tracker.locks import locked
+from tracker.models import Model, read_json, validated
+from tracker.participants.identity import Person, Register, id_key
+from tracker.study.folder import Study
+
+Rows = dict[str, dict[str, str]]
+
+
+class Details(Model):
+    participants: Rows = Field(default_factory=dict)
+    """By ID, then by column. Somebody may be listed before they are recorded."""
+
+
+def details_path(study: Study, private: bool) -> Path:
+    return (study.private_dir / "imported" if private else study.folder) / "participants.json"
+
+
+def load_details(study: Study, private: bool) -> Rows:
+    path = details_path(study, private)
+    there = path in list_folder(path.parent)  # `exists` would take a closed folder for an empty one.
+    return validated(Details, read_json(path), path).participants if there else {}
+
+
+def change_details(study: Study, private: bool, change: Callable[[Rows], Rows]) -> None:
+    with locked(study.folder):
+        before = load_details(study, private)
+        after = {name: row for name, row in change(load_details(study, private)).items() if row}
+        if after != before:
+            if private:
+                make_folder(study.private_dir, private=True)
+            write_text(details_path(study, private), Details(participants=after).model_dump_json(indent=2) + "\n")
+
+
+def details_of(register: Register, private: bool) -> dict[Person, dict[str, str]]:
+    """Each person's columns. A row under an ID that two people have is neither's until one is renamed."""
+    rows = {id_key(name): row for name, row in load_details(register.study, private).items()}
+    return {
+        person: rows.get(id_key(person.label), {}) | rows.get(id_key(person.marked_id), {})
+        for person in register.people
+    }
