@@ -7,6 +7,7 @@ from unicodedata import normalize
 from pydantic import Field, field_validator, model_validator
 
 from tracker.models import Model
+from tracker.study.design import Design
 from tracker.study.screen import Screen
 from tracker.study.settings import ProtocolSettings
 from tracker.study.texts import Texts
@@ -80,6 +81,12 @@ class Manifest(Model):
     pictures_shareable: bool = False
     """Whether the pictures' licence lets the report embed them."""
     protocol: ProtocolSettings = Field(default_factory=ProtocolSettings)
+    design: Design | None = None
+    """The study's own blocks. Empty means those of the preset that `protocol` names."""
+    language: str = "en"
+    """The language of the study's own texts, and the one that participants read unless another is chosen."""
+    translations: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """For each language, what each text becomes. These go before the translations that come with Foveal."""
     text: Texts = Field(default_factory=Texts)
     pictures: list[Picture] = Field(default_factory=list)
 

@@ -1,0 +1,46 @@
+"""A trial table's rows, with all that is known of their pictures."""
+
+from tracker.errors import FovealError
+from tracker.study.design import VALENCE_CLASS, Design, Row
+from tracker.study.manifest import Manifest, Picture
+from tracker.study.names import cell_text
+
+_NO = ("", "0", "no", "false")
+_UNRATED = 7  # A picture with no norm is used for practice only after the neutral ones.
+
+
+def table_rows(manifest: Manifest, design: Design, name: str) -> list[Row]:
+    rows = design.table(name).rows
+    if rows is None:
+        return [_picture_row(manifest, picture) for picture in manifest.pictures]
+    pictures = {picture.name: picture for picture in manifest.pictures}
+    blank = dict.fromkeys((column for row in rows for column in row), "")
+    named = [pictures.get(row.get("picture", "")) for row in rows]
+    return [blank | (_picture_row(manifest, each) if each else {}) | row for each, row in zip(named, rows, strict=True)]
+
+
+def _picture_row(manifest: Manifest, picture: Picture) -> Row:
+    tags = {name: str(cell_text(tag)) for name, tag in picture.tags.items()}
+    valence_class = manifest.valence_class(picture) or ""
+    return tags | {"picture": picture.name, VALENCE_CLASS: valence_class, "practice": "yes" if picture.practice else ""}
+
+
+def is_practice(row: Row) -> bool:
+    return row.get("practice", "").strip().lower() not in _NO
+
+
+def split_practice(manifest: Manifest, design: Design, name: str, rows: list[Row]) -> tuple[list[int], list[int]]:
+    """Practice rows and the rest. If none is marked, the most neutral are set aside, so no first look is spoilt."""
+    practice = [number for number, row in enumerate(rows) if is_practice(row)]
+    blocks = [block for visit in design.visits for block in visit.trial_blocks.values() if block.table == name]
+    wanted = max((block.practice_trials for block in blocks), default=0)
+    if wanted and not practice:
+        valence = {picture.name: manifest.norm(picture, "valence") for picture in manifest.pictures}
+        distances = [abs((valence.get(row.get("picture", "")) or _UNRATED) - 5) for row in rows]
+        practice = sorted(range(len(rows)), key=distances.__getitem__)[: max(0, min(wanted, len(rows) - 1))]
+    rest = sorted(set(range(len(rows))) - set(practice))
+    if not rest and design.table(name).rows is None:
+        raise FovealError("The study has no pictures to show, practice aside. Add a folder of pictures to it.")
+    if not rest:
+        raise FovealError(f"The trial table {name!r} has no rows, practice aside. Add some to it.")
+    return practice, rest
