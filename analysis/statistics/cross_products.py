@@ -35,7 +35,6 @@ class Solution(NamedTuple):
     variance: float  # Of the residuals.
     coefficients: np.ndarray
     covariance: np.ndarray  # Of the coefficients.
-    effects: np.ndarray  # Random and fixed, for the columns of `CrossProducts.matrix`.
 
 
 class Response(NamedTuple):
@@ -56,9 +55,9 @@ class CrossProducts:
         places, bins, width = _layout(random, fixed.shape[1])
         self._blocked = bins * width
         size = max([self._blocked, *(int(place.max()) + 1 for place in places)]) + fixed.shape[1]
-        self.matrix = _model_matrix(fixed, random, places, size)
-        self._weighted = sparse.csr_array(self.matrix.T.multiply(self.weights))
-        products = self._weighted @ self.matrix
+        matrix = _model_matrix(fixed, random, places, size)
+        self._weighted = sparse.csr_array(matrix.T.multiply(self.weights))
+        products = self._weighted @ matrix
         inner = products[: self._blocked, : self._blocked].tocoo()
         self._blocks = np.zeros((bins, width, width))
         self._blocks[inner.row // width, inner.row % width, inner.col % width] = inner.data
@@ -125,9 +124,8 @@ class CrossProducts:
             2 * np.r_[dense_slope, block_slope[self._block_entries]],
             len(theta),
         )
-        effects = np.r_[explained @ residual, -residual[:-1]]
         covariance = variance * inverse[-count:, -count:]
-        return Solution(float(deviance), gradient, float(variance), effects[-count:], covariance, effects)
+        return Solution(float(deviance), gradient, float(variance), spherical[-count:], covariance)
 
 
 def _invert(matrix: np.ndarray) -> tuple[np.ndarray, float]:

@@ -108,8 +108,8 @@ def read_design(
     _require_participants(units, rows)
     term = {name: variable.take(rows) for name, variable in term.items()}
     covariates = {name: variable.take(rows) for name, variable in covariates.items()}
-    units = {unit: _cells(codes[rows]) for unit, codes in units.items()}
-    if "theme" in units and "picture" in units and _same_groups(units["theme"], units["picture"]):
+    units = {unit: cells(codes[rows]) for unit, codes in units.items()}
+    if "theme" in units and "picture" in units and same_groups(units["theme"], units["picture"]):
         del units["theme"]
     covariates = {name: variable for name, variable in covariates.items() if np.ptp(variable.values) > 0}
     fixed = _fixed_columns(term, covariates, len(rows))
@@ -132,14 +132,14 @@ def _one_row_a_picture(variables: dict[str, Variable], units: dict[str, np.ndarr
     pictures = units["picture"][rows]
     for name, variable in variables.items():
         values = variable.values[rows]
-        if _cells(pictures, values).max() > _cells(pictures).max():
+        if cells(pictures, values).max() > cells(pictures).max():
             raise Untestable(f"it is a measure of a whole picture, and {name} is not a property of pictures")
-        if "participant" in units and _share_between(variable.take(rows), _cells(units["participant"][rows])) > 0.25:
+        if "participant" in units and share_between(variable.take(rows), cells(units["participant"][rows])) > 0.25:
             raise Untestable(f"it pools a picture's observers, and who they were depends on {name}")
     return rows[np.sort(np.unique(pictures, return_index=True)[1])]
 
 
-def _share_between(variable: Variable, groups: np.ndarray) -> float:
+def share_between(variable: Variable, groups: np.ndarray) -> float:
     """The share of a variable's variance that lies between groups, beyond what chance puts there."""
     if np.ptp(variable.values) == 0 or groups.max() + 1 == len(groups):
         return 0.0
@@ -160,7 +160,7 @@ def _without_small_classes(
             continue
         for unit, codes in units.items():
             classes = variable.values[rows]
-            firsts = np.unique(_cells(classes, codes[rows]), return_index=True)[1]
+            firsts = np.unique(cells(classes, codes[rows]), return_index=True)[1]
             counts = np.bincount(classes[firsts])
             if len(np.unique(codes[rows])) == 1 and unit != "participant":
                 continue  # The whole study is about this one picture or theme.
@@ -218,7 +218,7 @@ def _random_terms(
             # With no more rows than this in a group, the residual is the same thing.
             repeats = np.bincount(effect.groups).max() > 1 + continuous
             repeated = any(
-                _same_groups(effect.groups, other.groups) and np.array_equal(effect.columns, other.columns)
+                same_groups(effect.groups, other.groups) and np.array_equal(effect.columns, other.columns)
                 for other in chosen.values()
             )
             if repeats and not repeated:
@@ -232,12 +232,12 @@ def _effect(random: RandomTerm, units: dict[str, np.ndarray], term: dict[str, Va
     if random.correlated:
         count = len(variables[0].levels)
         return RandomEffect(codes, np.vstack([np.eye(count - 1), -np.ones(count - 1)])[variables[0].values])
-    groups = _cells(codes, *(variable.values for variable in variables if variable.levels))
+    groups = cells(codes, *(variable.values for variable in variables if variable.levels))
     column = prod((variable.standardised for variable in variables if not variable.levels), start=np.ones(len(codes)))
     return RandomEffect(groups, column[:, None])
 
 
-def _cells(*columns: np.ndarray) -> np.ndarray:
+def cells(*columns: np.ndarray) -> np.ndarray:
     """A number from 0 for each combination of values that occurs."""
     cells = np.zeros(len(columns[0]), int)
     for column in columns:
@@ -253,8 +253,8 @@ def _varies_within(values: np.ndarray, groups: np.ndarray) -> bool:
     return len(np.unique(groups[values != any_value[groups]])) > 1
 
 
-def _same_groups(first: np.ndarray, second: np.ndarray) -> bool:
-    return bool(first.max() == second.max() == _cells(first, second).max())
+def same_groups(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(first.max() == second.max() == cells(first, second).max())
 
 
 def _rank(matrix: np.ndarray) -> int:

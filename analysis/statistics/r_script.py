@@ -31,7 +31,7 @@ fit <- function(formula, d, w = NULL) {
   environment(formula) <- environment()
   if (is.null(findbars(formula))) lm(formula, d, weights = w) else lmer(formula, d, weights = w, control = exact)
 }
-# Logistic regression by restricted pseudo-likelihood: a weighted linear model of working logits, repeated.
+# Logistic regression by marginal quasi-likelihood: a weighted linear model of working logits, repeated.
 fit_logistic <- function(formula, d, rounds) {
   outcome <- all.vars(formula)[1]
   y <- d[[outcome]]
@@ -40,7 +40,7 @@ fit_logistic <- function(formula, d, rounds) {
     chance <- plogis(logits)
     d[[outcome]] <- logits + (y - chance) / (chance * (1 - chance))
     model <- fit(formula, d, chance * (1 - chance))
-    logits <- fitted(model)
+    logits <- predict(model, re.form = NA)
   }
   model
 }

@@ -101,9 +101,10 @@ def fit_linear(products: CrossProducts, y: np.ndarray, start: np.ndarray | None 
 
 
 def fit_logistic(fixed: np.ndarray, random: Sequence[RandomEffect], y: np.ndarray) -> tuple[Fit, int]:
-    """Logistic regression by restricted pseudo-likelihood (Wolfinger and O'Connell 1993), and the rounds it took.
+    """Logistic regression by marginal quasi-likelihood (Breslow and Clayton 1993), and the rounds it took.
 
-    Each round is a weighted linear mixed model, so the test is the same as for any other outcome.
+    Each round is a weighted linear mixed model, so the test is the same as for any other outcome, and the means are
+    proportions over all units. Weights that followed the random effects too would overfit units with few trials.
     Raises LinAlgError if it does not settle, as when some class has only one answer.
     """
     logits = np.full(len(y), special.logit(y.mean()))
@@ -116,7 +117,7 @@ def fit_logistic(fixed: np.ndarray, random: Sequence[RandomEffect], y: np.ndarra
         products = CrossProducts(fixed, random, weights)
         fit = fit_linear(products, logits + (y - chance) / weights, theta)
         theta = fit.theta
-        change = products.matrix @ fit.solution.effects - logits
+        change = fixed @ fit.solution.coefficients - logits
         logits += change
         if np.abs(change).max() < _LOGIT_TOLERANCE:
             return fit, rounds
