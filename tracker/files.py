@@ -73,6 +73,8 @@ def list_folder(folder: Path, pattern: str = "*") -> list[Path]:
 
 def cause_of(error: OSError) -> str:
     """Why a file could not be changed, and the way out."""
+    if isinstance(error, WriteError) and isinstance(error.__cause__, OSError):
+        error = error.__cause__
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full. Free some space"
     if isinstance(error, PermissionError):
@@ -119,6 +121,18 @@ def make_folder(folder: Path, private: bool = False) -> None:
     share_like(folder, folder.absolute().parent)
 
 
+def require_usable(folder: Path) -> None:
+    """For finding out before a participant sits down that this login could not store their data."""
+    list_folder(folder)
+    place = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    probe = _scratch_in(place)
+    try:
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise cannot_write(place, error) from error
+
+
 def sync_descriptor(descriptor: int) -> None:
     if sys.platform == "darwin":  # There `fsync` stops at the drive's own cache, which a power cut empties.
         import fcntl
@@ -149,6 +163,10 @@ def _computer() -> str:
     return hashlib.sha256(platform.node().encode()).hexdigest()[:8]
 
 
+def _scratch_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}-{_computer()}-{os.getpid()}.tmp"
+
+
 def is_scratch(path: Path) -> bool:
     return path.match(".*.tmp")
 
@@ -177,7 +195,7 @@ _clear_once = cache(clear_scratch_files)  # Listing a folder for each of its fil
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole and on the disk."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}-{_computer()}-{os.getpid()}.tmp")
+    scratch = _scratch_in(path.parent)
     try:
         make_folder(path.parent)
     except OSError as error:

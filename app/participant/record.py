@@ -18,6 +18,7 @@ from tracker.errors import FovealError
 from tracker.models import validated
 from tracker.participants.booking import Booking, book
 from tracker.participants.history import read_history
+from tracker.participants.ids import checked_id
 from tracker.participants.summary import quality_summary
 from tracker.protocol.preflight import design_warnings, needs_exact_screen, pictures_to_check
 from tracker.protocol.run import Outcome, debrief, run_session
@@ -73,6 +74,8 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         request, info = _with_replay(study, request, info, warn)
     booking = book(study, info, {} if request.preview else read_history(study), request.trials, request.resume)
     manifest = booking.study.manifest
+    if not request.preview:
+        study.require_recordable()
     with terminal_progress() as progress:  # Its thread must be gone before anything is timed.
         pictures = check_pictures(study, pictures_to_check(manifest, booking.plan[booking.first :]), progress=progress)
     monitor = _monitor(study, request)
@@ -103,7 +106,7 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         try:
             outcome = run_session(sitting, pictures)
             if outcome.path is not None:
-                sitting.standing.summary = quality_summary(Session(outcome.path))
+                sitting.standing.summary = quality_summary(Session(outcome.path), booking.earlier)
         finally:
             debrief(sitting, outcome)
     return outcome, sitting.standing.summary
@@ -111,12 +114,10 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
 
 def _session_info(study: Study, request: Request) -> SessionInfo:
     source = request.tracker.source
-    if not request.participant.strip() or not request.participant.isprintable():
-        raise FovealError("The participant's ID is empty or has control characters. Give one such as P01.")
     # A replay's gaze is the file's own, so there an autopilot makes something up only if it gives ratings.
     made_up = request.autopilot and (source != "replay" or "sam" in study.manifest.protocol.tasks)
     fields = {
-        "participant": request.participant.strip(),
+        "participant": checked_id(request.participant),
         "source": source,
         "simulated": source == "simulated" or made_up,
         "pilot": request.pilot or request.preview,

@@ -26,8 +26,9 @@ class ErrorBanner(QFrame):
         self.hide()
 
     def say(self, message: str) -> None:
+        """An empty message takes the last one away."""
         self.message.setText(message)
-        self.show()
+        self.setVisible(bool(message))
 
     def dismiss(self) -> None:
         self.message.clear()

@@ -19,6 +19,7 @@ class Booking:
     plan: list[Planned]  # Up to where this sitting ends.
     first: int = 0  # Where in the plan this sitting starts.
     skipped: frozenset[str] = frozenset()  # In earlier sittings.
+    earlier: tuple[Session, ...] = ()  # The sittings that this one goes on from.
 
 
 def consent_problem(study: Study) -> str:
@@ -81,6 +82,7 @@ def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | 
         plan[: earlier.to_go[trials - 1] + 1] if trials and trials < earlier.trials_left else plan,
         earlier.next_index,
         frozenset(earlier.skipped),
+        tuple(earlier.person.sessions),
     )
 
 

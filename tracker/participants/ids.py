@@ -19,9 +19,7 @@ _LETTERS = "bcdfghjkmnpqrstvwxz"  # They spell no word, and none looks like a di
 def checked_id(participant: str) -> str:
     name = participant.strip()
     if not name or not name.isprintable() or len(name) > MAX_ID_LENGTH:
-        raise FovealError(
-            f"An ID needs 1 to {MAX_ID_LENGTH} characters, and no control characters. Give one such as P01."
-        )
+        raise FovealError("The participant's ID is empty, very long or has control characters. Give one such as P01.")
     return name
 
 

@@ -1,5 +1,7 @@
 """How a session went, in a few lines for the experimenter."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tracker.calibration.judging import describe, eyes_in_use
@@ -28,22 +30,33 @@ def trial_loss(session: Session) -> np.ndarray:
     return 1 - (end - first) / np.maximum(1, expected_rows(fill_time(time_ms, period_ms)[0], period_ms, *spans_ms))
 
 
-def quality_summary(session: Session) -> str:
-    info, real = session.info, ~session.trials["practice"]
-    trials = session.trials[real]
-    whole, skipped = trials["completed"], trials["skipped"]
+def whole_trial_loss(session: Session) -> np.ndarray:
+    """That of the trials that count. Empty where no gaze was to be recorded."""
+    counting = session.trials["completed"] & ~session.trials["practice"]
+    tracked = session.sample_count or session.info.source not in ("none", "imported")
+    return trial_loss(session)[counting] if tracked and counting.any() else np.empty(0)
+
+
+def quality_summary(session: Session, earlier: Sequence[Session] = ()) -> str:
+    """Counts cover the earlier sittings of the visit too. The checks of the calibration are this sitting's."""
+    info = session.info
+    sittings = [*earlier, session]
+    trials = np.concatenate([each.trials[~each.trials["practice"]] for each in sittings])
+    whole = trials["completed"]
+    skipped = trials["skipped"]
     kind = "" if info.kind == "real" else f" ({info.kind})"
+    over = f", over {len(sittings)} sittings" if earlier else ""
     lines = [
-        f"{info.participant}{kind}: {_ENDINGS.get(info.end_reason, 'interrupted')}.",
+        f"{info.participant}{kind}: {_ENDINGS.get(info.end_reason, 'interrupted')}{over}.",
         f"Trials: {whole.sum()} whole, {skipped.sum()} skipped, {(~whole & ~skipped).sum()} cut short, "
-        f"of {info.planned_trials} planned{' in all sittings' if info.sitting > 1 else ''}.",
+        f"of {info.planned_trials} planned.",
     ]
-    if len(ratings := session.table("ratings")):
+    if len(ratings := np.concatenate([each.table("ratings") for each in sittings])):
         lines.append(f"Ratings: {np.isfinite(ratings['valence']).sum()} of {len(ratings)} pages have a valence.")
-    if whole.any() and info.source != "none":
-        loss = trial_loss(session)[real][whole]
+    loss = np.concatenate([whole_trial_loss(each) for each in sittings])
+    if len(loss):
         lines.append(
-            f"Gaze: {session.sample_count:,} samples. {loss.mean():.1%} lost during pictures; "
+            f"Gaze: {sum(each.sample_count for each in sittings):,} samples. {loss.mean():.1%} lost during pictures; "
             f"{counted((loss > HIGH_LOSS).sum(), 'trial')} lost over {HIGH_LOSS:.0%}."
         )
     validations = session.table("validations")
@@ -60,4 +73,7 @@ def quality_summary(session: Session) -> str:
     for flag, what in ("lost_focus", "lost the keyboard"), ("hidden", "was hidden"):
         if trials[flag].any():
             lines.append(f"The window {what} in {counted(trials[flag].sum(), 'trial')}.")
+    notices = session.table("notices")
+    for cause in notices["detail"][notices["kind"] == b"private_not_saved"][-1:]:
+        lines.append(f"Private answers could not all be saved: {cause.decode(errors='replace')}.")
     return "\n".join(lines)

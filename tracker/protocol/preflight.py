@@ -60,6 +60,7 @@ def preflight(
         return "Not set, which will do for this tracker." if assumed else f"{size}, at {found.distance_mm:g} mm."
 
     def disk() -> str:
+        study.require_recordable()
         duration_s = expected_seconds(manifest.protocol, make_plan(manifest, 0)) if manifest.pictures else 0
         gaze_hz = (rate_hz or _FASTEST_HZ) if DRIVERS[source].streams_gaze else 0
         if problem := space_problem(study.sessions_dir, duration_s, gaze_hz):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from tracker.files import cause_of
 from tracker.participants.booking import Booking
 from tracker.participants.private import PrivateAnswers, write_private
 from tracker.protocol.scenes import scene_of
@@ -113,7 +114,7 @@ class Sitting:
             try:
                 write_private(self.booking.study, self.path, self.private)
             except OSError as error:  # The recording itself may still be fine, and the next save holds all answers.
-                self.notice("private_not_saved", str(error.strerror))
+                self.notice("private_not_saved", cause_of(error))
 
     def next_attempt(self, table: str) -> int:
         self.attempts[table] += 1

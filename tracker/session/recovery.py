@@ -8,10 +8,11 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 
 from tracker.errors import FovealError
 from tracker.files import replacing
+from tracker.locks import take_lock
 from tracker.session.disk import free_bytes
 from tracker.session.journal import read_journal
 from tracker.session.store import DOCUMENTS, Store
@@ -24,12 +25,7 @@ _BATCH_BYTES = 1 << 22
 
 def try_lock(session: Path) -> BaseFileLock | None:
     """The session's lock, unless somebody holds it. The system frees it when its holder dies, however it dies."""
-    lock = FileLock(lock_path(session), thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    return lock
+    return take_lock(lock_path(session))
 
 
 def release(session: Path, lock: BaseFileLock, delete_journal: bool) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import FovealError
-from tracker.files import replacing, sync_to_disk
+from tracker.files import make_folder, replacing, share_like, sync_to_disk
 from tracker.session.disk import NoRoom
 from tracker.session.info import SessionInfo
 from tracker.session.journal import JournalWriter
@@ -53,7 +53,7 @@ class SessionWriter:
     """A live session. Each record is in the journal when its call returns, and in the HDF5 file after `flush`."""
 
     def __init__(self, path: Path, info: SessionInfo, manifest: Manifest) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         _refuse_to_overwrite(path)
         lock = try_lock(path)
         if lock is None:
@@ -65,6 +65,8 @@ class SessionWriter:
         self.set_info(info)
         self._record("manifest", manifest.model_dump_json().encode())
         self._store: Store | None = Store(path)
+        for made in (journal_path(path), path):
+            share_like(made, path.parent)
         self.flush()
 
     def append(self, table: str, rows: np.ndarray) -> None:

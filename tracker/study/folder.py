@@ -7,7 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from tracker.errors import FovealError
-from tracker.files import decode_text, write_text
+from tracker.files import decode_text, require_usable, write_text
 from tracker.locks import locked
 from tracker.models import read_json, validated
 from tracker.saving import save_changes
@@ -42,6 +42,10 @@ class Study:
 
     def session_paths(self) -> list[Path]:
         return session_paths(self.sessions_dir)
+
+    def require_recordable(self) -> None:
+        for folder in (self.sessions_dir, self.private_dir):
+            require_usable(folder)
 
     def save(self) -> None:
         """Save what was changed since the study was opened. Edits made elsewhere meanwhile are kept, and taken on."""

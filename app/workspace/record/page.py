@@ -113,6 +113,7 @@ class RecordPage(Page):
 
     def _launch(self, *arguments: str) -> None:
         self.output.hide()
+        self.context.show_error("")  # What went wrong last time is being mended.
         self.child.start(list(arguments))
         self._show_readiness()
 

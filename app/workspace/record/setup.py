@@ -10,7 +10,7 @@ from app.participant.monitors import describe_monitors
 from app.workspace.preferences import Preferences
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, button, framed, row
-from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option
+from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option, is_hardware
 from tracker.errors import FovealError
 
 TRACKERS = {driver.name: driver.label for driver in DRIVERS.values()}
@@ -49,7 +49,9 @@ class Setup(QWidget):
         self._remembered = {"record/device": self.device, "record/licence": self.licence}
         for key, line in self._remembered.items():
             line.setText(preferences.text(key))
-        self.tracker.set_value(preferences.text("record/tracker", DEFAULT_DRIVER.name))
+        last_used = preferences.text("record/tracker")
+        # A stand-in that was tried in one study must not record the next one's participants.
+        self.tracker.set_value(last_used if is_hardware(last_used) else DEFAULT_DRIVER.name)
         licence, replay = self._with_browse(self.licence), self._with_browse(self.replay)
         self._options: dict[Option, QWidget] = {
             "rate": self.rate,
