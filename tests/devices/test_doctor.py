@@ -1,14 +1,16 @@
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from app.cli.commands.doctor import _check_display
 from tests.devices.driving import simulator
+from tests.devices.stand_in.device import SPARK
 from tests.devices.stand_in.hook import stand_in_environment
 from tracker.devices import doctor
 from tracker.devices.base import TrackerSpec
-from tracker.devices.checkup import listen
+from tracker.devices.checkup import listen, rehearse_calibration
 from tracker.devices.simulated.settings import Faults
 from tracker.devices.tobii import sdks
 from tracker.devices.tobii.tracker import TobiiTracker
@@ -62,16 +64,37 @@ def test_a_tobii_is_checked_without_its_serial_being_told(run_doctor, sdk):
     assert "TPSP1" not in json.dumps(findings)
 
 
+def test_a_rehearsal_shows_a_rate_that_calibrating_changes(run_doctor):
+    findings = run_doctor("--tracker", "tobii", "--calibration", device=SPARK | {"quick": True})
+    assert "changed the rate to 33 Hz. It was put back" in findings["calibration"]["detail"]
+
+
+def test_a_rate_that_stays_changed_does_not_pass(plug_in, screen):
+    plug_in(**SPARK, keeps_rate="fallen")
+    with closing(TobiiTracker(TrackerSpec("tobii"), screen)) as tracker:
+        device = tracker.connect()
+        rehearse_calibration(tracker, screen)
+        assert {finding.name: finding.level for finding in listen(tracker, device, screen, 0.5)}["rate"] != "ok"
+
+
+@pytest.mark.parametrize(
+    ("faults", "level"), [({}, "ok"), ({"missed_collects": (0,)}, "warning"), ({"failed_calibrations": 1}, "problem")]
+)
+def test_a_rehearsal_is_judged(screen, faults, level):
+    tracker, clock = simulator(screen, faults=Faults(**faults))
+    assert rehearse_calibration(tracker, screen, clock.sleep).level == level
+
+
 def test_a_check_up_leaves_the_calibration_alone(sdk, plug_in, screen):
     device = plug_in(calibration=b"someone's")
-    tracker = TobiiTracker(TrackerSpec("tobii", sdk=sdk), screen, new_participant=False)
+    tracker = TobiiTracker(TrackerSpec("tobii", sdk=sdk, keeps_calibration=True), screen)
     tracker.connect()
     tracker.close()
     assert device.calibration == b"someone's"
 
 
 def test_failures_are_findings_with_no_personal_details(run_doctor, tmp_path):
-    found = run_doctor("--tracker", "tobii", "--device", "TP-9", device={})["device"]
+    found = run_doctor("--tracker", "tobii", "--sdk", "titta-v2", "--device", "TP-9", device={})["device"]
     assert found["level"] == "problem" and "No Tobii has the serial" in found["detail"] and "TP" not in found["detail"]
     found = run_doctor("--tracker", "tobii", "--licence", tmp_path / "Ann Lee" / "key")["device"]
     assert found["detail"].startswith("The licence file [hidden] cannot be read")

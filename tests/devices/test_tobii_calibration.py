@@ -48,7 +48,7 @@ def test_a_target_that_takes_too_long_fails_while_samples_keep_coming(connected,
     tracker, device = connected()
     assert step(tracker, "enter").ok
     device.holds["collect"] = threading.Event()
-    monkeypatch.setattr(calibration, "STEP_LIMIT_S", 0.2)
+    monkeypatch.setitem(calibration.LIMITS_S, "collect", 0.2)
     tracker.start_step(Step("collect", NINE[0]))
     tracker.drain()
     assert len(gather_gaze(tracker, 3)) >= 3
@@ -108,9 +108,10 @@ def test_escape_during_any_step_leaves_calibration_mode(connected, during, way_o
     assert hold.is_set() and not device.calibrating
 
 
-def test_an_earlier_participants_calibration_is_cleared(connected):
+def test_an_earlier_participants_calibration_is_cleared(connected, sdk):
     tracker, device = connected(calibration=b"yesterday's")
     assert device.calibration == b""
+    assert sdk == "tobii-research" or calibrate(tracker).ok  # TittaPy cannot confirm it, so gaze waits for a new one.
     assert gather(tracker, lambda tables: "gaze" in tables and tables["gaze"]["left_gaze_valid"].any())
 
 
@@ -131,7 +132,9 @@ def test_a_calibration_that_cannot_be_cleared_never_gives_gaze(connected):
 
 
 @pytest.mark.parametrize("fault", ["failed", "abandoned"])
-def test_a_recalibration_that_comes_to_nothing_puts_the_good_one_back(connected, fault):
+def test_a_recalibration_that_comes_to_nothing_puts_the_good_one_back(connected, fault, sdk):
+    if sdk != "tobii-research":
+        pytest.skip("TittaPy keeps no copy")
     tracker, device = connected()
     assert calibrate(tracker).ok
     own = device.calibration
@@ -165,7 +168,7 @@ def test_a_success_that_comes_after_the_time_limit_does_not_count(connected, mon
     assert step(tracker, "enter").ok and step(tracker, "collect", NINE[0]).ok
     device.holds["compute"] = hold = threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr(calibration, "STEP_LIMIT_S", 0.1)
+        patch.setitem(calibration.LIMITS_S, "compute", 0.1)
         assert step(tracker, "compute").status == "failed"
     hold.set()
     assert step(tracker, "leave").ok

@@ -31,7 +31,7 @@ def test_the_device_is_described(tobii, plug_in, sdk):
     assert (info.model, info.serial_number, info.firmware) == ("Stand-in Spectrum", "TPSP1-0101", "1.2.3")
     assert (info.rate_hz, info.display_mm) == (120, (528, 297))
     assert info.sdk.startswith(sdk)
-    assert notices_at_begin(tracker) == {}
+    assert list(notices_at_begin(tracker)) == ([] if sdk == "tobii-research" else ["gaze_withheld"])
 
 
 def test_no_tobii_is_an_error_and_never_the_simulator(tobii):
@@ -172,11 +172,13 @@ def test_a_session_goes_on_without_the_extra_streams(tobii, plug_in, monkeypatch
     gaze = gather_gaze(tracker, 20)
     assert gaze["time_us"].tolist() == [item["system_time_stamp"] for item in device.sent[: len(gaze)]]
     until(lambda: tracker.drain() is not None and tracker.head().left is not None)  # From the eyes' positions.
-    assert "claims to measure eye openness" in notices_at_begin(tracker)["stream_missing"]
+    tracker.begin()
+    details = b" ".join(tracker.drain()["notices"]["detail"])
+    assert b"claims to measure eye openness" in details and b"position: " in details
 
 
 @pytest.mark.parametrize("address", ["tobii-prp://TPSP1-0101", "tobii-prp://moved"])
-def test_after_an_unplugging_the_streams_rate_and_calibration_come_back(tobii, plug_in, address):
+def test_after_an_unplugging_the_streams_rate_and_calibration_come_back(tobii, plug_in, address, sdk):
     device = plug_in()
     tracker = tobii(rate_hz=120)
     tracker.connect()
@@ -188,7 +190,7 @@ def test_after_an_unplugging_the_streams_rate_and_calibration_come_back(tobii, p
         tracker.connect()
     device.plugged, device.address, back_us = True, address, tracker.now_us()
     tracker.connect()
-    assert (device.calibration, device.rate_hz) == (own, 120)
+    assert (device.calibration, device.rate_hz) == (own if sdk == "tobii-research" else b"", 120)
     assert gather_gaze(tracker)["time_us"][-1] > back_us
 
 

@@ -14,7 +14,7 @@ NAN = float("nan")
 
 def altered(tobii, plug_in, **values):
     plug_in().alter_sample = lambda sample: sample | values
-    tracker = tobii()
+    tracker = tobii(keeps_calibration=True)
     tracker.connect()
     return gather_gaze(tracker, 2)[0]
 

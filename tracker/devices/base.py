@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 
 from tracker.devices.simulated.settings import EFFECTS, Effect, Faults
+from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
 from tracker.study.screen import Placement, Point
 
@@ -70,7 +71,13 @@ class Scene:
     gated: bool = False  # It ends by gaze, so samples must be handed on as they come.
 
 
+class TrackerNotFound(FovealError):
+    """Another SDK may yet find it."""
+
+
 class Tracker(Protocol):
+    """One that may not keep to its set rate also has `delivered_hz()`, and the mouse has `point()`."""
+
     source: Source
     calibrates: bool  # False skips positioning, calibration and validation.
     streams_gaze: bool  # False only for the tracker that is no tracker.
@@ -112,6 +119,8 @@ class TrackerSpec:
     device: str | None = None  # A Tobii's serial number or address.
     licence: Path | None = None
     sdk: str | None = None  # One of `tobii.sdks.SDKS`. By default, the first that is installed.
+    mode: str | None = None  # A Tobii's tracking mode. By default, the one for adult people.
+    keeps_calibration: bool = False  # For a check-up. A session clears the one that it finds.
     profile: str | None = None  # Of the simulator, as are the next three.
     seed: int = 0
     effects: tuple[Effect, ...] = EFFECTS

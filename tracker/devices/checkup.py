@@ -1,4 +1,4 @@
-"""A short listen to a tracker, judged. No gaze is stored, and the device keeps its calibration."""
+"""A short listen to a tracker, judged. No gaze is stored."""
 
 import time
 from collections import defaultdict
@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tracker.devices.base import Tracker
+from tracker.devices.base import Scene, Step, Tracker
+from tracker.devices.calibrated import NO_EYES
 from tracker.devices.display_area import display_area_problem
 from tracker.session.info import DeviceInfo
 from tracker.session.recent import join_gaze
@@ -18,7 +19,16 @@ Level = Literal["ok", "warning", "problem", "skipped"]
 _POLL_S = 0.005
 _LONGEST_BURST_US = 300_000
 _EXTRA_STREAMS = ("time_sync", "eye_openness", "external_signal")
-_BAD_NOTICES = ("stream_error", "connection_lost", "device_faults", "device_warnings", "stream_buffer_overflow")
+_SETTLE_S = 0.5
+_SLOW_STEP_S = 3.0
+_BAD_NOTICES = (
+    "stream_error",
+    "stream_unreadable",
+    "connection_lost",
+    "device_faults",
+    "device_warnings",
+    "stream_buffer_overflow",
+)
 
 
 class Finding(NamedTuple):
@@ -52,25 +62,60 @@ def listen(
             if name == "gaze" and len(rows):
                 delays_us.append(tracker.now_us() - rows["time_us"][-1])
     gaze = join_gaze(tables["gaze"])
-    firmware, sdk = device.firmware and f"firmware {device.firmware}", device.sdk
-    findings = [Finding("device", "ok", ", ".join(filter(None, (device.model, firmware, sdk))))]
+    firmware = device.firmware and f"firmware {device.firmware}"
+    mode = device.tracking_mode and f"tracking mode {device.tracking_mode}"
+    findings = [Finding("device", "ok", ", ".join(filter(None, (device.model, firmware, mode, device.sdk))))]
     if len(gaze) < 3:
         findings.append(Finding("rate", "problem", f"{len(gaze)} samples came in {seconds:g} s. Check the cable."))
     else:
         silent_us = max(0.0, tracker.now_us() - gaze["time_us"][-1] - max(delays_us) - _LONGEST_BURST_US)
-        findings += [_rate(gaze, device.rate_hz, silent_us), _clock(gaze, np.array(delays_us)), _eyes(gaze)]
+        delivered_hz = getattr(tracker, "delivered_hz", lambda: device.rate_hz)()
+        findings += [
+            _rate(gaze, device.rate_hz, delivered_hz, silent_us),
+            _clock(gaze, np.array(delays_us)),
+            _eyes(gaze),
+        ]
     return [*findings, _streams(tables), _display_area(device, screen)]
 
 
-def _rate(gaze: np.ndarray, set_hz: float | None, silent_us: float) -> Finding:
+def rehearse_calibration(tracker: Tracker, screen: Screen, sleep: Callable[[float], None] = time.sleep) -> Finding:
+    """Every step of a calibration, on one target in the middle of the screen. It replaces the device's own."""
+    middle = screen.width_px / 2, screen.height_px / 2
+    tracker.show(Scene("target", tracker.now_us(), middle))
+    sleep(_SETTLE_S)
+    failures: dict[str, str] = {}
+    slowest_s = 0.0
+    for step in (Step("enter"), Step("collect", middle), Step("compute"), Step("leave")):
+        if failures and step.action != "leave":
+            continue
+        start_us = tracker.now_us()
+        tracker.start_step(step)
+        while (result := tracker.step_result()) is None:
+            sleep(_POLL_S)
+        slowest_s = max(slowest_s, (tracker.now_us() - start_us) / 1e6)
+        if not result.ok:
+            failures[step.action] = result.detail
+    if list(failures.values()) == [NO_EYES.detail]:
+        return Finding("calibration", "warning", "No eyes were seen. Look at the middle of the screen, and try again.")
+    if failures:
+        return Finding("calibration", "problem", " ".join(failures.values()))
+    notices = tracker.drain().get("notices", ())
+    restored = dict.fromkeys(row["detail"].decode() for row in notices if row["kind"] == b"rate_restored")
+    detail = " ".join([f"Every step worked; the slowest took {slowest_s:.1f} s.", *restored])
+    return Finding("calibration", "warning" if slowest_s > _SLOW_STEP_S else "ok", detail)
+
+
+def _rate(gaze: np.ndarray, set_hz: float | None, delivered_hz: float | None, silent_us: float) -> Finding:
     steps_us = np.diff(gaze["time_us"])
     rate_hz = len(steps_us) * 1e6 / max(1, steps_us.sum() + silent_us)
-    error = abs(rate_hz / (set_hz or rate_hz) - 1)
+    error = abs(rate_hz / (delivered_hz or rate_hz) - 1)
     detail = (
         f"{rate_hz:.1f} Hz measured, {set_hz or rate_hz:g} Hz set; longest gap "
         f"{max(steps_us.max(), silent_us) / 1000:.1f} ms."
     )
     level = _graded(error, 0.02, 0.1)
+    if level == "ok" and delivered_hz != set_hz:
+        return Finding("rate", "warning", f"{detail} Sessions will store {delivered_hz:g} Hz, and judge loss by it.")
     advice = "" if level == "ok" else " Try another port or cable, with no hub, and close other programs."
     return Finding("rate", level, detail + advice)
 

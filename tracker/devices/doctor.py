@@ -6,22 +6,24 @@ import re
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from tracker import VERSION
 from tracker.channel import Channel, start_process, stop_process
-from tracker.devices.base import TrackerSpec
-from tracker.devices.checkup import Finding, listen
+from tracker.devices.base import TrackerNotFound, TrackerSpec
+from tracker.devices.checkup import Finding, listen, rehearse_calibration
 from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS
-from tracker.devices.registry import make_tracker
-from tracker.devices.tobii.tracker import TobiiTracker
+from tracker.devices.registry import make_tracker, with_any_sdk
 from tracker.errors import FovealError
+from tracker.files import sync_descriptor
 from tracker.session.disk import free_bytes, space_problem
 from tracker.study.geometry import TYPICAL_SCREEN
 from tracker.study.screen import Screen
 
 CONNECT_LIMIT_S = 45.0
+REHEARSAL_LIMIT_S = 90.0
 _EXIT_LIMIT_S = 2.0
 _HOUR_S, _FASTEST_HZ = 3600, 1200
 _TEST_WRITES, _TEST_WRITE_BYTES = 10, 200_000
@@ -43,13 +45,24 @@ def check_sdk(spec: TrackerSpec | None) -> Finding:
         return Finding("sdk", "problem" if spec else "warning", str(error))
 
 
-def check_tracker(spec: TrackerSpec, screen: Screen | None, seconds: float) -> list[Finding]:
-    """In a process of its own, as in a session, so that an SDK that hangs or crashes is only a finding."""
-    process, channel = start_process(_check_in_process, spec, screen, seconds)
+def check_tracker(spec: TrackerSpec, screen: Screen | None, seconds: float, rehearse: bool = False) -> list[Finding]:
     try:
-        deadline_s = time.perf_counter() + CONNECT_LIMIT_S + seconds
+        return with_any_sdk(
+            replace(spec, keeps_calibration=True), lambda spec: _check_apart(spec, screen, seconds, rehearse)
+        )
+    except TrackerNotFound as error:
+        return [Finding("device", "problem", str(error))]
+
+
+def _check_apart(spec: TrackerSpec, screen: Screen | None, seconds: float, rehearse: bool) -> list[Finding]:
+    """In a process of its own, as in a session, so that an SDK that hangs or crashes is only a finding."""
+    process, channel = start_process(_check_in_process, spec, screen, seconds, rehearse)
+    try:
+        deadline_s = time.perf_counter() + CONNECT_LIMIT_S + seconds + REHEARSAL_LIMIT_S * rehearse
         while time.perf_counter() < deadline_s:
-            for (findings,) in channel.receive(0.1):
+            for found, findings in channel.receive(0.1):
+                if not found:
+                    raise TrackerNotFound(findings[0].detail)
                 return findings
             if not channel.open:
                 return [Finding("device", "problem", "The SDK crashed. Try another with --sdk, or reinstall it.")]
@@ -67,7 +80,7 @@ def check_disk(folder: Path) -> Finding:
                 start_s = time.perf_counter()
                 file.write(bytes(_TEST_WRITE_BYTES))
                 file.flush()
-                os.fsync(file.fileno())
+                sync_descriptor(file.fileno())
                 slowest_s = max(slowest_s, time.perf_counter() - start_s)
     except OSError as error:
         return Finding("disk", "problem", f"The folder cannot be written to: {error.strerror}. Choose another.")
@@ -92,23 +105,27 @@ def without_personal_details(text: str, *secrets: object) -> str:
     return re.sub(r"(?<!\w)(?:[A-Za-z]:\\|\\\\|/)[^\s:]+", "[hidden]", text)
 
 
-def _check_in_process(connection: Connection, spec: TrackerSpec, screen: Screen | None, seconds: float) -> None:
-    channel, serial_number = Channel(connection), ""
+def _check_in_process(
+    connection: Connection, spec: TrackerSpec, screen: Screen | None, seconds: float, rehearse: bool
+) -> None:
+    channel = Channel(connection)
+    serial_number = ""
+    found = True
     try:
         used = screen or TYPICAL_SCREEN
-        tracker = (
-            TobiiTracker(spec, used, new_participant=False) if spec.source == "tobii" else make_tracker(spec, used)
-        )
+        tracker = make_tracker(spec, used)
         try:
             device = tracker.connect()
             serial_number = device.serial_number
-            findings = listen(tracker, device, screen, seconds)
+            rehearsal = [rehearse_calibration(tracker, used)] if rehearse else []
+            findings = listen(tracker, device, screen, seconds) + rehearsal  # The rate is that after calibrating.
         finally:
             tracker.close()
     except Exception as error:
         cause = str(error) if isinstance(error, FovealError) else f"{type(error).__name__}: {error}"
         findings = [Finding("device", "problem", cause)]
+        found = not isinstance(error, TrackerNotFound)
     secrets = spec.licence, spec.device, serial_number
-    channel.send([one._replace(detail=without_personal_details(one.detail, *secrets)) for one in findings])
+    channel.send(found, [one._replace(detail=without_personal_details(one.detail, *secrets)) for one in findings])
     channel.finish_sending()
     os._exit(0)  # The SDK's own shutdown has no time limit.

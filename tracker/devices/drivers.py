@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tracker.session.info import Source
 
 # Each is a flag of `foveal record` and a row in Record. `file` is given after the name, as in `replay:FILE`.
-Option = Literal["rate", "device", "licence", "sdk", "profile", "file"]
+Option = Literal["rate", "device", "licence", "sdk", "mode", "profile", "file"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Driver:
     hardware: bool = False  # It measures a real person's eyes, and tells its model.
     manufacturer: str | None = None
     sdk_check: str | None = None  # `module:function`, which names the SDK that would be used or raises FovealError.
+    spare_sdks: str | None = None  # `module:function`, which lists those to try if the default one finds no device.
 
     @property
     def needs_exact_screen(self) -> bool:
@@ -45,11 +46,12 @@ DRIVERS: dict[str, Driver] = {
             "Tobii",
             "a Tobii tracker",
             "tracker.devices.tobii.tracker:build",
-            ("rate", "device", "licence", "sdk"),
+            ("rate", "device", "licence", "sdk", "mode"),
             calibrates=True,
             hardware=True,
             manufacturer="Tobii",
             sdk_check="tracker.devices.tobii.sdks:describe_sdks",
+            spare_sdks="tracker.devices.tobii.sdks:spare_sdks",
         ),
         Driver(
             "simulated",

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from tracker.channel import start_process, stop_process
-from tracker.devices.base import Scene, Step, StepResult, Tracker, TrackerSpec, local_us
+from tracker.devices.base import Scene, Step, StepResult, Tracker, TrackerNotFound, TrackerSpec, local_us
+from tracker.devices.registry import make_tracker, with_any_sdk
 from tracker.errors import FovealError
 from tracker.recorder.rig import Status
 from tracker.recorder.serve import CLOSE_WITHIN_S, serve
@@ -27,12 +28,6 @@ _ANSWER_WITHIN_S = 60.0
 _CLOCK_STEP_US = 50  # Smaller changes in the measured offset are noise.
 
 
-def _make_tracker(spec: TrackerSpec, screen: Screen) -> Tracker:
-    from tracker.devices.registry import make_tracker
-
-    return make_tracker(spec, screen)
-
-
 class RecorderProcess:
     """A `Rig`. It connects before it returns, or raises FovealError. If this process dies, the session is closed."""
 
@@ -42,7 +37,7 @@ class RecorderProcess:
     device: DeviceInfo
 
     def __init__(
-        self, spec: TrackerSpec, screen: Screen, build: Callable[[TrackerSpec, Screen], Tracker] = _make_tracker
+        self, spec: TrackerSpec, screen: Screen, build: Callable[[TrackerSpec, Screen], Tracker] = make_tracker
     ) -> None:
         self._recent, self._status = RecentGaze(), Status()
         self._offset_us: int | None = None
@@ -52,7 +47,12 @@ class RecorderProcess:
         self._failure, self._quiet_since_s = "", 0.0
         self._path: Path | None = None
         self._closed = False
-        self._process, self._channel = start_process(serve, partial(build, spec, screen))
+        with_any_sdk(spec, lambda spec: self._start(partial(build, spec, screen)))
+
+    def _start(self, build: Callable[[], Tracker]) -> None:
+        self._failure = ""
+        self._answers.clear()
+        self._process, self._channel = start_process(serve, build)
         self.pid = self._process.pid
         try:
             self._wait_for("ready")
@@ -81,6 +81,11 @@ class RecorderProcess:
         self._channel.send("begin", path, info.model_copy(deep=True), manifest)
         self._wait_for("begun")
         self._path = path
+
+    def stream_gaze(self) -> None:
+        """Also send over Lab Streaming Layer whatever gaze is stored."""
+        self._channel.send("stream_gaze")
+        self._wait_for("streaming")
 
     def write(self, table: str, rows: np.ndarray) -> None:
         self._channel.send("write", table, rows.copy())
@@ -120,7 +125,8 @@ class RecorderProcess:
         deadline_s = time.perf_counter() + _ANSWER_WITHIN_S
         while answer not in self._answers:
             if self._failure or not self._channel.open:
-                raise FovealError(self._failure or RECORDER_DIED)
+                kind = TrackerNotFound if "not found" in self._answers else FovealError
+                raise kind(self._failure or RECORDER_DIED)
             if time.perf_counter() > deadline_s:
                 raise FovealError("The recorder does not answer. Check the tracker and the disk, then start again.")
             self._take_in(wait_s=0.05)
@@ -136,7 +142,9 @@ class RecorderProcess:
                 self._offset_us = values[0]
             elif name == "step" and values[0] == self._step:
                 self._step_result = values[1]
+            elif name == "device":
+                self.device = values[0]
             elif name == "ready":
                 self.source, self.calibrates, self.streams_gaze, self.device = values
-            elif name == "failed":
+            elif name in ("failed", "not found"):
                 self._failure = values[0]

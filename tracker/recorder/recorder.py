@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.devices.base import Scene, Step, StepResult, Tracker
+from tracker.devices.markers.lsl import LslGaze
 from tracker.errors import FovealError
 from tracker.recorder.rig import Status
 from tracker.recorder.spool import Spool
@@ -49,6 +50,8 @@ class Recorder:
         self._spool: Spool | None = None
         self._last_timed: dict[str, np.ndarray] = {}
         self._withheld_us = (0, 0)
+        self._info: SessionInfo | None = None
+        self._lsl: LslGaze | None = None
         self._health = (0.0, 0.0)
         self._health_us: int | None = None
         self._quiet_since_us: int | None = None
@@ -66,6 +69,7 @@ class Recorder:
                 self._recent.last_us, loss=1.0, tracker_problem=TRACKER_SILENT, disk_problem=self._disk_problem
             )
         self._watch_tracker(arrived=self._take_in())
+        self._watch_rate()
         self._watch_disk()
         rate_hz, loss = self._measure_health()
         flowing = rate_hz > _STEADY_SHARE * (self.device.rate_hz or 0)
@@ -88,18 +92,26 @@ class Recorder:
             raise FovealError(f"{path} cannot be started. {problem}")
         if not self._device_is_busy():
             self._take_in()  # These samples are from before consent, so they are not stored.
-        self._spool = Spool(SessionWriter(path, info, manifest))
+        self._info = self._with_true_rate(info)
+        self._spool = Spool(SessionWriter(path, self._info, manifest))
         self._tracker.begin()
+
+    def stream_gaze(self) -> None:
+        """Also send over Lab Streaming Layer whatever gaze is stored."""
+        self._lsl = LslGaze(self.now_us, self.device.rate_hz)
 
     def write(self, table: str, rows: np.ndarray) -> None:
         if self._spool is not None and len(rows):
             self._spool.append(table, rows.copy())
             if table in TIMED_TABLES:
                 self._last_timed[table] = rows[-1:].copy()
+            if table == "gaze":
+                self._stream(rows)
 
     def set_info(self, info: SessionInfo) -> None:
         if self._spool is not None:
-            self._spool.set_info(info.model_copy(deep=True))
+            self._info = self._with_true_rate(info)
+            self._spool.set_info(self._info)
 
     def notice(self, kind: str, detail: str, time_us: int | None = None) -> None:
         time_us = self.now_us() if time_us is None else time_us
@@ -174,6 +186,25 @@ class Recorder:
         start_us, end_us = self._withheld_us
         withheld = (rows["time_us"] >= start_us) & (rows["time_us"] < end_us)
         return rows[~withheld] if withheld.any() else rows
+
+    def _stream(self, gaze: np.ndarray) -> None:
+        try:
+            if self._lsl is not None:
+                self._lsl.send(gaze)
+        except Exception as error:  # The recording matters more than its copy.
+            self._lsl = None
+            self.notice("lsl_failed", f"Gaze is no longer streamed: {error}")
+
+    def _watch_rate(self) -> None:
+        delivered_hz = getattr(self._tracker, "delivered_hz", None)
+        if delivered_hz is not None and delivered_hz() != self.device.rate_hz:
+            self.device = self.device.model_copy(update={"rate_hz": delivered_hz()})
+            if self._info is not None:
+                self.set_info(self._info)
+
+    def _with_true_rate(self, info: SessionInfo) -> SessionInfo:
+        """The window's copy of the device may be out of date."""
+        return info.model_copy(update={"device": self.device}, deep=True)
 
     def _measure_health(self) -> tuple[float, float]:
         """Rate and loss over the second up to the latest sample, which is late but not lost."""

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 import numpy as np
 
 from tracker.channel import Channel, raise_priority
-from tracker.devices.base import Tracker, clock_offset_us
+from tracker.devices.base import Tracker, TrackerNotFound, clock_offset_us
 from tracker.errors import FovealError
 from tracker.recorder.recorder import Recorder
 from tracker.session.info import SessionInfo
@@ -22,6 +22,7 @@ POLL_S = 0.01
 _CLOCK_EVERY_S = 1.0
 # A disk may take long to finish a session. After this, the journal is left to do it and the device is freed.
 CLOSE_WITHIN_S = 60.0
+_ANSWERS = {"begin": "begun", "stream_gaze": "streaming"}  # To the requests that the window waits for.
 
 
 def serve(connection: Connection, build_tracker: Callable[[], Tracker]) -> None:
@@ -42,7 +43,7 @@ def serve(connection: Connection, build_tracker: Callable[[], Tracker]) -> None:
             recorder.close()
         channel.send("closed")
     except Exception as error:
-        channel.send("failed", _describe(error))
+        channel.send("not found" if isinstance(error, TrackerNotFound) else "failed", _describe(error))
     channel.finish_sending()
     os._exit(0)  # A device's native threads must not keep the process alive.
 
@@ -66,6 +67,7 @@ class _Server:
         gc.freeze()  # Later collections then skip all that was imported, and stay short.
         channel.send("clock", clock_offset_us(recorder.now_us))
         channel.send("ready", recorder.source, recorder.calibrates, recorder.streams_gaze, recorder.device)
+        device = recorder.device
         next_clock_s = next_poll_s = 0.0
         while channel.open and not stop.is_set():
             for name, *arguments in channel.receive(max(0.0, next_poll_s - time.perf_counter())):
@@ -80,6 +82,9 @@ class _Server:
             next_poll_s = now_s + POLL_S
             channel.send("live", recorder.poll(), join_gaze(self._fresh).tobytes(), droppable=True)
             self._fresh.clear()
+            if recorder.device is not device:
+                device = recorder.device
+                channel.send("device", device)
             if now_s >= next_clock_s:
                 next_clock_s = now_s + _CLOCK_EVERY_S
                 channel.send("clock", clock_offset_us(recorder.now_us), droppable=True)
@@ -91,6 +96,6 @@ class _Server:
         if name == "start_step":
             self._step = arguments.pop()
         getattr(self._recorder, name)(*arguments)
-        if name == "begin":
-            self._channel.send("begun")
+        if name in _ANSWERS:
+            self._channel.send(_ANSWERS[name])
         self._info = next((item for item in arguments if isinstance(item, SessionInfo)), self._info)

@@ -29,7 +29,10 @@ class DeviceInfo(Model):
     firmware: str = ""
     sdk: str = ""
     rate_hz: float | None = None
-    """The rate that the device was set to. Analysis trusts the stamps instead."""
+    """The rate that the device delivered. Analysis trusts the stamps instead."""
+    set_rate_hz: float | None = None
+    """The rate that a Tobii was set to, which some models do not keep."""
+    tracking_mode: str = ""
     display_mm: tuple[float, float] | None = None
     """The size of the screen that the device is set up for."""
 

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from tracker.files import sync_folder
+from tracker.files import sync_descriptor, sync_folder
 
 MAGIC = b"\xf0FVJ"
 _HEADER = struct.Struct("<4s24sII")
@@ -36,7 +36,7 @@ class JournalWriter:
             raise
 
     def sync(self) -> None:
-        os.fsync(self._file.fileno())
+        sync_descriptor(self._file.fileno())
 
     def close(self) -> None:
         self._file.close()

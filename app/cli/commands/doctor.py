@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,10 +11,13 @@ from tracker.errors import FovealError
 
 if TYPE_CHECKING:
     from tracker.devices.checkup import Finding
-    from tracker.session.info import Source
     from tracker.study.screen import Screen
 
 CHECKABLE = [driver.name for driver in DRIVERS.values() if driver.calibrates]
+TrackingMode = Annotated[
+    str | None,
+    typer.Option("--mode", metavar="NAME", help="A Tobii's tracking mode. Default: the one for adult people."),
+]
 
 
 def command(
@@ -26,6 +29,10 @@ def command(
     device: Annotated[str | None, typer.Option(metavar="SERIAL|ADDRESS", help="Which Tobii, of several.")] = None,
     licence: Annotated[Path | None, typer.Option(metavar="FILE", help="The Tobii's licence file.")] = None,
     sdk: Annotated[str | None, typer.Option(metavar="NAME", help="tobii-research, titta-v2 or titta-v1.")] = None,
+    mode: TrackingMode = None,
+    calibration: Annotated[
+        bool, typer.Option("--calibration", help="Rehearse a calibration first. It replaces the tracker's own.")
+    ] = False,
     seconds: Annotated[float, typer.Option(min=0.5, max=600, metavar="S", help="How long to listen.")] = 10,
     monitor: Monitor = None,
     display: Annotated[bool, typer.Option(help="Fill the monitor for five seconds to test its timing.")] = True,
@@ -39,11 +46,13 @@ def command(
 
     if tracker is not None and tracker not in CHECKABLE:
         raise FovealError(f"The doctor cannot check a tracker called {tracker!r}. Choose {' or '.join(CHECKABLE)}.")
-    for option, value in {"device": device, "licence": licence, "sdk": sdk}.items():
+    for option, value in {"device": device, "licence": licence, "sdk": sdk, "mode": mode}.items():
         if value and (tracker is None or option not in DRIVERS[tracker].options):
             raise FovealError(f"--{option} is for a real tracker. Add --tracker {DEFAULT_DRIVER.name}.")
+    if calibration and tracker is None:
+        raise FovealError(f"--calibration needs a tracker. Add --tracker {DEFAULT_DRIVER.name}.")
     screen = None if study is None else open_study(study).manifest.screen
-    spec = None if tracker is None else TrackerSpec(cast("Source", tracker), rate, device, licence, sdk)
+    spec = None if tracker is None else TrackerSpec(DRIVERS[tracker].name, rate, device, licence, sdk, mode)
 
     findings = [doctor.check_system(), doctor.check_sdk(spec)]
     if spec is None:
@@ -51,8 +60,8 @@ def command(
             Finding("device", "skipped", f"Add --tracker {DEFAULT_DRIVER.name} to look for one and check it.")
         )
     elif findings[-1].level != "problem":
-        typer.echo(f"Sit in front of the tracker and look at the screen for {seconds:g} s…", err=True)
-        findings += doctor.check_tracker(spec, screen, seconds)
+        typer.echo(f"Sit in front of the tracker and look at the middle of the screen for {seconds:g} s…", err=True)
+        findings += doctor.check_tracker(spec, screen, seconds, calibration)
     findings.append(_check_display(monitor, screen) if display else Finding("display", "skipped", "Not asked for."))
     findings.append(doctor.check_disk(study or Path.cwd()))
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.commands.display_test import Monitor, Renderer, RendererName
+from app.cli.commands.doctor import TrackingMode
 from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, StudyFolder, screen_fields
 from tracker.devices.drivers import DEFAULT_DRIVER, TRACKER_CHOICES, parse_tracker
 from tracker.errors import FovealError
@@ -40,6 +41,7 @@ def command(
     device: Annotated[str | None, typer.Option(metavar="SERIAL|ADDRESS", help="Which Tobii, of several.")] = None,
     licence: Annotated[Path | None, typer.Option(metavar="FILE", help="A Tobii licence file.")] = None,
     sdk: Annotated[str | None, typer.Option(metavar="tobii-research|titta-v2|titta-v1", help="Tobii's SDK.")] = None,
+    mode: TrackingMode = None,
     profile: Annotated[str | None, typer.Option(help="The simulated device, as for `simulate`.")] = None,
     renderer: Renderer = RendererName.auto,
     screen_px: ScreenPx = None,
@@ -58,7 +60,7 @@ def command(
     driver, replay = parse_tracker(tracker or ("simulated" if preview else DEFAULT_DRIVER.name))
     request = Request(
         "preview" if participant is None else participant,
-        TrackerSpec(driver.name, rate, device=device, licence=licence, sdk=sdk, profile=profile),  # type: ignore[arg-type]
+        TrackerSpec(driver.name, rate, device=device, licence=licence, sdk=sdk, mode=mode, profile=profile),
         replay=replay,
         trials=trials,
         pilot=pilot,

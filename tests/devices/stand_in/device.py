@@ -42,6 +42,11 @@ class Device:
     entering_clears: bool = True  # Whether entering calibration mode drops the calibration.
     quick: bool = False  # A target is measured at once, and exactly.
     calibrating: bool = False
+    mode: str = "human"
+    modes: tuple = ("human", "monkey")
+    delivered_share: float = 1.0  # An X2-30 reports 40 Hz and delivers 30.
+    calibrating_hz: float | None = None  # A Spark falls to 33 Hz at each target, and stays there.
+    keeps_rate: str = ""  # `calibrating` or `fallen`: while it is that, it ignores a new rate.
 
     def __post_init__(self):
         self.screen = Screen(
@@ -49,6 +54,7 @@ class Device:
         )
         self.plugged = True
         self.calls = []
+        self.crashes = []  # What would have ended the process.
         self.statuses = {}  # A call's name, or (name, stream), to the statuses that its next uses return.
         self.holds = {}  # A call's name to an Event that it waits for.
         self.alter_points = self.alter_sample = lambda given: given
@@ -123,7 +129,18 @@ class Device:
         return self.rate_hz
 
     def _set_rate(self, rate_hz):
-        self.rate_hz = rate_hz
+        states = {"calibrating": self.calibrating, "fallen": self.rate_hz == self.calibrating_hz}
+        if not states.get(self.keeps_rate):
+            self.rate_hz = rate_hz
+
+    def _modes(self):
+        return self.modes
+
+    def _mode(self):
+        return self.mode
+
+    def _set_mode(self, mode):
+        self.mode = mode
 
     def _display(self):
         return self.display_mm
@@ -137,9 +154,10 @@ class Device:
         stamps = {"system_time_stamp": now_us(), "device_time_stamp": 5}
         if stream == EXTERNAL_SIGNAL:
             self.emit(stream, {**stamps, "value": 255, "change_type": "external_signal_change_type_initial_value"})
-        if stream == GAZE and self._pump is None:
+        if stream in (GAZE, OPENNESS) and self._pump is None:
             faults = Faults(**self.faults, clock_offset_us=CLOCK["offset_us"])
-            spec = TrackerSpec("simulated", self.rate_hz, profile=self.profile, faults=faults)
+            self._first_hz = self.rate_hz
+            spec = TrackerSpec("simulated", self.rate_hz * self.delivered_share, profile=self.profile, faults=faults)
             self._observer = SimulatedTracker(spec, self.screen)
             self._observer.connect()
             self._pump = threading.Thread(target=self._stream, daemon=True)
@@ -163,6 +181,7 @@ class Device:
 
     def _collect(self, x, y, eye=None):
         self._eye = eye
+        self.rate_hz = self.calibrating_hz or self.rate_hz
         if not self._step(Step("collect", self._to_px(x, y))):
             raise Status(FAILED)
         self._collected.append((x, y))
@@ -204,12 +223,25 @@ class Device:
                     return result.ok
         return False
 
+    def _at_present_rate(self, rows):
+        """The observer keeps its first rate, so a slower one takes its latest sample at each tick."""
+        if self.rate_hz != self.calibrating_hz or not len(rows):
+            return rows
+        period_us = 1e6 / self.rate_hz
+        ticks = rows["time_us"] // period_us
+        new = ticks > (rows["time_us"] - 1e6 / self._first_hz) // period_us
+        slower = rows[new]
+        shift_us = slower["time_us"] - np.round(ticks[new] * period_us).astype(np.int64)
+        slower["time_us"] -= shift_us
+        slower["device_time_us"] -= shift_us
+        return slower
+
     def _stream(self):
         next_sync_s = 0.0
         while not self._stopping.wait(0.008):
             with self._lock:
                 rows, head = self._observer.drain()["gaze"], self._observer.head()
-            for values in rows.tolist():
+            for values in self._at_present_rate(rows).tolist():
                 self._send_sample(dict(zip(rows.dtype.names, values, strict=True)))
             position = {}
             for eye, place in zip(EYES, head, strict=True):
@@ -239,6 +271,9 @@ class Device:
         self.emit(GAZE, self.alter_sample(gaze))
         self.emit(OPENNESS, openness)
 
+
+SPARK = {"rate_hz": 60.0, "rates_hz": (33.0, 60.0), "calibrating_hz": 33.0, "capabilities": ()}
+X2_30 = {"rate_hz": 40.0, "rates_hz": (40.0,), "delivered_share": 0.75, "capabilities": ()}
 
 # The made-up computer that the stand-ins share.
 DEVICES = []

@@ -19,7 +19,8 @@ ENUMS = {
     "capability": "has_external_signal has_eye_openness_data can_do_monocular_calibration",
     "external_signal_change_type": "value_changed initial_value connection_restored",
     "license_validation_result": "ok tampered invalid_application_signature nonsigned_application expired",
-    "notification_type": "connection_lost connection_restored gaze_output_frequency_changed device_faults",
+    "notification_type": "connection_lost connection_restored gaze_output_frequency_changed device_faults "
+    "display_area_changed",
     "stream_error": "connection_lost insufficient_license",
 }
 _ENUMS = {name: IntEnum(name, members, start=0) for name, members in ENUMS.items()}
@@ -108,6 +109,8 @@ class _EyeTracker:
     capabilities = property(lambda self: [_ENUMS["capability"][name] for name in self._device.capabilities])
     supported_frequencies = property(lambda self: list(self._call("rates")))
     frequency = property(lambda self: self._call("rate"), lambda self, rate: self._call("set_rate", rate))
+    supported_modes = property(lambda self: list(self._call("modes")))
+    tracking_mode = property(lambda self: self._call("mode"), lambda self, mode: self._call("set_mode", mode))
     display_area = property(lambda self: dict(zip(("width", "height"), self._call("display"), strict=True)))
 
     def apply_licenses(self, licenses):
@@ -127,9 +130,9 @@ class _EyeTracker:
         self._device.subscribers.pop(STREAMS[stream], None)
         return self._device.plugged
 
-    def consume_N(self, stream):
+    def consume_N(self, stream, N_samples=2**63):
         buffer = self._buffers[stream]
-        items = [buffer.popleft() for _ in range(len(buffer))]
+        items = [buffer.popleft() for _ in range(min(N_samples, len(buffer)))]
         stamps = ["device_time_stamp", "system_time_stamp", "system_request_time_stamp", "system_response_time_stamp"]
         columns = {key: _array(items, key, 0, np.int64) for key in stamps}
         for eye in EYES:
@@ -145,6 +148,8 @@ class _EyeTracker:
             columns["change_type"] = [_ENUMS["external_signal_change_type"][change] for change in changes]
         if stream == "notification":
             kinds = [item["notification_type"].removeprefix("eyetracker_notification_") for item in items]
+            if "display_area_changed" in kinds:
+                raise TypeError("Unable to convert function return value to a Python type!")
             columns["notification_type"] = [_ENUMS["notification_type"][kind] for kind in kinds]
             columns["output_frequency"] = [item.get("gaze_output_frequency") for item in items]
             columns["errors_or_warnings"] = [item.get("faults") for item in items]
@@ -202,23 +207,24 @@ class _EyeTracker:
         self._work.put((action, call))
 
     def _receive(self, stream, item):
-        """While both streams run, a sample is held back until its other half has come."""
+        """While both streams run, a sample is held back until its other half has come, which may be never."""
         if stream not in ("gaze", "eye_openness"):
             self._buffers[stream].append(item)
-        elif stream == "eye_openness" and self._unpaired:
+        elif stream == "eye_openness" and self._unpaired and "gaze" in self._recording:
             self._buffers["gaze"].extend([*self._unpaired[:-1], self._unpaired[-1] | item])
             self._unpaired = []
         elif stream == "gaze" and "eye_openness" in self._recording:
             self._unpaired.append(item)
         else:
-            self._buffers["gaze"].extend([*self._unpaired, item])
-            self._unpaired = []
+            self._buffers["gaze"].append(item)
 
     def _calibrate(self):
         action = None
         while action != "exit":
             action, call = self._work.get()
             status, value = self._attempt(*call)
+            if status and action == "get_calibration_data":
+                self._device.crashes.append(action)  # It goes on to read through a pointer that was never set.
             item = {"action": _ENUMS["calibration_action"][action]}
             result = {"work_item": item, "status": status, "status_string": f"Tobii SDK code: {status}"}
             if value and action == "compute":

@@ -13,7 +13,9 @@ from tracker.devices.tobii.link import Link, Normalised
 from tracker.errors import FovealError
 from tracker.study.screen import Point, Screen
 
-STEP_LIMIT_S = 9.0  # Under the 10 s after which the SDK gives up on a target and calls that a success.
+# After 10 s the SDK gives up and calls that a success. A target gets all of that time, as one with no samples shows
+# in the result. Other steps get less, since a late success would pass an earlier participant's calibration off as new.
+LIMITS_S = {"enter": 9.0, "collect": 12.0, "discard": 9.0, "compute": 9.0, "leave": 9.0}
 OVERRUN_S = 2.0  # How much longer the next step waits for a call that overran, as the device is busy until then.
 _SAME_TARGET = 0.002  # Positions come back in single precision.
 _DOING = {
@@ -26,14 +28,18 @@ _DOING = {
 
 
 class Calibrator:
-    def __init__(self, screen: Screen, now_us: Callable[[], int]) -> None:
-        self._screen, self._now_us = screen, now_us
+    def __init__(self, screen: Screen, now_us: Callable[[], int], put_rate_back: Callable[[Link], None]) -> None:
+        self._screen = screen
+        self._now_us = now_us
+        self._put_rate_back = put_rate_back
         # Until this time, the device may have applied an earlier participant's calibration.
         self.foreign_until_us: float = -math.inf
         self._own: bytes | None = None  # This participant's last good calibration; empty if it could not be read.
         self._own_in_force = self._in_mode = False
         self._targets: set[Point] = set()  # Those tried since the mode was entered.
+        self._overran: set[Point] = set()  # Those that the device may have measured after their dot had gone.
         self._call: Call[StepResult] | None = None
+        self._on_device: Call[StepResult] | None = None  # It goes on after `_call` has given up on it.
         self._awaited: Step | None = None
 
     def forget_earlier_participant(self, link: Link) -> bool:
@@ -51,11 +57,13 @@ class Calibrator:
         with suppress(FovealError):
             if bounded("clearing the last calibration", clear):
                 self.foreign_until_us = -math.inf
+        self._put_rate_back(link)
         return self.foreign_until_us < 0
 
     def resume(self, link: Link) -> bool:
         """A device that lost power lost its calibration too. False if there is one that cannot be put back."""
         self._in_mode = False
+        self._on_device = None
         bounded(_DOING["leave"], link.leave)
         if own := self._own:
             bounded("being given its calibration back", lambda: link.restore(own))
@@ -70,10 +78,14 @@ class Calibrator:
             if link is None:
                 raise FovealError("The Tobii is not connected. Check its cable.")
             if earlier is not None:
-                earlier.wait(OVERRUN_S)
-            return bounded(_DOING[step.action], lambda: self._perform(step, link), STEP_LIMIT_S)
+                earlier.wait()
+            if self._on_device is not None:
+                self._on_device.wait(OVERRUN_S)
+                if self._on_device.is_running() and step.action != "leave":
+                    raise FovealError("The Tobii is still busy with an earlier step. Unplug it, then plug it in again.")
+            return self._run(step, link)
 
-        self._call = Call(_DOING[step.action], after_earlier, 2 * STEP_LIMIT_S + OVERRUN_S)
+        self._call = Call(_DOING[step.action], after_earlier, 2 * max(LIMITS_S.values()) + OVERRUN_S)
         self._awaited = step
 
     def result(self) -> StepResult | None:
@@ -92,10 +104,22 @@ class Calibrator:
             self._call.wait()
         self._awaited = None
 
+    def _run(self, step: Step, link: Link) -> StepResult:
+        self._on_device = call = Call(_DOING[step.action], lambda: self._perform(step, link), LIMITS_S[step.action])
+        call.wait()
+        if call.is_running() and step.action == "collect" and step.point is not None:
+            self._overran.add(step.point)
+        if not call.is_running() and step.action in ("compute", "leave"):  # Validation follows, still in the mode.
+            self._put_rate_back(link)
+        return call.result()
+
     def _perform(self, step: Step, link: Link) -> StepResult:
         if step.action == "enter":
             link.leave()  # A program that crashed may have left the device in the mode.
-            self._in_mode, self._own_in_force, self._targets = True, False, set()
+            self._in_mode = True
+            self._own_in_force = False
+            self._targets.clear()
+            self._overran.clear()
             link.enter(None if step.eyes == "both" else step.eyes)
         elif step.action == "leave":
             link.leave()
@@ -111,14 +135,21 @@ class Calibrator:
             link.discard(self._normalised(step.point))
             self._targets.discard(step.point)
         elif step.point is not None:
+            self._discard_overrun(link)
             self._targets.add(step.point)
             if not link.collect(self._normalised(step.point)):
                 return NO_EYES
         return StepResult(True)
 
+    def _discard_overrun(self, link: Link) -> None:
+        for target in list(self._overran):
+            link.discard(self._normalised(target))
+            self._overran.remove(target)
+
     def _compute(self, link: Link) -> StepResult:
+        self._discard_overrun(link)
         self._own_in_force = False
-        computed = bounded(_DOING["compute"], link.compute, STEP_LIMIT_S)  # A late answer must change nothing.
+        computed = bounded(_DOING["compute"], link.compute, LIMITS_S["compute"])  # A late answer must change nothing.
         if not computed.eyes:
             return failed_calibration()
         # Every target that was tried gets a row, so that a missed one can be named. Others are the device's own.

@@ -24,11 +24,16 @@ class Call(Generic[T]):
         self._thread = threading.Thread(target=self._run, args=[function], name=f"tobii: {doing}", daemon=True)
         self._thread.start()
 
+    def is_running(self) -> bool:
+        """Even past its limit."""
+        return self._thread.is_alive()
+
     def is_over(self) -> bool:
-        return not self._thread.is_alive() or time.perf_counter() > self._deadline_s
+        return not self.is_running() or time.perf_counter() > self._deadline_s
 
     def wait(self, extra_s: float = 0.0) -> None:
-        self._thread.join(max(0.0, self._deadline_s + extra_s - time.perf_counter()))
+        """Until it is over, and for `extra_s` more if it overruns."""
+        self._thread.join(max(0.0, self._deadline_s - time.perf_counter()) + extra_s)
 
     def result(self) -> T:
         """Waits until the call is over. Every failure is a FovealError."""

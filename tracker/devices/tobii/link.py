@@ -1,4 +1,4 @@
-"""What an adapter for a Tobii SDK offers. Any call but `take` may block for ever, or raise anything."""
+"""What an adapter for a Tobii SDK offers. Any call may raise anything, and any but `take` may block for ever."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -39,6 +39,12 @@ class Link(Protocol):
 
     def set_rate(self, rate_hz: float) -> None: ...
 
+    def modes(self) -> Sequence[str]: ...
+
+    def mode(self) -> str: ...
+
+    def set_mode(self, mode: str) -> None: ...
+
     def display_mm(self) -> tuple[float, float]: ...
 
     def offers(self, stream: Stream) -> bool: ...
@@ -48,8 +54,8 @@ class Link(Protocol):
     def stop(self, stream: Stream) -> None:
         """Also needed after a `start` that failed."""
 
-    def take(self) -> dict[Stream, Columns]:
-        """What has arrived, from memory. Streams with nothing new are left out."""
+    def take(self, stream: Stream) -> Columns | None:
+        """What has arrived, from memory, or None if nothing has. Gaze is taken before eye openness."""
 
     def enter(self, eye: str | None) -> None:
         """Enter calibration mode: for one eye if one is named and the device can, else for both."""

@@ -102,6 +102,15 @@ class ResearchLink:
     def set_rate(self, rate_hz: float) -> None:
         self._device.set_gaze_output_frequency(rate_hz)
 
+    def modes(self) -> Sequence[str]:
+        return self._device.get_all_eye_tracking_modes()
+
+    def mode(self) -> str:
+        return str(self._device.get_eye_tracking_mode())
+
+    def set_mode(self, mode: str) -> None:
+        self._device.set_eye_tracking_mode(mode)
+
     def display_mm(self) -> tuple[float, float]:
         area = self._device.get_display_area()
         return area.width, area.height
@@ -120,12 +129,9 @@ class ResearchLink:
             with suppress(Exception):  # An unplugged device refuses, but the SDK still forgets the subscription.
                 self._device.unsubscribe_from(name)
 
-    def take(self) -> dict[Stream, Columns]:
-        return {
-            stream: _columns(stream, [queue.popleft() for _ in range(len(queue))])
-            for stream, queue in self._queues.items()
-            if queue
-        }
+    def take(self, stream: Stream) -> Columns | None:
+        queue = self._queues[stream]
+        return _columns(stream, [queue.popleft() for _ in range(len(queue))]) if queue else None
 
     def enter(self, eye: str | None) -> None:
         if eye is not None and self._can("CAPABILITY_CAN_DO_MONOCULAR_CALIBRATION"):

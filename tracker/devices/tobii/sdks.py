@@ -7,6 +7,7 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 
+from tracker.devices.base import TrackerNotFound
 from tracker.devices.tobii.calls import bounded
 from tracker.devices.tobii.link import FoundTobii, Sdk
 from tracker.devices.tobii.research import ResearchSdk
@@ -41,8 +42,13 @@ def sdks_to_try(wanted: str | None) -> list[str]:
     return names[:1] if names[0] == "tobii-research" else names
 
 
+def spare_sdks() -> list[str]:
+    """Those to try, each in a new process, when the default ones find nothing."""
+    return [name for name in installed_sdks() if name == "titta-v1" and name not in sdks_to_try(None)]
+
+
 def describe_sdks(wanted: str | None) -> str:
-    names = sdks_to_try(wanted)
+    names = sdks_to_try(wanted) + ([] if wanted else spare_sdks())
     packages = []
     for package in ("tobii-research", "tittapy"):
         try:
@@ -93,11 +99,14 @@ def choose_device(wanted_sdk: str | None, device: str | None) -> tuple[Sdk, str]
             raise FovealError(f"Several Tobiis were found: {_listed(matches)}. Choose one with --device SERIAL.")
         others += found
     if others:
-        raise FovealError(f"No Tobii has the serial {device}. Choose from {_listed(list(dict.fromkeys(others)))}.")
+        raise TrackerNotFound(f"No Tobii has the serial {device}. Choose from {_listed(list(dict.fromkeys(others)))}.")
     if failures:
-        raise failures[0]
-    older = "" if "titta-v1" in names else " For an X2, X3, TX300, T or X series tracker, add --sdk titta-v1."
-    raise FovealError(f"No Tobii was found. Check its cable and power, and that Eye Tracker Manager sees it.{older}")
+        raise TrackerNotFound(str(failures[0]))
+    reaches_older = "titta-v1" in (installed_sdks() if wanted_sdk is None else names)
+    older = "" if reaches_older else " An X2, X3, TX300, T or X series tracker needs the SDK titta-v1."
+    raise TrackerNotFound(
+        f"No Tobii was found. Check its cable and power, and that Eye Tracker Manager sees it.{older}"
+    )
 
 
 def _listed(devices: list[FoundTobii]) -> str:

@@ -1,4 +1,4 @@
-"""Giving a Tobii its licence and its rate."""
+"""Giving a Tobii its licence, its tracking mode and its rate."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from tracker.devices.tobii.link import Link
 from tracker.errors import FovealError
 
 MAX_LICENCE_BYTES = 1_000_000
+_MODES_FOR_PEOPLE = ("human", "default")  # A Spectrum calls it the first, and other models the second.
 
 
 def read_licence(path: Path) -> bytes:
@@ -25,6 +26,26 @@ def apply_licence(link: Link, licence: bytes, path: Path | None) -> None:
         raise FovealError(
             f"The Tobii refused the licence {path}: {refusal.replace('_', ' ')}. Ask Tobii for a new one."
         )
+
+
+def apply_mode(link: Link, wanted: str | None) -> str:
+    """The tracking mode then in force. A device keeps its last one, which may be for infants or monkeys."""
+    try:
+        mode, offered = bounded("telling its tracking mode", lambda: (link.mode(), link.modes()))
+    except FovealError:
+        if wanted is not None:
+            raise
+        return ""  # Older models have none.
+    names = {name.casefold(): name for name in offered}
+    if wanted is not None and wanted.casefold() not in names:
+        raise FovealError(f"This Tobii has no tracking mode called {wanted!r}. Choose from {', '.join(offered)}.")
+    choices = _MODES_FOR_PEOPLE if wanted is None else (wanted.casefold(),)
+    chosen = next((names[name] for name in choices if name in names), mode)
+    if chosen != mode:
+        bounded("changing its tracking mode", lambda: link.set_mode(chosen))
+        if bounded("telling its tracking mode", link.mode) != chosen:
+            raise FovealError(f"The Tobii stayed in the mode {mode}. Set {chosen} in Tobii's Eye Tracker Manager.")
+    return chosen
 
 
 def apply_rate(link: Link, wanted_hz: float | None) -> float:

@@ -1,20 +1,24 @@
 """The adapter for TittaPy, which wraps both generations of Tobii's C SDK for every recent Python."""
 
+import threading
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from tracker.devices.tobii.link import Columns, Computed, FoundTobii, Normalised, Stream, notice_columns
+from tracker.errors import FovealError
 from tracker.session.tables import EYES
 
 _STREAMS: dict[Stream, str] = {"notices": "notification", "position": "positioning"}
 _BUFFER_ROWS = 4096  # The buffers grow as needed. By default they start with room for a million samples.
 _OPERATION_FAILED = 214
 _RESULT_POLL_S = 0.005
-_FLUSH_S = 0.1
+_MOST_NOTICES = 100  # At one time.
+_NO_COPY = "TittaPy cannot hand a calibration over safely."
 _STAMPS = {"time_us": "system_time_stamp", "device_time_us": "device_time_stamp"}
 
 
@@ -69,7 +73,9 @@ class TittaLink:
     def __init__(self, api: Any, address: str) -> None:
         self._api, self._device = api, api.EyeTracker(address)
         self._eye: str | None = None
-        self._turn = 0
+        self._paired: dict = {}  # Taken for their gaze, and still to be taken for their eye openness.
+        self._lock = threading.Lock()
+        self._awaited: deque[list[dict]] = deque()  # Where each reply goes. They come in the order of their requests.
 
     def identity(self) -> FoundTobii:
         device = self._device
@@ -87,6 +93,15 @@ class TittaLink:
     def set_rate(self, rate_hz: float) -> None:
         self._device.frequency = rate_hz
 
+    def modes(self) -> Sequence[str]:
+        return self._device.supported_modes
+
+    def mode(self) -> str:
+        return str(self._device.tracking_mode)
+
+    def set_mode(self, mode: str) -> None:
+        self._device.tracking_mode = mode
+
     def display_mm(self) -> tuple[float, float]:
         area = self._device.display_area
         return area["width"], area["height"]
@@ -101,44 +116,40 @@ class TittaLink:
 
     def stop(self, stream: Stream) -> None:
         self._device.stop(_STREAMS.get(stream, stream), False)
-        if stream == "eye_openness":
-            time.sleep(_FLUSH_S)  # Gaze that was held back to be paired with openness comes out with the next sample.
 
-    def take(self) -> dict[Stream, Columns]:
-        taken: dict[Stream, Columns] = {}
-        paired = self._device.consume_N("gaze")  # Gaze and openness share one buffer, and a row may hold only one.
-        for stream, keys in KEYS.items():
-            if stream in ("gaze", "eye_openness"):
-                source = paired
-                present = paired["left_gaze_point_available" if stream == "gaze" else "left_eye_openness_available"]
-            else:
-                source = self._device.consume_N(_STREAMS.get(stream, stream))
-                present = np.ones(len(source[next(iter(keys.values()))]), bool)
-            if present.any():
-                if stream == "external_signal":
-                    source["change_type"] = np.array([int(change) for change in source["change_type"]])
-                taken[stream] = {column: source[key][present] for column, key in keys.items()}
-        if notices := self._notices():
-            taken["notices"] = notice_columns(notices)
-        return taken
+    def take(self, stream: Stream) -> Columns | None:
+        if stream == "notices":
+            notices = self._notifications() + self._stream_errors()
+            return notice_columns(notices) if notices else None
+        if stream == "gaze":  # Gaze and openness share one buffer, and a row may hold only one.
+            source = self._paired = self._device.consume_N("gaze")
+            present = source["left_gaze_point_available"]
+        elif stream == "eye_openness":
+            source = self._paired
+            self._paired = {}
+            present = source.get("left_eye_openness_available", np.zeros(0, bool))
+        else:
+            source = self._device.consume_N(_STREAMS.get(stream, stream))
+            present = np.ones(len(source[next(iter(KEYS[stream].values()))]), bool)
+        if not present.any():
+            return None
+        if stream == "external_signal":
+            source["change_type"] = np.array([int(change) for change in source["change_type"]])
+        return {column: source[key][present] for column, key in KEYS[stream].items()}
 
     def enter(self, eye: str | None) -> None:
         can = self._api.capability.can_do_monocular_calibration in self._device.capabilities
         self._eye = eye if can else None
-        self._device.enter_calibration_mode(self._eye is not None)
-        self._result_of("enter")
+        self._ask(self._device.enter_calibration_mode, self._eye is not None)
 
     def collect(self, target: Normalised) -> bool:
-        self._device.calibration_collect_data(target, self._eye)
-        return self._result_of("collect_data", may_fail=True)["status"] == 0
+        return self._ask(self._device.calibration_collect_data, target, self._eye, may_fail=True)["status"] == 0
 
     def discard(self, target: Normalised) -> None:
-        self._device.calibration_discard_data(target, self._eye)
-        self._result_of("discard_data")
+        self._ask(self._device.calibration_discard_data, target, self._eye)
 
     def compute(self) -> Computed:
-        self._device.calibration_compute_and_apply()
-        done = self._result_of("compute", may_fail=True)
+        done = self._ask(self._device.calibration_compute_and_apply, may_fail=True)
         if done["status"] != 0:
             return Computed((), [])
         result, samples = done["calibration_result"], []
@@ -152,48 +163,56 @@ class TittaLink:
         return Computed(eyes.get(result["status"].name, ()), samples)
 
     def leave(self) -> None:
-        self._turn += 1
         self._device.leave_calibration_mode(True)
-        while self._device.calibration_retrieve_result() is not None:
-            pass
+        with self._lock:
+            while self._device.calibration_retrieve_result() is not None:
+                pass
+            while self._awaited:
+                self._awaited.popleft().append({"status": None, "status_string": "calibration mode was left"})
 
     def calibration(self) -> bytes:
-        return bytes(self._in_calibration_mode("calibration_get_data", "get").get("calibration_data", b""))
+        """After a call that fails, TittaPy would read through a pointer that it never set, and end the process."""
+        raise FovealError(_NO_COPY)
 
     def restore(self, calibration: bytes) -> None:
-        self._in_calibration_mode("calibration_apply_data", "apply", list(calibration))
+        raise FovealError(_NO_COPY)
 
-    def _in_calibration_mode(self, method: str, verb: str, *arguments: object) -> dict:
-        """TittaPy moves calibrations only in that mode."""
-        outside = not self._device.is_in_calibration_mode()
-        try:
-            if outside:
-                self.enter(None)
-            getattr(self._device, method)(*arguments)
-            return self._result_of(f"{verb}_calibration_data")
-        finally:
-            if outside:
-                self.leave()
+    def _ask(self, request: Callable[..., object], *arguments: object, may_fail: bool = False) -> dict:
+        """The reply to this very request, even if an earlier one was given up on and is answered late."""
+        reply: list[dict] = []
+        with self._lock:
+            if request(*arguments) is False:
+                raise RuntimeError("it is in calibration mode already")
+            self._awaited.append(reply)
+        while not reply:
+            time.sleep(_RESULT_POLL_S)
+            with self._lock:
+                while self._awaited and (done := self._device.calibration_retrieve_result()) is not None:
+                    self._awaited.popleft().append(done)
+        status = reply[0]["status"]
+        if status == 0 or (may_fail and status == _OPERATION_FAILED):
+            return reply[0]
+        raise RuntimeError(reply[0]["status_string"])
 
-    def _result_of(self, action: str, may_fail: bool = False) -> dict:
-        self._turn = turn = self._turn + 1
-        while turn == self._turn:  # A wait that was abandoned must not take a later step's result.
-            done = self._device.calibration_retrieve_result()
-            if done is None:
-                time.sleep(_RESULT_POLL_S)
-            elif done["work_item"]["action"].name == action:
-                if done["status"] == 0 or (may_fail and done["status"] == _OPERATION_FAILED):
-                    return done
-                raise RuntimeError(done["status_string"])
-        raise TimeoutError
+    def _notifications(self) -> list[tuple[int, str, str]]:
+        """One at a time, as TittaPy 2.0 cannot convert a change of display area, and drops all that it took with it."""
+        notices = []
+        for _ in range(_MOST_NOTICES):
+            try:
+                told = self._device.consume_N("notification", 1)
+            except (TypeError, RuntimeError):
+                now_us = int(self._api.get_system_timestamp())
+                notices.append((now_us, "notification_unreadable", "The tracker's display area may have changed."))
+                continue
+            if not len(told["system_time_stamp"]):
+                break
+            details = told["output_frequency"][0], told["errors_or_warnings"][0]
+            detail = "; ".join(str(part) for part in details if part is not None)
+            notices.append((told["system_time_stamp"][0], told["notification_type"][0].name, detail))
+        return notices
 
-    def _notices(self) -> list[tuple[int, str, str]]:
-        told = self._device.consume_N("notification")
-        details = zip(told["output_frequency"], told["errors_or_warnings"], strict=True)
+    def _stream_errors(self) -> list[tuple[int, str, str]]:
         return [
-            (time_us, kind.name, "; ".join(str(part) for part in detail if part is not None))
-            for time_us, kind, detail in zip(told["system_time_stamp"], told["notification_type"], details, strict=True)
-        ] + [
             (entry["system_time_stamp"], "stream_error", f"error: {entry['error'].name}; message: {entry['message']}")
             for entry in self._api.get_log(True)
             if "error" in entry
