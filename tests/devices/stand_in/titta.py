@@ -211,7 +211,7 @@ class _EyeTracker:
         if stream not in ("gaze", "eye_openness"):
             self._buffers[stream].append(item)
         elif stream == "eye_openness" and self._unpaired and "gaze" in self._recording:
-            self._buffers["gaze"].extend([*self._unpaired[:-1], self._unpaired[-1] | item])
+            self._buffers["gaze"].extend([*self._unpaired[:-1], item | self._unpaired[-1]])
             self._unpaired = []
         elif stream == "gaze" and "eye_openness" in self._recording:
             self._unpaired.append(item)
