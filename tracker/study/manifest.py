@@ -41,6 +41,8 @@ class Picture(Model):
     """Empty for published data that came with no picture files."""
     width_px: int | None = Field(None, gt=0)
     height_px: int | None = Field(None, gt=0)
+    luminance: float | None = Field(None, ge=0, le=1, exclude_if=lambda luminance: luminance is None)
+    """Mean relative luminance, from 0 for black to 1 for white. Pictures that are shown together are matched on it."""
     norms: Norms = Field(default_factory=Norms)
     tags: dict[str, str | float] = Field(default_factory=dict)
     """Free columns, such as `category` and `theme`."""

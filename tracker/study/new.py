@@ -15,7 +15,7 @@ from tracker.progress import Progress, no_progress
 from tracker.study.folder import MANIFEST_NAME, Study
 from tracker.study.manifest import Manifest, Norms, Picture
 from tracker.study.picture_names import NameMatcher, file_name
-from tracker.study.pictures import PICTURE_SUFFIXES, find_pictures, picture_size
+from tracker.study.pictures import PICTURE_SUFFIXES, find_pictures, mean_luminance, picture_size
 from tracker.study.screen import Screen
 from tracker.wording import some_of
 
@@ -124,7 +124,8 @@ def _describe_folder(folder: Path, study: Study, progress: Progress) -> list[Pic
 
     def describe(path: Path) -> Picture:
         width, height = picture_size(path)
-        return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), width_px=width, height_px=height)
+        measured = {"width_px": width, "height_px": height, "luminance": mean_luminance(path)}
+        return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), **measured)
 
     return in_threads(describe, paths, "Reading pictures", progress)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
+from tracker.colour import luminance_of_pixels
 from tracker.errors import FovealError
 
 PICTURE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
@@ -30,6 +31,17 @@ def picture_size(path: Path) -> tuple[int, int]:
     """Upright width and height, from the header alone."""
     with _opened(path) as image:
         return (image.height, image.width) if _is_sideways(image) else image.size
+
+
+def is_animated(path: Path) -> bool:
+    """A camera's JPEG may hold a second frame too, but that is only its preview."""
+    with _opened(path) as image:
+        return image.format != "MPO" and getattr(image, "is_animated", False)
+
+
+def mean_luminance(path: Path) -> float:
+    pixels = np.asarray(load_picture(path, fit=(256, 256)))
+    return round(float(luminance_of_pixels(np.moveaxis(pixels, 2, 0)).mean()), 4)
 
 
 def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str = "#000000") -> Image.Image:

@@ -12,14 +12,14 @@ _UNRATED = 7  # A picture with no norm is used for practice only after the neutr
 def table_rows(manifest: Manifest, design: Design, name: str) -> list[Row]:
     rows = design.table(name).rows
     if rows is None:
-        return [_picture_row(manifest, picture) for picture in manifest.pictures]
+        return [picture_row(manifest, picture) for picture in manifest.pictures]
     pictures = {picture.name: picture for picture in manifest.pictures}
     blank = dict.fromkeys((column for row in rows for column in row), "")
     named = [pictures.get(row.get("picture", "")) for row in rows]
-    return [blank | (_picture_row(manifest, each) if each else {}) | row for each, row in zip(named, rows, strict=True)]
+    return [blank | (picture_row(manifest, each) if each else {}) | row for each, row in zip(named, rows, strict=True)]
 
 
-def _picture_row(manifest: Manifest, picture: Picture) -> Row:
+def picture_row(manifest: Manifest, picture: Picture) -> Row:
     tags = {name: str(cell_text(tag)) for name, tag in picture.tags.items()}
     valence_class = manifest.valence_class(picture) or ""
     return tags | {"picture": picture.name, VALENCE_CLASS: valence_class, "practice": "yes" if picture.practice else ""}

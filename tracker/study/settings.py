@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tracker.models import Model
 
-ProtocolName = Literal["free-viewing", "sam", "combined"]
+ProtocolName = Literal["free-viewing", "sam", "combined", "pairs", "array", "dot-probe", "regulation", "recognition"]
 Task = Literal["free-viewing", "sam"]
 Question = Literal["age", "gender", "ethnic_group", "nationality", "education", "income"]
 QUESTIONS: tuple[Question, ...] = ("age", "gender", "ethnic_group", "nationality", "education", "income")
@@ -42,7 +42,7 @@ class ProtocolSettings(Model):
     """The defaults are the papers' presets."""
 
     name: ProtocolName = "free-viewing"
-    """`combined` is free viewing of every picture, then ratings of every picture."""
+    """The preset. `combined` is free viewing of every picture, then ratings of every picture."""
     picture_s: float = Field(5.0, gt=0, le=3600)
     """Viewing time in free viewing."""
     mask_s: float = Field(2.0, ge=0, le=3600)
@@ -53,8 +53,32 @@ class ProtocolSettings(Model):
     """Viewing time before the rating page."""
     rating_limit_s: float | None = Field(None, ge=1, le=3600)
     """The rating page moves on after this long. Empty means that the participant sets the pace."""
+    pair_s: float = Field(3.0, gt=0, le=3600)
+    """Viewing time of a pair."""
+    array_s: float = Field(6.0, gt=0, le=3600)
+    """Viewing time of an array of four."""
+    probe_cross_s: float = Field(0.5, gt=0, le=3600)
+    """The cross that starts a dot-probe trial."""
+    probe_pair_s: float = Field(0.5, gt=0, le=3600)
+    """How long the pair stays before the probe."""
+    cue_s: float = Field(2.0, gt=0, le=3600)
+    """How long the cue to look or to reappraise is shown."""
+    regulation_s: float = Field(6.0, gt=0, le=3600)
+    """Viewing time after the cue."""
+    key_limit_s: float | None = Field(None, gt=0, le=3600)
+    """A probe or an old-or-new question moves on after this long. Empty means that it waits for the key."""
+    gap_s: float = Field(1.0, ge=0, le=3600)
+    """The plain screen after a pair, an array or a key."""
+    pair_by: str = ""
+    """The tag whose values are shown together. Empty means valence class, or a tag if there is no valence."""
+    pair_with: str = ""
+    """The value that each of the others is shown beside. Empty means neutral, or else the commonest."""
+    match_luminance: bool = True
+    """Show pictures together that are about as bright as each other."""
     baseline_s: float = Field(0.0, ge=0, le=3600)
     """A plain screen in the mask's colour before each picture, as a pupil baseline. A mask serves as one too."""
+    baseline: Literal["plain", "scrambled", "mean-luminance"] = "plain"
+    """In place of the plain baseline, show the picture's scrambled copy, or a grey patch as bright as it."""
     cross_s: float = Field(0.0, ge=0, le=3600)
     """The shortest time of a fixation cross before each picture. 0, with no jitter, means no cross."""
     cross_jitter_s: float = Field(0.0, ge=0, le=3600)

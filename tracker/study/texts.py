@@ -171,6 +171,38 @@ class Texts(Model):
         "impression."
     )
     """The rating instructions."""
+    together: str = "Look at the cross until the pictures appear. Then look at them freely, in whatever way you like."
+    """The instructions for pairs and arrays."""
+    dot_probe_title: str = "Find the dot"
+    """The heading of the dot-probe instructions."""
+    dot_probe: str = (
+        "Look at the cross. Two pictures will appear briefly, and then a dot. Press the left arrow key if the dot is "
+        "on the left, and the right arrow key if it is on the right. Be as quick and as accurate as you can."
+    )
+    """The dot-probe instructions."""
+    regulation_title: str = "Look or rethink"
+    """The heading of the regulation instructions."""
+    regulation: str = (
+        "A word comes before each picture. After LOOK, look at the picture and let yourself feel whatever you feel. "
+        "After RETHINK, keep looking, but think of the picture in a way that makes your feelings less strong. Then "
+        "say how you feel."
+    )
+    """The regulation instructions."""
+    cue_look: str = "LOOK"
+    """The cue to view a picture naturally."""
+    cue_reappraise: str = "RETHINK"
+    """The cue to reappraise a picture."""
+    recognition_title: str = "Have you seen it before?"
+    """The heading of the memory test's instructions."""
+    recognition: str = (
+        "Some of the next pictures are ones that you have just seen, and some are new. Press the left arrow key if "
+        "you saw the picture earlier, and the right arrow key if it is new."
+    )
+    """The memory test's instructions."""
+    answer_old: str = "Seen before"
+    """Under the picture in the memory test, on the left."""
+    answer_new: str = "New"
+    """Under the picture in the memory test, on the right."""
     skip_hint: str = "If a picture upsets you, press {key} to skip it."
     """Added to each task's instructions."""
     practice: str = "The first pictures are for practice."
