@@ -1,5 +1,6 @@
 """Who has been recorded in a study, whether they are done, and how good their data are."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -7,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset.sittings import validations
-from tracker.participants.history import Attendance, attendance_of
-from tracker.participants.identity import read_register
-from tracker.participants.summary import trial_loss
+from tracker.participants.history import Attendance, History, attendance_of, history_of
+from tracker.participants.identity import Register, read_register
+from tracker.participants.summary import whole_trial_loss
 from tracker.progress import Progress
 from tracker.session.reader import Session
 from tracker.study.folder import Study
 
 COLUMNS = [
     "participant",
+    "marked_id",
     "kind",
     "source",
     "status",
@@ -28,17 +30,34 @@ COLUMNS = [
 ]
 
 
-def roster(study: Study, progress: Progress) -> pd.DataFrame:
-    """One row a participant, over all their sittings. A file that cannot be read has a row of its own."""
+@dataclass
+class Roster:
+    register: Register
+    history: History
+    rows: pd.DataFrame
+    """One a participant, over all their sittings. A file that cannot be read has a row of its own."""
+    notes: list[str]
+
+
+def roster(study: Study, progress: Progress) -> Roster:
     register = read_register(study, progress=progress)
     rows: list[dict[str, object]] = [
-        {"participant": path.stem, "status": "Unreadable", "session": path.name, "trials_left": 0}
+        {
+            "participant": path.stem,
+            "marked_id": path.name,
+            "status": "Unreadable",
+            "session": path.name,
+            "trials_left": 0,
+        }
         for path in register.unreadable
     ]
+    history = history_of(register)
     for done, person in enumerate(register.people):
         progress("Measuring quality", done, len(register.people))
-        rows.append(_row(attendance_of(person), person.sessions))
-    return pd.DataFrame(rows, columns=COLUMNS)
+        rows.append(_row(history[person], person.sessions))
+    for person in register.returned:
+        rows.append(_row(attendance_of(person), person.sessions) | {"status": "Withdrawn", "trials_left": 0})
+    return Roster(register, history, pd.DataFrame(rows, columns=COLUMNS), register.notes())
 
 
 def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
@@ -49,6 +68,7 @@ def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
     errors = [error for session in closed for error in validations(session, b"validation")["accuracy_deg"].tail(1)]
     return {
         "participant": attendance.person.label,
+        "marked_id": attendance.person.marked_id,
         "kind": "imported" if info.source == "imported" and info.kind == "real" else info.kind,
         "source": info.source,
         "status": "Recording" if attendance.live else f"{left} to go" if left else "Done",
@@ -67,8 +87,7 @@ def _whole(session: Session) -> np.ndarray:
 
 @lru_cache(maxsize=4096)
 def _losses(path: Path, modified_ns: int) -> np.ndarray:
-    session = Session(path)
-    return trial_loss(session)[_whole(session)] if session.sample_count else np.empty(0)
+    return whole_trial_loss(Session(path))
 
 
 def _local(utc: str) -> str:

@@ -21,7 +21,7 @@ def study(tmp_path, screen):
 
 def test_the_placeholder_consent_blocks_all_but_a_pilot(open_page, study):
     page = open_page(study, "record")
-    assert page.setup.participant.text() == "p01" and not page.start.isEnabled()
+    assert page.setup.participant.text().startswith("p01-") and not page.start.isEnabled()
     page.setup.pilot.setChecked(True)
     assert page.start.isEnabled()
 

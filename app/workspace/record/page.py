@@ -9,6 +9,9 @@ from app.workspace.record.people import People
 from app.workspace.record.setup import Setup
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
+from tracker.errors import FovealError
+from tracker.participants.history import Attendance, find_attendance
+from tracker.participants.ids import propose_id
 from tracker.protocol.preflight import Check, preflight
 from tracker.session.info import SessionInfo
 
@@ -39,6 +42,7 @@ class RecordPage(Page):
         self.setup.participant.textChanged.connect(self._show_readiness)
         self.people.listed.connect(self._suggest_id)
         self.people.chosen.connect(self._offer_to_resume)
+        self.people.told.connect(self._tell)
         self.child.finished.connect(self._finished)
 
     def refresh(self) -> None:
@@ -73,26 +77,33 @@ class RecordPage(Page):
             return []
         return [button("Locate pictures…", lambda: dialogs.locate_pictures(self, self.state), "small")]
 
-    def _earlier(self) -> dict | None:
-        """The roster's row for the typed ID, with this kind of tracker."""
-        setup, rows = self.setup, self.people.rows
+    def _earlier(self) -> Attendance | None:
+        """That of the typed ID, with this kind of tracker."""
+        setup = self.setup
         kind = SessionInfo(participant="?", source=setup.tracker.value(), pilot=setup.pilot.isChecked()).kind
-        same = rows["participant"].str.casefold() == setup.participant.text().strip().casefold()
-        return next(iter(rows[same & (rows["kind"].replace("imported", "real") == kind)].to_dict("records")), None)
+        history = self.people.roster.history if self.people.roster else {}
+        return find_attendance(history, setup.participant.text(), kind)
+
+    def _obstacle(self) -> str:
+        if self.child.running:
+            return "Running in its own window…"
+        if self.checks is None:
+            return "Checking every picture…"
+        if problems := [check.name for check in self.checks if check.level == "problem"]:
+            return f"First mend what is marked ✗: {', '.join(problems)}."
+        return "" if self.setup.participant.text().strip() else "Give the participant an ID."
 
     def _show_readiness(self) -> None:
-        earlier, obstacle = self._earlier(), ""
-        if self.child.running:
-            obstacle = "Running in its own window…"
-        elif self.checks is None:
-            obstacle = "Checking every picture…"
-        elif problems := [check.name for check in self.checks if check.level == "problem"]:
-            obstacle = f"First mend what is marked ✗: {', '.join(problems)}."
-        elif not self.setup.participant.text().strip():
-            obstacle = "Give the participant an ID."
-        elif earlier and not earlier["trials_left"]:
-            obstacle = "That ID is taken, and nothing is ever overwritten. Choose another."
-        resuming = earlier and earlier["trials_left"]
+        obstacle = self._obstacle()
+        resuming = 0
+        try:
+            earlier = self._earlier()
+        except FovealError:
+            obstacle = obstacle or "Two people have that ID. Rename one of them first."
+        else:
+            resuming = earlier.trials_left if earlier and not earlier.live else 0
+            if earlier and not resuming:
+                obstacle = obstacle or "That ID is taken, and nothing is ever overwritten. Choose another."
         self.start.setText("Resume" if resuming else "Start")
         self.start.setEnabled(not obstacle)
         self.hint.setText(obstacle or (f"Goes on after a new calibration, with {resuming} to go." if resuming else ""))
@@ -100,8 +111,8 @@ class RecordPage(Page):
         self._tests[1].setEnabled(not self.child.running)
 
     def _suggest_id(self) -> None:
-        if self.setup.participant.text() == self._suggested:
-            self._suggested = self.people.next_id()
+        if self.setup.participant.text() == self._suggested and self.people.roster:
+            self._suggested = propose_id(self.people.roster.register)
             self.setup.participant.setText(self._suggested)
         self._show_readiness()
 
@@ -127,9 +138,12 @@ class RecordPage(Page):
     def _test_display(self) -> None:
         self._launch("display-test", *self.setup.monitor_arguments())
 
+    def _tell(self, text: str) -> None:
+        self.output.setPlainText(text)
+        self.output.setVisible(bool(text))
+
     def _finished(self, output: str, error: str) -> None:
-        self.output.setPlainText(output)
-        self.output.setVisible(bool(output))
+        self._tell(output)
         if error:
             self._suggested = ""  # Keep the ID, for another try or to resume.
             self.context.show_error(error)
