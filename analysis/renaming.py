@@ -57,10 +57,13 @@ def rename(
             identities.renamed.pop(person.token, None)
         else:
             identities.renamed.setdefault(person.token, person.id)
+        # By way of a marked ID, so that a kill between two files leaves no exclusion without its person.
+        marked = new_id + person.mark
+        for change in LISTS if whole else ():
+            change(study, lambda name: marked if means_only(register, name, person) else name)
         save_identities(study, identities)
-        if whole:
-            for change in LISTS:
-                change(study, lambda name: new_id if means_only(register, name, person) else name)
+        for change in LISTS if whole else ():
+            change(study, lambda name: new_id if name == marked else name)
     what = person.label if whole else session
     return [
         f"{what} is now {new_id}. Results and exports keep the old ID until they are made again.",

@@ -44,11 +44,10 @@ def _merge(base: Any, ours: Any, theirs: Any, path: Path, keys: tuple[str, ...])
         return theirs
     if theirs == base:
         return ours
-    if isinstance(ours, dict | list) and type(theirs) is type(ours):
-        base = base if type(base) is type(ours) else type(ours)()
-        if isinstance(ours, dict):
-            return _merge_mappings(base, ours, theirs, path, keys)
-        named = [_by_name(items) for items in (base, ours, theirs)]
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return _merge_mappings(base if isinstance(base, dict) else {}, ours, theirs, path, keys)
+    if isinstance(ours, list) and isinstance(theirs, list):
+        named = [_by_name(items) for items in (base if isinstance(base, list) else [], ours, theirs)]
         if named[0] is not None and named[1] is not None and named[2] is not None:
             return list(_merge_mappings(named[0], named[1], named[2], path, keys).values())
     raise EditConflict(

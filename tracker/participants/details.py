@@ -42,7 +42,5 @@ def change_details(study: Study, private: bool, change: Callable[[Rows], Rows]) 
 def details_of(register: Register, private: bool) -> dict[Person, dict[str, str]]:
     """Each person's columns. A row under an ID that two people have is neither's until one is renamed."""
     rows = {id_key(name): row for name, row in load_details(register.study, private).items()}
-    return {
-        person: rows.get(id_key(person.label), {}) | rows.get(id_key(person.marked_id), {})
-        for person in register.people
-    }
+    marked = {name[name.rindex("~") :]: row for name, row in rows.items() if "~" in name}
+    return {person: marked.get(person.mark, {}) | rows.get(id_key(person.label), {}) for person in register.people}

@@ -65,10 +65,15 @@ class Person:
     @property
     def marked_id(self) -> str:
         """It names them and nobody else."""
-        return f"{self.id}~{self.token[:_MARK]}"
+        return self.id + self.mark
+
+    @property
+    def mark(self) -> str:
+        return f"~{self.token[:_MARK]}"
 
     def answers_to(self, name: str) -> bool:
-        return id_key(name) in (id_key(self.id), id_key(self.marked_id))
+        """A marked ID stays theirs when they are renamed."""
+        return id_key(name) == id_key(self.id) or id_key(name).endswith(self.mark)
 
 
 @dataclass
@@ -181,7 +186,7 @@ def read_register(
     """Give `sessions` if all of the study's are open already."""
     register = Register(study, load_identities(study), [])
     keys: dict[Session, str] = {}
-    given: list[Session] | list[Path] = study.session_paths() if sessions is None else list(sessions)
+    given: list[Session | Path] = [*(study.session_paths() if sessions is None else sessions)]
     for done, item in enumerate(given):
         progress("Reading sessions", done, len(given))
         path = item if isinstance(item, Path) else item.path

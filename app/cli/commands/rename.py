@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import StudyFolder
-from app.cli.people import KindOption
+from app.cli.people import KindOption, kind_of
 
 
 def command(
@@ -22,4 +22,4 @@ def command(
     from analysis.renaming import rename
     from tracker.study.folder import open_study
 
-    typer.echo("\n".join(rename(open_study(folder), participant, to, kind and kind.value, only, same_person)))
+    typer.echo("\n".join(rename(open_study(folder), participant, to, kind_of(kind), only, same_person)))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import StudyFolder
-from app.cli.people import KindOption
+from app.cli.people import KindOption, kind_of
 from app.log import forget_in_log
 from tracker.errors import FovealError
 
@@ -22,7 +22,7 @@ def command(
     from analysis.withdrawal import plan_withdrawal
     from tracker.study.folder import open_study
 
-    plan = plan_withdrawal(open_study(folder), participant, kind and kind.value)
+    plan = plan_withdrawal(open_study(folder), participant, kind_of(kind))
     if not participant and not plan.register.identities.withdrawn:
         raise FovealError("Say who has withdrawn, with --participant ID.")
     typer.echo(plan.preview())
