@@ -12,12 +12,15 @@ from tracker.files import sha256_of
 from tracker.models import validated
 from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
+from tracker.study.catalogue import pairing_notes
 from tracker.study.folder import MANIFEST_NAME, Study
-from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.manifest import Manifest, Picture
 from tracker.study.picture_names import NameMatcher, file_name
-from tracker.study.pictures import PICTURE_SUFFIXES, find_pictures, mean_luminance, picture_size
+from tracker.study.pictures import PICTURE_SUFFIXES, find_pictures, is_animated, mean_luminance, picture_size
 from tracker.study.screen import Screen
-from tracker.wording import some_of
+from tracker.wording import counted, some_of
+
+_VIDEO_SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".webm", ".wmv"}
 
 
 @dataclass
@@ -43,6 +46,7 @@ def create_study(
     pictures: Path | None = None,
     norms: NormsTable | None = None,
     protocol: str = "free-viewing",
+    pair_by: str = "",
     screen: Screen | None = None,
     picture_px: tuple[float, float] | None = None,
     px_per_degree: float | None = None,
@@ -59,13 +63,15 @@ def create_study(
             "A picture's size is in whole pixels, such as 1024x768, but got {:g}x{:g}.".format(*picture_px)
         )
     settings: dict[str, Any] = {"screen": screen, "picture_px": picture_px, "px_per_degree": px_per_degree}
-    settings |= {"title": title or folder.resolve().name, "protocol": {"name": protocol}}
+    settings |= {"title": title or folder.resolve().name, "protocol": {"name": protocol, "pair_by": pair_by}}
     notes: list[str]
     study, notes = Study(folder, validated(Manifest, settings, f"The study {folder}")), []
     if pictures is not None:
-        study.manifest = _with_pictures(study, pictures, progress)
+        study.manifest, notes = _with_pictures(study, pictures, progress)
     if norms is not None:
-        study.manifest, notes = _with_norms(study.manifest, norms)
+        study.manifest, about_norms = _with_norms(study.manifest, norms)
+        notes += about_norms
+    notes += pairing_notes(study.manifest)
     study.save()
     if pictures is not None:
         _remember(study, pictures)
@@ -74,10 +80,22 @@ def create_study(
 
 def add_pictures(study: Study, folder: Path, progress: Progress = no_progress) -> list[str]:
     """Add a folder's pictures and save. A picture that the study knew only by name gains its file."""
-    study.manifest = _with_pictures(study, folder, progress)
+    study.manifest, notes = _with_pictures(study, folder, progress)
     study.save()
     _remember(study, folder)
-    return _unrated(study.manifest) if any(picture.norms != Norms() for picture in study.manifest.pictures) else []
+    return notes + _unrated(study.manifest)
+
+
+def measure_luminance(study: Study, progress: Progress = no_progress) -> list[str]:
+    """Give a luminance to the pictures that joined the study without one, and save."""
+    unmeasured = [picture for picture in study.manifest.pictures if picture.luminance is None]
+    found = [picture for picture in unmeasured if study.picture_path(picture).is_file()]
+    measured = in_threads(mean_luminance, list(map(study.picture_path, found)), "Measuring brightness", progress)
+    for picture, luminance in zip(found, measured, strict=True):
+        picture.luminance = luminance
+    study.save()
+    missing = len(unmeasured) - len(found)
+    return [f"{counted(missing, 'picture')} with no file could not be measured."] if missing else []
 
 
 def add_norms(study: Study, norms: NormsTable) -> list[str]:
@@ -96,9 +114,9 @@ def _changed(manifest: Manifest, source: Path, **changes: Any) -> Manifest:
     return validated(Manifest, manifest.model_dump(by_alias=True, exclude={"pictures"}) | changes, source)
 
 
-def _with_pictures(study: Study, folder: Path, progress: Progress) -> Manifest:
+def _with_pictures(study: Study, folder: Path, progress: Progress) -> tuple[Manifest, list[str]]:
     known = {picture.name: picture for picture in study.manifest.pictures}
-    found = _describe_folder(folder, study, progress)
+    found, notes = _describe_folder(folder, study, progress)
     matcher = NameMatcher(picture.name for picture in found)
     fileless = {matcher.match(name): name for name, picture in known.items() if picture.sha256 is None}
     for picture in found:
@@ -110,24 +128,29 @@ def _with_pictures(study: Study, folder: Path, progress: Progress) -> Manifest:
             raise FovealError(f"The study's sessions call {picture.name!r} {name!r}. Give the file that name.")
         kept = {} if old is None else {"norms": old.norms, "tags": old.tags, "practice": old.practice}
         known[name] = picture.model_copy(update=kept)
-    return _changed(study.manifest, folder, pictures=list(known.values()))
+    return _changed(study.manifest, folder, pictures=list(known.values())), notes
 
 
-def _describe_folder(folder: Path, study: Study, progress: Progress) -> list[Picture]:
+def _describe_folder(folder: Path, study: Study, progress: Progress) -> tuple[list[Picture], list[str]]:
     if not folder.is_dir():
         raise FovealError(f"{folder} is not a folder. Give the folder that holds the pictures.")
     results = study.results_dir.resolve()
     paths = [path for path in find_pictures(folder.resolve()) if not path.is_relative_to(results)]
+    videos = [path.name for path in find_pictures(folder, _VIDEO_SUFFIXES)]
+    notes = [f"Foveal shows no videos, so these are left out ({len(videos)}): {some_of(videos)}."] if videos else []
     if not paths:
         kinds = ", ".join(sorted(suffix[1:] for suffix in PICTURE_SUFFIXES))
-        raise FovealError(f"{folder} holds no pictures ({kinds}). Check the folder.")
+        raise FovealError(" ".join([f"{folder} holds no pictures ({kinds}). Check the folder.", *notes]))
 
     def describe(path: Path) -> Picture:
         width, height = picture_size(path)
         measured = {"width_px": width, "height_px": height, "luminance": mean_luminance(path)}
         return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), **measured)
 
-    return in_threads(describe, paths, "Reading pictures", progress)
+    pictures = in_threads(describe, paths, "Reading pictures", progress)
+    if animated := [path.name for path in paths if is_animated(path)]:
+        notes.append(f"Only the first frame of an animated picture is shown ({len(animated)}): {some_of(animated)}.")
+    return pictures, notes
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -152,9 +175,10 @@ def _with_norms(manifest: Manifest, table: NormsTable) -> tuple[Manifest, list[s
         old = pictures.get(name) or Picture(path=name)
         norms = old.norms.model_copy(update=row.norms)
         pictures[name] = old.model_copy(update={"norms": norms, "tags": old.tags | row.tags})
-    if table.scale != manifest.norms_scale:
+    scale = table.scale if any(row.norms for row in table.rows) else manifest.norms_scale
+    if scale != manifest.norms_scale:
         _refuse_mixed_scales(manifest, table, rows)
-    changed = _changed(manifest, table.path, pictures=list(pictures.values()), norms_scale=table.scale)
+    changed = _changed(manifest, table.path, pictures=list(pictures.values()), norms_scale=scale)
     notes = [*table.notes, *_unrated(changed)]
     if unmatched:
         names = some_of([row.picture for row in unmatched])
@@ -200,4 +224,6 @@ def _refuse_mixed_scales(manifest: Manifest, table: NormsTable, rows: dict[str, 
 
 def _unrated(manifest: Manifest) -> list[str]:
     names = [picture.name for picture in manifest.pictures if picture.norms.valence is None]
-    return [f"Pictures with no valence norm, and so no class ({len(names)}): {some_of(names)}."] if names else []
+    if len(names) in (0, len(manifest.pictures)):
+        return []
+    return [f"Pictures with no valence norm, and so no class ({len(names)}): {some_of(names)}."]

@@ -113,10 +113,10 @@ def _matched(anchors: list[str], pools: list[tuple[list[str], int]], brightness:
 def _assignment(
     anchors: tuple[float, ...], candidates: tuple[float, ...], quotas: tuple[tuple[int, int], ...]
 ) -> list[tuple[int, int]]:
-    from scipy.optimize import linear_sum_assignment
-
     if not anchors or not candidates:
         return []
+    from scipy.optimize import linear_sum_assignment
+
     costs = [np.subtract.outer(anchors, candidates) ** 2]
     pool_of = np.repeat(np.arange(len(quotas)), [size for size, _ in quotas])
     if len(quotas) > 1:  # Stand-ins take what a pool has beyond its quota. Their gain makes sure that each is used.

@@ -16,12 +16,12 @@ MAX_PICTURE_PIXELS = 170_000_000
 Image.MAX_IMAGE_PIXELS = MAX_PICTURE_PIXELS  # Pillow's own limit is below today's largest cameras.
 
 
-def find_pictures(folder: Path) -> list[Path]:
+def find_pictures(folder: Path, suffixes: set[str] = PICTURE_SUFFIXES) -> list[Path]:
     """Every picture in a folder and its subfolders, less hidden files such as macOS's `._` companions."""
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in PICTURE_SUFFIXES
+        if path.suffix.lower() in suffixes
         and path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )

@@ -47,6 +47,7 @@ class ColumnsNeeded(FovealError):
             f"{path} is not a table of norms that Foveal knows: it needs the columns `picture` and `valence`, and has "
             f"{some_of([repr(name[:40]) for name in self.header], 8)}. Rename them in its header, or add "
             f"{' '.join(f'--column {role}=NAME' for role in roles)}."
+            + (" If it holds only tags, add --column valence= with no name." if "valence" in roles else "")
         )
 
 
@@ -80,7 +81,7 @@ def read_norms(
         valence = [number_or_nan(cell, table.decimal) for cell in table.head_cells(roles["valence"])]
         names = [name for name, value in zip(table.head_cells(roles["picture"]), valence, strict=True) if value >= 0]
         kind = GAPED if is_gaped([name.strip() for name in names], valence) else PLAIN
-    scale = _scale_of(kind, scale, path)
+    scale = _scale_of(kind, scale, path) if roles.keys() & MEASURES else (1, 9)  # Tags alone have no scale.
     rows = _read_rows(table, kind, roles, scale)
     if not rows:
         raise FovealError(f"{path} has a header but no rows. Export or copy it again.")
@@ -111,10 +112,19 @@ def _roles(table: Table, kind: NormsFormat, mapped: Mapping[str, str]) -> dict[s
         found["picture"] = 0
     roles = {role: number for role, number in found.items() if number is not None}
     missing = [] if "picture" in roles else ["picture"]
-    missing += [] if any(role.startswith("valence") for role in roles) else ["valence"]
+    if not any(role.startswith("valence") for role in roles) and "valence" not in mapped:
+        # A table of tags needs no valence, but a column of numbers may be valence under another name.
+        others = [table.head_cells(i) for i in range(len(table.columns)) if i not in roles.values()]
+        numbers = any(_are_numbers(cells, table.decimal) for cells in others)
+        missing += ["valence"] if numbers or len(table.columns) < 2 else []
     if missing:
         raise ColumnsNeeded(table.path, table.columns, missing)
     return roles
+
+
+def _are_numbers(cells: list[str], mark: str | None) -> bool:
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(not math.isnan(number_or_nan(cell.partition("(")[0], mark)) for cell in filled) >= len(filled)
 
 
 def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) -> tuple[float, float]:
