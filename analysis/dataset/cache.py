@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -19,7 +19,9 @@ import pandas as pd
 import scipy
 
 from analysis import events
-from tracker import VERSION
+from analysis.dataset.questions import Question, asked_questions
+from analysis.events.pupil import PupilTraces
+from tracker import VERSION, migration
 from tracker.files import replacing, sha256_of
 from tracker.session import stamps
 from tracker.session.reader import Session
@@ -27,19 +29,23 @@ from tracker.study import screen
 from tracker.study.folder import Study
 from tracker.study.session_files import journal_path
 
-# Pupil curves share one time axis, which a single very long trial must not stretch for all.
-MAX_PUPIL_MS = 10_000
-_TABLES = ("trials", "fixations", "saccades")
+_TABLES = ("slides", "fixations", "saccades")
 
 
 @dataclass
 class Detected:
-    trials: pd.DataFrame
+    slides: pd.DataFrame  # The quality of each slide that was analysed.
     fixations: pd.DataFrame
     saccades: pd.DataFrame
-    pupil: pd.DataFrame  # Change from baseline in millimetres: a row a trial, a column for each time in ms.
+    pupil: PupilTraces  # In the order of `slides`.
     quality: dict[str, float]
-    protocol: dict[str, Any] | None
+
+
+class Planned(NamedTuple):
+    """What a session's own manifest says."""
+
+    protocol: dict[str, Any]
+    questions: dict[str, Question]
 
 
 def content_hash(path: Path) -> str:
@@ -86,12 +92,20 @@ def open_session(path: Path) -> tuple[Session, str]:
     return _closed_session(path, sha256), sha256
 
 
+@lru_cache(maxsize=256)
+def planned(path: Path, _sha256: str) -> Planned:
+    # Opened anew, or every remembered session would hold its own copy of the manifest.
+    session = Session(path)
+    manifest = None if session.info.source == "imported" else session.manifest
+    return Planned(manifest.protocol.model_dump(mode="json") if manifest else {}, asked_questions(session))
+
+
 @cache
 def code_hash() -> str:
     """Changes with anything that detection rests on."""
     digest = hashlib.sha256(f"{VERSION} {np.__version__} {scipy.__version__}".encode())
     sources = [path for path in Path(events.__file__).parent.rglob("*.*") if "__pycache__" not in path.parts]
-    for path in [*sorted(sources), *(Path(name) for name in (screen.__file__, stamps.__file__, __file__))]:
+    for path in [*sorted(sources), *(Path(name) for name in (screen.__file__, stamps.__file__, migration.__file__, __file__))]:
         digest.update(path.read_bytes() if path.is_file() else b"")
     return digest.hexdigest()[:12]
 
@@ -125,26 +139,22 @@ def prune(study: Study, sha256s: Collection[str]) -> None:
 
 
 def _detect(session: Session, detector: str) -> dict[str, Any]:
-    from analysis.events.trials import session_events
+    from analysis.events.slides import session_events, session_quality
 
     found = session_events(session, detector)
-    curves = found.pupil[found.pupil["time_ms"] <= MAX_PUPIL_MS]
-    times_ms, column = np.unique(curves["time_ms"].to_numpy(float), return_inverse=True)
-    pupil = np.full((len(found.trials), len(times_ms)), np.nan, np.float32)
-    pupil[pd.Index(found.trials["trial"]).get_indexer(curves["trial"]), column] = curves["change_mm"]
-    # Opened anew, or every remembered session would hold its own copy of the manifest.
-    manifest = None if session.info.source == "imported" else Session(session.path).manifest
-    facts = {
-        "quality": {name: float("nan" if value is None else value) for name, value in found.quality.items()},
-        "protocol": manifest and manifest.protocol.model_dump(mode="json"),
+    return {
+        "slides": found.quality.to_records(index=False),
+        "fixations": found.fixations.to_records(index=False),
+        "saccades": found.saccades.to_records(index=False),
+        "pupil": found.pupil.sizes,
+        "pupil_ms": found.pupil.length_ms,
+        "quality": np.array(json.dumps(session_quality(session, found.quality))),
     }
-    tables = {name: getattr(found, name).to_records(index=False) for name in _TABLES}
-    return {**tables, "pupil": pupil, "pupil_ms": times_ms, "facts": np.array(json.dumps(facts))}
 
 
 def _unpack(arrays: Any) -> Detected:
     return Detected(
         **{name: pd.DataFrame(arrays[name]) for name in _TABLES},
-        pupil=pd.DataFrame(arrays["pupil"], columns=arrays["pupil_ms"]),
-        **json.loads(arrays["facts"].item()),
+        pupil=PupilTraces(arrays["pupil"], arrays["pupil_ms"]),
+        quality=json.loads(arrays["quality"].item()),
     )

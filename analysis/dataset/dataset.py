@@ -2,28 +2,33 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.dataset import cache, exclusions
-from analysis.dataset.event_tables import fixation_table, saccade_table
+from analysis.dataset.dwell import presentation_measures
+from analysis.dataset.event_tables import fixation_table, of_analysed_trials, pooled_events, saccade_table
+from analysis.dataset.factors import Factor, Level, find_factors, joined
+from analysis.dataset.long_tables import taken
 from analysis.dataset.notes import dataset_notes, picture_file_states
-from analysis.dataset.observers import observer_groups
-from analysis.dataset.picture_table import picture_table
+from analysis.dataset.observers import observer_groups, people_answers
+from analysis.dataset.pupil_table import Pupil, pupil_table
+from analysis.dataset.questions import Question
 from analysis.dataset.settings import AnalysisSettings, load_settings
-from analysis.dataset.sittings import Sitting, open_sittings, session_row, trial_rows, without_folder
+from analysis.dataset.shown import Shown, what_was_shown
+from analysis.dataset.sittings import Sitting, open_sittings, session_row, without_folder
+from analysis.events.pupil import PupilTraces
 from tracker.errors import FovealError
 from tracker.parallel import in_threads
+from tracker.participants.identity import Register
 from tracker.progress import Progress, no_progress
 from tracker.session.info import Kind
-from tracker.session.reader import Session
-from tracker.session.tables import blank_rows
 from tracker.study.folder import Study
-
-_OF_TRIAL = ["participant", "session", "trial", "picture", "viewing", "practice", "other_version"]
 
 
 class NothingToAnalyse(FovealError):
@@ -32,21 +37,54 @@ class NothingToAnalyse(FovealError):
 
 @dataclass
 class Dataset:
+    """`trial_row` and `presentation_row` in any table are the index of `trials` and `presentations`, or -1."""
+
     study: Study
     settings: AnalysisSettings
+    register: Register
     kind: Kind
     task: str  # The one task whose gaze is analysed.
     class_source: str
     sessions: pd.DataFrame  # Every file, with `left_out`.
-    trials: pd.DataFrame  # Every trial of the analysed sessions, with `excluded`.
-    ratings: pd.DataFrame  # Every rating page, with `excluded`.
+    trials: pd.DataFrame  # Every trial of the analysed sessions, with `excluded` and a column for each condition.
+    conditions: list[str]
+    presentations: pd.DataFrame  # Every picture in every trial, with `excluded` and how it was looked at.
+    elements: pd.DataFrame  # What else the trials showed: words, crosses, probes and masks.
+    responses: pd.DataFrame  # Every answer and key that is not private, with `excluded`.
+    questions: dict[str, Question]
+    ratings: pd.DataFrame  # The answers to forms in trials, side by side.
+    scales: dict[str, Question]  # The columns of `ratings` that hold numbers.
+    ticks: list[str]  # Those that say whether an option was chosen.
     pictures: pd.DataFrame  # The chosen set, indexed by name.
-    fixations: pd.DataFrame  # Of the analysed trials only. `trial_row` is the index in `trials`.
+    fixations: pd.DataFrame  # Of the analysed trials only, in the pixels of the nearest picture.
     saccades: pd.DataFrame
-    pupil: pd.DataFrame  # Change from baseline in millimetres, indexed like `trials`, a column for each time in ms.
-    groups: dict[str, str]  # Personal data, which must never be written to results/.
+    pupil: pd.DataFrame  # Change from baseline, indexed like `trials`, with a column for each time in ms.
+    pupil_unit: str  # `mm`, or `%` where a tracker has units of its own.
+    assigned: pd.DataFrame  # Each participant's groups in the design.
+    private_answers: dict[str, dict[str, str]]  # By participant and question. They must never reach results/.
+    groups: dict[str, str]  # Likewise.
     fingerprint: str  # Changes whenever the analysed data, their labels or the settings behind them do.
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def pupil_column(self) -> str:
+        """The column of `trials` that holds the pupil's response in `pupil_unit`."""
+        return "pupil_change_mm" if self.pupil_unit == "mm" else "pupil_change_percent"
+
+    @property
+    def factors(self) -> dict[str, Level]:
+        """What results can be compared by. Private answers are not among them."""
+        return {name: factor.level for name, factor in self._factors.items()}
+
+    def with_factors(self, rows: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+        """Any of these tables, or one made from their rows, with factors as columns."""
+        return joined(rows, self._factors, columns)
+
+    @cached_property
+    def _factors(self) -> dict[str, Factor]:
+        return find_factors(
+            self.trials, self.conditions, self.presentations, self.pictures, self.responses, self.questions, self.assigned
+        )
 
     @property
     def simulated(self) -> bool:
@@ -70,56 +108,64 @@ class Dataset:
         return ((int(width), int(height)), float(sigma_px)) if np.isfinite(width + height + sigma_px) else None
 
 
+class _Gaze(NamedTuple):
+    trials: pd.DataFrame
+    fixations: pd.DataFrame
+    saccades: pd.DataFrame
+    pupil: Pupil
+
+
 def load_dataset(study: Study, settings: AnalysisSettings | None = None, progress: Progress = no_progress) -> Dataset:
     """Detection is cached for each session, so loading again with other settings is quick."""
     settings = settings or load_settings(study)
-    kind, sittings = open_sittings(study, settings, progress)
+    kind, sittings, register = open_sittings(study, settings, progress)
     cache.prune(study, [sitting.sha256 for sitting in sittings])
     found = _detect(study, sittings, settings.detector, progress)
     if kind is None or not found:
         raise NothingToAnalyse(_nothing_to_analyse(study, settings, sittings))
     used = [sitting for sitting in sittings if sitting.name in found]
-    sessions = [sitting.session for sitting in used if sitting.session]
-    trials, ratings = _trials_and_ratings(study, settings, sessions)
-    measured = pd.concat([events.trials.drop(columns="trial") for events in found.values()], ignore_index=True)
-    trials = trials.join(measured.assign(blink_count=measured["blink_count"].where(trials["has_gaze"])))
-    pictures, class_source = picture_table(study, settings, trials, ratings)
-    pictures = pictures.rename(columns={"file": "tag_file"}).assign(file=picture_file_states(study, trials))
+    shown = what_was_shown(study, settings, used)
+    settings = shown.settings
+    trials, fixations, saccades, pupil = _gaze(shown, used, list(found.values()))
+    pictures = shown.pictures.rename(columns={"file": "tag_file"})
+    pictures["file"] = picture_file_states(study, shown.presentations)
 
     task = exclusions.gaze_task(trials, settings)
-    trials["excluded"] = exclusions.trial_reasons(trials, pictures.index, task, settings)
-    if trials["excluded"].eq(exclusions.NO_TIMES).any() and trials["excluded"].ne("").all():
-        raise FovealError(
-            f"{study.folder} holds imported fixation tables, which do not say when each fixation began, "
-            "so no time window can be applied. Analyse the whole trial."
-        )
-    outside = ~ratings["picture"].isin(pictures.index) & ratings["excluded"].ne(exclusions.PRACTICE)
-    ratings.loc[outside, "excluded"] = exclusions.OTHER_PICTURES
+    trials["excluded"] = exclusions.trial_reasons(trials, shown.conditions, shown.in_set, task, settings)
+    presentations = _measured_presentations(shown.presentations, trials, fixations)
+    presentations["excluded"] = exclusions.presentation_reasons(presentations, trials, pictures.index)
+    labels = {sitting.participant for sitting in used}
+    people = [person for person in register.people if person.kind == kind and person.label in labels]
+    private, private_notes = _private_answers(register, kind)
     dataset = Dataset(
         study=study,
         settings=settings,
+        register=register,
         kind=kind,
         task=task,
-        class_source=class_source,
+        class_source=shown.class_source,
         sessions=_session_table(study, sittings, found),
         trials=trials,
-        ratings=ratings,
+        conditions=shown.conditions,
+        presentations=presentations,
+        elements=shown.elements,
+        responses=shown.responses,
+        questions=shown.questions,
+        ratings=shown.ratings.table,
+        scales=shown.ratings.scales,
+        ticks=shown.ratings.ticks,
         pictures=pictures,
-        fixations=fixation_table(
-            {name: events.fixations for name, events in found.items()}, trials, pictures, settings
-        ),
-        saccades=saccade_table({name: events.saccades for name, events in found.items()}, trials, pictures, settings),
-        pupil=pd.concat([events.pupil for events in found.values()], ignore_index=True).sort_index(axis=1),
-        groups=observer_groups(study, settings, sessions),
+        fixations=of_analysed_trials(fixations, trials, presentations),
+        saccades=of_analysed_trials(saccades, trials, presentations),
+        pupil=pupil.curves,
+        pupil_unit=pupil.unit,
+        assigned=_assigned_groups(used),
+        private_answers={who: answers for who, answers in private.items() if who in labels},
+        groups=observer_groups(settings, people, private),
         fingerprint=_fingerprint(used, settings, trials, pictures),
     )
-    if settings.window_ms and dataset.fixations.empty and dataset.analysed["fixation_count"].any():
-        raise FovealError(
-            "No fixation begins from {:g} to {:g} ms after onset. Choose another time window.".format(
-                *settings.window_ms
-            )
-        )
-    dataset.notes = dataset_notes(dataset)
+    _check_window(dataset)
+    dataset.notes = [*dataset_notes(dataset), *private_notes]
     return dataset
 
 
@@ -129,11 +175,60 @@ def load_pictures(study: Study, settings: AnalysisSettings | None = None) -> pd.
     `attrs` holds `class_source`, and the `kind` of the sessions that gave any ratings.
     """
     settings = settings or load_settings(study)
-    kind, sittings = open_sittings(study, settings, no_progress)
-    sessions = [sitting.session for sitting in sittings if sitting.session and not sitting.left_out]
-    pictures, class_source = picture_table(study, settings, *_trials_and_ratings(study, settings, sessions))
-    pictures.attrs.update(class_source=class_source, kind=kind)
-    return pictures
+    kind, sittings, _ = open_sittings(study, settings, no_progress)
+    shown = what_was_shown(study, settings, [sitting for sitting in sittings if not sitting.left_out])
+    shown.pictures.attrs.update(class_source=shown.class_source, kind=kind)
+    return shown.pictures
+
+
+def _gaze(shown: Shown, used: list[Sitting], found: list[cache.Detected]) -> _Gaze:
+    """The trials with their quality and pupil, and the events of all of them."""
+    trials = shown.trials
+    quality = pooled_events([events.slides for events in found], shown.slides)
+    at = pd.Index(quality["slide_row"]).get_indexer(trials["slide_row"])
+    measured = quality.drop(columns=["slide", "slide_row", "trial_row"]).reindex(at).set_axis(trials.index)
+    measured["blink_count"] = measured["blink_count"].where(trials["has_gaze"])
+    in_mm = np.array([bool(each.session and each.session.info.pupil_unit == "mm") for each in used])
+    traces = PupilTraces.joined([events.pupil for events in found])
+    pupil = pupil_table(traces, at, trials, in_mm[trials["session_row"]], shown.settings)
+    fixations = pooled_events([events.fixations for events in found], shown.slides)
+    saccades = pooled_events([events.saccades for events in found], shown.slides)
+    untimed = trials.index.isin(fixations.loc[fixations["start_ms"].isna(), "trial_row"])
+    context = trials, shown.presentations, shown.pictures, shown.settings.window_ms
+    trials = trials.join([measured, pupil.measures]).assign(untimed=untimed)
+    return _Gaze(trials, fixation_table(fixations, *context), saccade_table(saccades, *context), pupil)
+
+
+def _measured_presentations(presentations: pd.DataFrame, trials: pd.DataFrame, fixations: pd.DataFrame) -> pd.DataFrame:
+    has_events = (trials["has_gaze"] | trials["has_fixation_table"]) & trials["excluded"].ne(exclusions.NO_TIMES)
+    measures = presentation_measures(presentations, fixations, taken(has_events, presentations["trial_row"], False))
+    return presentations.join(measures).assign(presentation_row=presentations.index)
+
+
+def _check_window(dataset: Dataset) -> None:
+    if dataset.analysed.empty and dataset.trials["excluded"].eq(exclusions.NO_TIMES).any():
+        raise FovealError(
+            f"{dataset.study.folder} holds imported fixation tables, which do not say when each fixation began, "
+            "so no time window can be applied. Analyse the whole trial, or import tables with a start_ms column."
+        )
+    window_ms = dataset.settings.window_ms
+    if window_ms and dataset.fixations.empty and dataset.analysed["fixation_count"].any():
+        raise FovealError("No fixation lies from {:g} to {:g} ms after onset. Choose another time window.".format(*window_ms))
+
+
+def _private_answers(register: Register, kind: Kind) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """With a note, where this login may not read them."""
+    try:
+        return people_answers(register, kind), []
+    except (FovealError, OSError):
+        return {}, ["The answers in private/ cannot be read, so nothing is compared by them."]
+
+
+def _assigned_groups(used: list[Sitting]) -> pd.DataFrame:
+    groups: dict[str, dict[str, str]] = {}
+    for sitting in used:
+        groups.setdefault(sitting.participant, {}).update(sitting.session.info.groups if sitting.session else {})
+    return pd.DataFrame(list(groups.values()), pd.Index(list(groups), name="participant"))
 
 
 def _detect(study: Study, sittings: list[Sitting], detector: str, progress: Progress) -> dict[str, cache.Detected]:
@@ -162,33 +257,13 @@ def _nothing_to_analyse(study: Study, settings: AnalysisSettings, sittings: list
     return f"{study.folder} has no session that can be analysed ({reasons}). {way_out}"
 
 
-def _trials_and_ratings(
-    study: Study, settings: AnalysisSettings, sessions: list[Session]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if sessions:
-        trials = pd.concat([trial_rows(study, session) for session in sessions], ignore_index=True)
-    else:
-        trials = pd.DataFrame(blank_rows("trials")).astype({"picture": object, "sha256": object})
-        trials = trials.assign(participant="", session="", has_gaze=False, px_per_degree=np.nan)
-    trials["practice"] |= trials["picture"].isin([item.name for item in study.manifest.pictures if item.practice])
-    listed = {picture.name: picture.sha256 for picture in study.manifest.pictures}
-    trials["other_version"] = exclusions.other_version(trials, listed)
-
-    pages = [session.table("ratings") for session in sessions]
-    ratings = pd.DataFrame(np.concatenate([blank_rows("ratings"), *pages]))
-    names = np.array([session.path.name for session in sessions], object)
-    ratings["session"] = pd.Series(names.repeat([len(rows) for rows in pages]), dtype=trials["session"].dtype)
-    ratings = trials[_OF_TRIAL].merge(ratings, on=["session", "trial"])
-    ratings["excluded"] = exclusions.rating_reasons(ratings, settings)
-    return trials, ratings
-
-
 def _session_table(study: Study, sittings: list[Sitting], found: dict[str, cache.Detected]) -> pd.DataFrame:
-    planned, rows = _flat(study.manifest.protocol.model_dump(mode="json")), []
+    planned = _flat(study.manifest.protocol.model_dump(mode="json"))
+    rows = []
     for sitting in sittings:
         row = session_row(sitting) | {"protocol_differences": ""}
-        if events := found.get(sitting.name):
-            then = _flat(events.protocol or {})
+        if sitting.session and (events := found.get(sitting.name)):
+            then = _flat(cache.planned(sitting.session.path, sitting.sha256).protocol)
             changes = [
                 f"{key} was {json.dumps(then[key])}" for key, now in planned.items() if then.get(key, now) != now
             ]
@@ -203,7 +278,7 @@ def _flat(protocol: dict) -> dict:
 
 
 def _fingerprint(used: list[Sitting], settings: AnalysisSettings, trials: pd.DataFrame, pictures: pd.DataFrame) -> str:
-    digest = hashlib.sha256(" ".join([cache.code_hash(), *(sitting.sha256 for sitting in used)]).encode())
+    digest = hashlib.sha256(" ".join([cache.code_hash(), *(each.sha256 + each.participant for each in used)]).encode())
     digest.update(settings.model_dump_json(exclude={"areas", "groups", "group_by", "exclusions"}).encode())
     digest.update(trials["excluded"].eq("").to_numpy(bool).tobytes())
     digest.update(pd.util.hash_pandas_object(pictures.drop(columns="file")).to_numpy().tobytes())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.dataset import exclusions
 from analysis.dataset.cache import content_hash
+from analysis.dataset.pupil_table import LATE_BASELINE_MS
 from analysis.dataset.settings import SETTINGS_NAME
 from tracker.study.folder import Study
 from tracker.wording import counted, some_of
@@ -14,7 +15,6 @@ from tracker.wording import counted, some_of
 if TYPE_CHECKING:
     from analysis.dataset.dataset import Dataset
 
-TASK_NAMES = {"free-viewing": "free viewing", "sam": "the rating task"}
 KIND_WARNINGS = {
     "simulated": "SIMULATED DATA. Foveal made up this gaze and these ratings. They say nothing about people.",
     "pilot": "PILOT DATA. These sessions were marked as pilots.",
@@ -23,9 +23,9 @@ KIND_WARNINGS = {
 }
 
 
-def picture_file_states(study: Study, trials: pd.DataFrame) -> pd.Series:
+def picture_file_states(study: Study, presentations: pd.DataFrame) -> pd.Series:
     """For each picture shown: `same` if the file is the one that was shown, `changed`, `missing`, or `none`."""
-    shown = trials[~trials["other_version"]].groupby("picture")["sha256"].max()
+    shown = presentations[~presentations["other_version"]].groupby("picture")["sha256"].max()
     states = pd.Series("none", shown.index, object)
     for picture in study.manifest.pictures:
         if picture.name in shown.index and (expected := shown[picture.name] or picture.sha256):
@@ -37,7 +37,8 @@ def picture_file_states(study: Study, trials: pd.DataFrame) -> pd.Series:
 
 
 def dataset_notes(dataset: "Dataset") -> list[str]:
-    return [*_session_notes(dataset), *_trial_notes(dataset), *_picture_notes(dataset)]
+    people = dataset.register.notes(dataset.kind)
+    return [*people, *_session_notes(dataset), *_trial_notes(dataset), *_picture_notes(dataset)]
 
 
 def _files(sessions: pd.DataFrame) -> str:
@@ -62,8 +63,13 @@ def _trial_notes(dataset: "Dataset") -> Iterable[str]:
     other = trials[trials["excluded"].eq(exclusions.OTHER_TASK) & (trials["has_gaze"] | trials["has_fixation_table"])]
     if len(other):
         yield (
-            f"Gaze is analysed from {TASK_NAMES.get(dataset.task, dataset.task)} only. Gaze from the other task "
+            f"Gaze is analysed from the task {dataset.task!r} only. Gaze from {some_of(list(other['task'].unique()))} "
             f"({counted(len(other), 'trial')}) is never pooled with it."
+        )
+    if late := dataset.analysed["pupil_late_baseline"].sum():
+        yield (
+            f"No pupil size was recorded before the picture in {counted(late, 'imported trial')}, so the baseline "
+            f"there is the first {LATE_BASELINE_MS[1]:g} ms after its onset."
         )
     apart = dataset.sessions[dataset.sessions["left_out"] != ""]
     for item in dataset.settings.exclusions:
@@ -75,19 +81,18 @@ def _trial_notes(dataset: "Dataset") -> Iterable[str]:
 
 
 def _picture_notes(dataset: "Dataset") -> Iterable[str]:
-    pictures, trials = dataset.pictures, dataset.trials
+    pictures = dataset.pictures
+    shown = dataset.presentations
     if len(changed := pictures.index[pictures["file"] == "changed"]):
         yield f"The picture file has changed since it was shown, by its hash: {some_of(list(changed))}."
     if len(missing := pictures.index[pictures["file"] == "missing"]):
         yield f"Picture files are missing, so their hashes and brightness are unknown: {some_of(list(missing))}."
-    if len(mixed := trials.loc[trials["other_version"], "picture"].unique()):
+    if len(mixed := shown.loc[shown["other_version"], "picture"].unique()):
         yield f"Different files were shown under one name, and only one is analysed: {some_of(list(mixed))}."
-    known = {*trials["picture"], *(picture.name for picture in dataset.study.manifest.pictures)}
+    known = {*shown["picture"], *(picture.name for picture in dataset.study.manifest.pictures)}
     if strays := [name for name, areas in dataset.settings.areas.items() if areas and name not in known]:
         yield f"{SETTINGS_NAME} has areas on pictures that the study lacks: {some_of(strays)}."
-    if dataset.analysed.empty:
-        return
-    seen = pictures.loc[dataset.analysed["picture"].unique()]
+    seen = pictures.loc[shown.loc[shown["excluded"] == "", "picture"].unique()]
     if unsized := seen["width_px"].isna().sum():
         yield (
             f"The size of {counted(unsized, 'picture')} is unknown, so they have no density map, entropy, IOVC or "

@@ -5,8 +5,10 @@ from collections import Counter
 import pandas as pd
 
 from analysis.dataset.settings import HAND_GROUPS, AnalysisSettings
+from tracker.participants.identity import Person, Register
+from tracker.participants.ownership import private_answers
 from tracker.participants.private import read_demographics
-from tracker.session.reader import Session
+from tracker.session.info import Kind
 from tracker.study.folder import Study
 
 # A smaller group's results would be one or two people's, so it is neither named nor compared.
@@ -19,15 +21,27 @@ def grouping_choices(study: Study, settings: AnalysisSettings) -> list[str]:
     return sorted(questions) + ([HAND_GROUPS] if settings.groups else [])
 
 
-def observer_groups(study: Study, settings: AnalysisSettings, sessions: list[Session]) -> dict[str, str]:
+def people_answers(register: Register, kind: Kind) -> dict[str, dict[str, str]]:
+    """Each participant's private answers outside trials, by question."""
+    found: dict[str, dict[str, str]] = {}
+    for person, files in private_answers(register).items():
+        if person in register.people and person.kind == kind:
+            for answers in files.values():
+                found.setdefault(person.label, {}).update(answers.demographics)
+    return found
+
+
+def observer_groups(
+    settings: AnalysisSettings, people: list[Person], private: dict[str, dict[str, str]]
+) -> dict[str, str]:
     """Each participant's group. Those with no answer, or in a group of under three, have none."""
     question = settings.group_by
     if question is None:
         return {}
-    given, participants = settings.groups, {session.info.participant for session in sessions}
-    if question != HAND_GROUPS:
-        demographics = read_demographics(study, [session.path for session in sessions])
-        given = {who: answers.get(question, "") for who, answers in demographics.items()}
+    participants = {person.label for person in people}
+    given = {who: answers.get(question, "") for who, answers in private.items()}
+    if question == HAND_GROUPS:
+        given = {each.label: group for who, group in settings.groups.items() for each in people if each.answers_to(who)}
     answers = {who: text for who, answer in given.items() if who in participants and (text := str(answer).strip())}
     numbers = pd.to_numeric(pd.Series(answers, dtype=object), errors="coerce").dropna()
     if question != HAND_GROUPS and len(numbers) > len(answers) / 2:

@@ -6,7 +6,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from analysis.dataset.ratings import picture_ratings
+from analysis.dataset.event_tables import picture_zoom
+from analysis.dataset.long_tables import free_name
+from analysis.dataset.questions import Question
+from analysis.dataset.ratings import Ratings, picture_ratings
 from analysis.dataset.settings import AnalysisSettings
 from analysis.dataset.sittings import assumed_px_per_degree
 from tracker.errors import FovealError
@@ -15,17 +18,19 @@ from tracker.study.manifest import VALENCE_CLASSES, Norms, valence_class
 from tracker.wording import some_of
 
 _FILTER = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*")
+_NORMED = ("valence", "arousal", "dominance")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def picture_table(
-    study: Study, settings: AnalysisSettings, trials: pd.DataFrame, ratings: pd.DataFrame
+    study: Study, settings: AnalysisSettings, presentations: pd.DataFrame, ratings: Ratings
 ) -> tuple[pd.DataFrame, str]:
     """The chosen pictures, indexed by name, and where their classes come from: `norms` or `ratings`."""
     manifest = study.manifest
-    listed = [picture for picture in manifest.pictures if not picture.practice]
-    shown = trials[~trials["practice"] & ~trials["other_version"]]
-    unlisted = sorted(set(shown["picture"]) - {picture.name for picture in manifest.pictures})
+    shown = presentations[~presentations["practice"] & ~presentations["other_version"]]
+    seen = set(shown["picture"])
+    listed = [picture for picture in manifest.pictures if not picture.practice or picture.name in seen]
+    unlisted = sorted(seen - {picture.name for picture in manifest.pictures})
     names = pd.Index([picture.name for picture in listed] + unlisted, name="picture", dtype=object)
 
     sizes = [manifest.size_of(picture) for picture in listed] + [manifest.picture_px] * len(unlisted)
@@ -34,7 +39,7 @@ def picture_table(
         norms = [manifest.norm(picture, measure) for picture in listed] + [None] * len(unlisted)
         table[f"norm_{measure}"] = np.array(norms, float)
     table = table.join(picture_ratings(ratings, settings.min_raters).reindex(names))
-    source = _label(table, settings)
+    source = _label(table, ratings.scales, settings)
 
     tags = pd.DataFrame([picture.tags for picture in listed], names[: len(listed)])
     table = table.join(tags.rename(columns=lambda tag: f"tag_{tag}" if tag in table or tag == "picture" else tag))
@@ -61,29 +66,32 @@ def _geometry(
     return table
 
 
-def picture_zoom(trials: pd.DataFrame, pictures: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The factors from each trial's picture pixels to the study's. Imported gaze may know only the size on screen."""
-    sizes = pictures[["width_px", "height_px"]].reindex(trials["picture"]).to_numpy(float)
-    own = trials[["picture_width_px", "picture_height_px"]].to_numpy(float)
-    usable = (own > 0) & np.isfinite(sizes) & trials[["has_gaze"]].to_numpy(bool)
-    across, down = np.divide(sizes, own, out=np.ones_like(own), where=usable).T
-    return across, down
-
-
-def _label(table: pd.DataFrame, settings: AnalysisSettings) -> str:
+def _label(table: pd.DataFrame, scales: dict[str, Question], settings: AnalysisSettings) -> str:
     """Add the values that pictures are classed and compared by."""
+    own = {name: _on_norms_scale(table, name, scales.get(name)) for name in _NORMED}
     source: str = settings.classes
     if source == "auto":
-        source = "ratings" if table["norm_valence"].isna().all() and table["valence_mean"].notna().any() else "norms"
-    for scale in ("valence", "arousal", "dominance"):
-        norms, own = table[f"norm_{scale}"], table[f"{scale}_mean"]
+        source = "ratings" if table["norm_valence"].isna().all() and own["valence"].notna().any() else "norms"
+    for name, means in own.items():
+        norms = table[f"norm_{name}"]
         # Norms and ratings are never mixed within a column, but a scale that the norms lack can still be had.
-        table[scale] = norms if source == "norms" and (scale == "valence" or norms.notna().any()) else own
-    table["liking"] = table["liking_mean"]
+        table[name] = norms if source == "norms" and (name == "valence" or norms.notna().any()) else means
+    for name in scales:
+        if name not in _NORMED:
+            table[free_name(name, table.columns, "rated")] = table[f"{name}_mean"]
     table["valence_class"] = _classes(table["valence"])
-    men, women = _classes(table["norm_valence_men"]), _classes(table["norm_valence_women"])
+    men = _classes(table["norm_valence_men"])
+    women = _classes(table["norm_valence_women"])
     table["gender_agreed"] = (men == women).astype("boolean").where(men.notna() & women.notna())
     return source
+
+
+def _on_norms_scale(table: pd.DataFrame, name: str, question: Question | None) -> pd.Series:
+    """A study may ask for valence from 0 to 100, and the classes' boundaries are on 1 to 9."""
+    means = table.get(f"{name}_mean", pd.Series(np.nan, table.index))
+    if question is None or question.low is None or question.high is None:
+        return means
+    return 1 + (means - question.low) * (8 / (question.high - question.low))
 
 
 def _classes(valence: pd.Series) -> pd.Series:

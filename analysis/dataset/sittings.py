@@ -1,8 +1,8 @@
-"""Which of a study's session files are analysed, and their trials and ratings as tables."""
+"""Which of a study's session files are analysed, whose they are, and what each says of itself."""
 
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.dataset.cache import open_session
 from analysis.dataset.settings import AnalysisSettings
 from tracker.errors import FovealError
+from tracker.participants.identity import Register, read_register
 from tracker.progress import Progress
 from tracker.session.info import Kind
 from tracker.session.reader import Session
@@ -27,11 +28,42 @@ class Sitting:
     session: Session | None = None
     sha256: str = ""
     left_out: str = ""
+    participant: str = ""  # The person's label.
 
 
-def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) -> tuple[Kind | None, list[Sitting]]:
-    """The kind to analyse, and every session file in the order of recording, with the reason if it is left out."""
-    paths, sittings, unread = study.session_paths(), [], []
+class Sittings(NamedTuple):
+    kind: Kind | None  # The one to analyse.
+    files: list[Sitting]  # In the order of recording, each with the reason if it is left out.
+    register: Register
+
+
+def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) -> Sittings:
+    opened, unread = _open_files(study, progress)
+    register = read_register(study, opened)
+    sittings = []
+    for session in sorted(opened, key=_order_of_recording):
+        if person := register.whose(session.path):  # Somebody who has withdrawn is not even named.
+            sittings.append((session, Sitting(session.path.name, session, opened[session], "", person.label)))
+    unread += [Sitting(path.name, left_out=without_folder(why, study)) for path, why in register.unreadable.items()]
+    present = {session.info.kind for session, _ in sittings if _holds_data(session)}
+    kind = settings.kind or next((kind for kind in KINDS if kind in present), None)
+    first_with_hash: dict[str, str] = {}
+    for session, sitting in sittings:
+        original = first_with_hash.setdefault(sitting.sha256, sitting.name)
+        if not _holds_data(session):
+            sitting.left_out = "it has no trials"
+        elif session.info.kind != kind:
+            sitting.left_out = f"a {session.info.kind} session, never pooled with {kind} ones"
+        elif original != sitting.name:
+            sitting.left_out = f"a copy of {original}"
+    return Sittings(kind, [sitting for _, sitting in sittings] + unread, register)
+
+
+def _open_files(study: Study, progress: Progress) -> tuple[dict[Session, str], list[Sitting]]:
+    """Each closed session with its hash, and the files that cannot be used."""
+    paths = study.session_paths()
+    opened = {}
+    unread = []
     for done, path in enumerate(paths):
         progress("Opening sessions", done, len(paths))
         try:
@@ -39,48 +71,27 @@ def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) 
             if session.live:
                 unread.append(Sitting(path.name, left_out="still being recorded"))
             else:
-                sittings.append((session, Sitting(path.name, session, sha256)))
+                opened[session] = sha256
         except FovealError as error:
             unread.append(Sitting(path.name, left_out=without_folder(error, study)))
         except OSError as error:
             unread.append(Sitting(path.name, left_out=f"it cannot be read: {error.strerror}"))
-    sittings.sort(key=lambda pair: (pair[0].info.started_utc, pair[0].info.sitting, len(pair[1].name), pair[1].name))
-    present = {session.info.kind for session, _ in sittings if len(session.trials)}
-    kind = settings.kind or next((kind for kind in KINDS if kind in present), None)
-    first_with_hash: dict[str, str] = {}
-    for session, sitting in sittings:
-        original = first_with_hash.setdefault(sitting.sha256, sitting.name)
-        if not len(session.trials):
-            sitting.left_out = "it has no trials"
-        elif session.info.kind != kind:
-            sitting.left_out = f"a {session.info.kind} session, never pooled with {kind} ones"
-        elif original != sitting.name:
-            sitting.left_out = f"a copy of {original}"
-    return kind, [sitting for _, sitting in sittings] + unread
+    return opened, unread
 
 
-def without_folder(error: FovealError, study: Study) -> str:
+def _order_of_recording(session: Session) -> tuple:
+    info = session.info
+    return info.started_utc, info.visit, info.sitting, len(session.path.name), session.path.name
+
+
+def _holds_data(session: Session) -> bool:
+    """A sitting may hold nothing but a questionnaire."""
+    return bool(len(session.trials) or len(session.table("responses")))
+
+
+def without_folder(error: FovealError | str, study: Study) -> str:
     """An error's text for the report, which travels to people who need not learn the analyst's folders."""
     return str(error).replace(f"{study.sessions_dir}{os.sep}", "")
-
-
-def trial_rows(study: Study, session: Session) -> pd.DataFrame:
-    """A session's trials, with who saw them, their scale and the calibration error in force."""
-    trials = session.frame("trials")
-    checks = validations(session, b"validation", b"drift")
-    latest = np.searchsorted(checks["end_us"].to_numpy(), trials["onset_us"].to_numpy(), "right")
-    shown_ms = (trials["offset_us"] - trials["onset_us"]) / 1000
-    return trials.assign(
-        participant=session.info.participant,
-        session=session.path.name,
-        task=trials["task"].replace("", "free-viewing"),
-        has_gaze=session.sample_count > 0,
-        has_fixation_table=len(session.table("fixations")) > 0,
-        late_frames=np.nan if session.info.source == "imported" else trials["late_frames"],
-        shown_ms=shown_ms.where(shown_ms > 0),
-        calibration_error_deg=np.append(np.nan, checks["accuracy_deg"])[latest],
-        px_per_degree=_px_per_degree(study, session.info.screen, trials),
-    )
 
 
 def validations(session: Session, *kinds: bytes) -> pd.DataFrame:
@@ -106,27 +117,22 @@ def assumed_px_per_degree(study: Study, screen: Screen | None, width_px: float, 
     return screen.px_per_degree * width_px / placed.width_px
 
 
-def _px_per_degree(study: Study, screen: Screen | None, trials: pd.DataFrame) -> pd.Series:
-    zoom = (trials["picture_width_px"] / trials["width_px"].astype(float)).where(trials["width_px"] > 0)
-    scale = zoom.where(zoom > 0) * (screen.px_per_degree if screen else np.nan)
-    sizes = trials.loc[scale.isna(), ["picture_width_px", "picture_height_px"]]
-    for (width, height), rows in sizes.groupby(list(sizes.columns)).groups.items():
-        scale[rows] = assumed_px_per_degree(study, screen, width, height)
-    return scale
-
-
 def session_row(sitting: Sitting) -> dict[str, Any]:
     """What a session says of itself."""
     row: dict[str, Any] = {"session": sitting.name, "left_out": sitting.left_out}
     if sitting.session is None:
         return row
     info = sitting.session.info
-    checks, closing = validations(sitting.session, b"validation"), validations(sitting.session, b"closing")
+    checks = validations(sitting.session, b"validation")
+    closing = validations(sitting.session, b"closing")
     return row | {
-        "participant": info.participant,
+        "participant": sitting.participant,
         "kind": info.kind,
         "source": info.source,
+        "visit": info.visit,
         "sitting": info.sitting,
+        "language": info.language or "",
+        "pupil_unit": info.pupil_unit,
         "complete": info.complete,
         "recovered": info.recovered,
         "device": info.device.model,

@@ -11,7 +11,7 @@ from analysis.events.idt import idt
 from analysis.events.ivt import ivt
 from analysis.events.measures import fixation_measures, saccade_measures
 from analysis.events.runs import FIXATION, SACCADE, TYPE_NAMES, UNKNOWN, label_runs
-from analysis.events.samples import Samples, calibrated_eyes, find_usual, prepare_samples
+from analysis.events.samples import Samples, calibrated_eyes, recording_constants, prepare_samples
 from tracker.errors import FovealError
 from tracker.study.screen import Screen
 
@@ -23,7 +23,7 @@ DETECTORS = {
 _LABELLERS: dict[str, Callable[[Samples], np.ndarray]] = {"default": default_detector, "ivt": ivt, "idt": idt}
 # Long recordings are worked through in blocks of about this many rows, which bounds memory.
 BLOCK_ROWS = 200_000
-_USUAL_ROWS = 2000
+_PROBE_ROWS = 2000
 
 
 def check_detector(detector: str) -> str:
@@ -51,13 +51,13 @@ def label_recording(gaze: np.ndarray, screen: Screen, detector: str, eyes: str) 
     time_us = np.ascontiguousarray(gaze["time_us"])
     if (time_us[1:] < time_us[:-1]).any():
         return label_recording(gaze[np.argsort(time_us, kind="stable")], screen, detector, eyes)
-    usual = find_usual(time_us, calibrated_eyes(gaze[:: 1 + len(gaze) // _USUAL_ROWS], eyes))
-    rate_hz = usual.rate_hz
+    constants = recording_constants(time_us, calibrated_eyes(gaze[:: 1 + len(gaze) // _PROBE_ROWS], eyes))
+    rate_hz = constants.rate_hz
     margin = round(context_us(rate_hz) * rate_hz / 1e6)
     parts: dict[str, list[np.ndarray]] = {}
     for start in range(0, max(1, len(gaze)), BLOCK_ROWS):
         first = max(0, start - margin)
-        block = prepare_samples(calibrated_eyes(gaze[first : start + BLOCK_ROWS + margin], eyes), screen, usual)
+        block = prepare_samples(calibrated_eyes(gaze[first : start + BLOCK_ROWS + margin], eyes), screen, constants)
         labels = label_samples(block, detector)
         if len(gaze) <= BLOCK_ROWS:
             return block, labels

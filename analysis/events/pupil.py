@@ -1,29 +1,30 @@
-"""Pupil cleaning after Kret and Sjak-Shie (2019), and a subtracted baseline after Mathôt et al. (2018)."""
+"""Pupil cleaning after Kret and Sjak-Shie (2019)."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from analysis.events.measures import Columns
 from analysis.events.runs import ratio, run_counts, run_means, run_rows
-from analysis.events.samples import mean_of_eyes, usual_value
+from analysis.events.samples import mean_of_eyes, middle_value
 from tracker.session.tables import EYES
 
 RANGE_MM = (1.5, 9.0)
+# A size in arbitrary units, which may be an area, is cleaned as if its median were 4 mm, but within wider limits.
+_NOMINAL_MM = 4.0
+_NOMINAL_RANGE_MM = (0.4, 40.0)
 SPEED_MADS = 16
 GAP_MS = 75.0
 TRIM_MS = 50.0
 MAX_BRIDGE_MS = 250.0
 LOW_PASS_HZ = 4.0
-BASELINE_MS = 200.0
-# The pupil takes about a second to answer a picture.
-RESPONSE_FROM_MS = 1000.0
-CURVE_FROM_MS, CURVE_STEP_MS = -500.0, 50.0
-# Gaze this far around a trial is cleaned with it.
+# Gaze this far around a slide is cleaned with it.
 MARGIN_MS = 1000.0
 
 _GRID_MS = 10.0
-# Trials are laid end to end and cleaned together, this far apart so that none affects another.
+_MARGIN_STEPS = round(MARGIN_MS / _GRID_MS)
+# Slides are laid end to end and cleaned together, this far apart so that none affects another.
 _APART_MS = 2000.0
 # A Gaussian whose response is 3 dB down at the cut-off. It neither rings nor lags.
 _SIGMA_MS = 1000 * np.sqrt(np.log(2)) / (2 * np.pi * LOW_PASS_HZ)
@@ -33,20 +34,20 @@ _MIN_SPEED_LIMIT_MM_MS = 0.01
 
 
 def pupil_sizes(gaze: np.ndarray) -> list[np.ndarray]:
-    """Each eye's diameter in millimetres, NaN where it was not measured."""
+    """Each eye's size, NaN where it was not measured."""
     return [np.where(gaze[f"{eye}_pupil_valid"], gaze[f"{eye}_pupil_mm"], np.nan) for eye in EYES]
 
 
-def _usual_in_trial(values: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """For each value, the middle one of its trial."""
+def _middle_in_span(values: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """For each value, the middle one of its span."""
     bounds = np.flatnonzero(np.diff(owner, prepend=-1, append=-1)).tolist()
-    return np.repeat([usual_value(values[start:stop]) for start, stop in pairwise(bounds)], np.diff(bounds))
+    return np.repeat([middle_value(values[start:stop]) for start, stop in pairwise(bounds)], np.diff(bounds))
 
 
-def _reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray, owner: np.ndarray) -> np.ndarray:
+def _reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray, owner: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
     """One eye's sizes, less those out of range, those that change too fast, and those beside a gap."""
     kept = np.full(len(size_mm), np.nan)
-    rows = np.flatnonzero((size_mm >= RANGE_MM[0]) & (size_mm <= RANGE_MM[1]))
+    rows = np.flatnonzero((size_mm >= limits[0]) & (size_mm <= limits[1]))
     if not len(rows):
         return kept
     owner, sizes = owner[rows], size_mm[rows]
@@ -54,11 +55,11 @@ def _reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray, owner: np.ndarray)
     steps_ms[np.diff(owner, append=-1) != 0] = np.nan
     change = np.abs(np.diff(sizes, append=0)) / steps_ms
     speed = np.fmax(change, np.roll(change, 1))
-    typical = _usual_in_trial(speed, owner)
-    limit = typical + SPEED_MADS * _usual_in_trial(np.abs(speed - typical), owner)
+    typical = _middle_in_span(speed, owner)
+    limit = typical + SPEED_MADS * _middle_in_span(np.abs(speed - typical), owner)
     steady = speed <= np.maximum(limit, _MIN_SPEED_LIMIT_MM_MS)
     # Some trackers measure the pupil on every few rows only, and their usual step is no gap.
-    gap_ms = np.maximum(GAP_MS, 2 * _usual_in_trial(steps_ms, owner))[steady][:-1] + 1e-3
+    gap_ms = np.maximum(GAP_MS, 2 * _middle_in_span(steps_ms, owner))[steady][:-1] + 1e-3
     rows, owner = rows[steady], owner[steady]
     kept[rows], times = size_mm[rows], time_ms[rows]
     gaps = np.flatnonzero((np.diff(times) > gap_ms) & (np.diff(owner) == 0))
@@ -84,58 +85,81 @@ def _smooth(time_ms: np.ndarray, size_mm: np.ndarray, grid_ms: np.ndarray) -> np
     return ratio(total, np.convolve(covered, _KERNEL, "same") * covered)
 
 
-class Pupils:
-    """The cleaned pupil size around each of some trials."""
+@dataclass(frozen=True)
+class PupilTraces:
+    """The cleaned size every 10 ms, from a second before each of some spans to a second after, laid end to end."""
 
-    def __init__(self, trials: np.ndarray, gaze: np.ndarray) -> None:
-        self._trials = trials
-        onset_us, time_us = trials["onset_us"], np.ascontiguousarray(gaze["time_us"])
-        length_us, margin_us = np.maximum(trials["offset_us"] - onset_us, 0), round(MARGIN_MS * 1000)
-        starts, stops = time_us.searchsorted([onset_us - margin_us, onset_us + length_us + margin_us])
-        left, right = pupil_sizes(gaze)
-        self._measured = run_counts(~np.isnan(np.fmax(left, right)), starts, stops) > 0
-        stops = np.where(self._measured, stops, starts)
-        self._length_ms = np.where(self._measured, length_us / 1000, 0)
-        slots_ms = np.ceil((self._length_ms + 2 * MARGIN_MS + _APART_MS) / CURVE_STEP_MS) * CURVE_STEP_MS
-        self._onset_ms = np.cumsum(slots_ms) - slots_ms + MARGIN_MS
+    sizes: np.ndarray
+    length_ms: np.ndarray  # 0 where no pupil was measured.
 
-        rows, owner = run_rows(starts, stops), np.repeat(np.arange(len(trials)), stops - starts)
-        time_ms = (time_us[rows] - onset_us[owner]) / 1000 + self._onset_ms[owner]
-        left, right = (_reliable_sizes(time_ms, size_mm[rows], owner) for size_mm in (left, right))
-        half = _usual_in_trial(left - right, owner) / 2 if len(rows) else 0
-        self._grid_ms = np.arange(0, slots_ms.sum(), _GRID_MS)
-        self._size_mm = _smooth(time_ms, mean_of_eyes(time_ms, left - half, right + half, 0), self._grid_ms)
+    @classmethod
+    def empty(cls, count: int) -> "PupilTraces":
+        return cls(np.zeros(0, np.float32), np.zeros(count))
 
-        # Without a steady screen the pupil is still answering whatever came before, so there is no baseline.
-        # A stamp of 0 is a column that was never filled in, unless the clock really began about then.
-        stamped = (trials["baseline_onset_us"] != 0) | (onset_us < 10 * margin_us)
-        steady = stamped & (onset_us - trials["baseline_onset_us"] >= 1000 * BASELINE_MS)
-        baseline_mm, lost = self._mean_and_loss(-BASELINE_MS, 0)
-        self._baseline_mm = np.where(steady & (lost < 0.5), baseline_mm, np.nan)
+    @classmethod
+    def joined(cls, parts: list["PupilTraces"]) -> "PupilTraces":
+        return cls(np.concatenate([part.sizes for part in parts]), np.concatenate([part.length_ms for part in parts]))
 
-    def _mean_and_loss(self, from_ms: np.ndarray | float, to_ms: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-        starts, stops = self._grid_ms.searchsorted([self._onset_ms + from_ms, self._onset_ms + to_ms])
-        lost = run_counts(np.isnan(self._size_mm), starts, stops)
-        return run_means(self._size_mm, starts, stops), ratio(lost, stops - starts)
+    @cached_property
+    def _onsets(self) -> np.ndarray:
+        steps = _steps(self.length_ms)
+        return np.cumsum(steps) - steps + _MARGIN_STEPS
 
-    def summary(self) -> Columns:
-        mean_mm, lost = self._mean_and_loss(0, self._length_ms)
-        response_mm, _ = self._mean_and_loss(RESPONSE_FROM_MS, self._length_ms)
-        return {
-            "pupil_baseline_mm": self._baseline_mm,
-            "pupil_mm": mean_mm,
-            "pupil_change_mm": response_mm - self._baseline_mm,
-            "pupil_loss": lost,
-        }
+    def of_spans(self, at: np.ndarray) -> "PupilTraces":
+        """Those at these positions, where -1 stands for one with no pupil."""
+        length_ms = np.append(self.length_ms, 0)[at]
+        starts = np.append(self._onsets - _MARGIN_STEPS, 0)[at]
+        return PupilTraces(self.sizes[run_rows(starts, starts + _steps(length_ms))], length_ms)
 
-    def curves(self) -> Columns:
-        counts = (((self._length_ms - CURVE_FROM_MS) // CURVE_STEP_MS + 1) * self._measured).astype(int)
-        owner = np.repeat(np.arange(len(counts)), counts)
-        time_ms = CURVE_FROM_MS + CURVE_STEP_MS * run_rows(0 * counts, counts)
-        size_mm = self._size_mm[self._grid_ms.searchsorted(self._onset_ms[owner] + time_ms)]
-        change_mm = size_mm - self._baseline_mm[owner]
-        return {"trial": self._trials["trial"][owner], "time_ms": time_ms, "pupil_mm": size_mm, "change_mm": change_mm}
+    def mean_and_loss(self, from_ms: float, to_ms: float) -> tuple[np.ndarray, np.ndarray]:
+        """Over a window from each onset, which ends with the span at the latest."""
+        first, last = (np.ceil(np.minimum(ms, self.length_ms) / _GRID_MS).astype(int) for ms in (from_ms, to_ms))
+        starts, stops = np.where(self.length_ms > 0, self._onsets + np.array([first, last]), 0)
+        lost = run_counts(np.isnan(self.sizes), starts, stops)
+        return run_means(self.sizes, starts, stops), ratio(lost, stops - starts)
 
-    def first_trial_mm(self, time_ms: np.ndarray) -> np.ndarray:
-        """The size at these times from the first trial's onset."""
-        return np.interp(time_ms + self._onset_ms[0], self._grid_ms, self._size_mm)
+    def at(self, times_ms: np.ndarray) -> np.ndarray:
+        """A row for each span and a column for each time from its onset. Times after its end are NaN."""
+        length_ms = self.length_ms[:, None]
+        known = (times_ms <= length_ms) & (length_ms > 0)
+        sizes = np.full(known.shape, np.nan, np.float32)
+        sizes[known] = self.sizes[(self._onsets[:, None] + np.rint(times_ms / _GRID_MS).astype(int))[known]]
+        return sizes
+
+    def first_at(self, times_ms: np.ndarray) -> np.ndarray:
+        """The size at any times from the first span's onset."""
+        sizes = self.sizes[: _steps(self.length_ms)[0]]
+        if not len(sizes):
+            return np.full(len(times_ms), np.nan)
+        return np.interp(times_ms, np.arange(len(sizes)) * _GRID_MS - MARGIN_MS, sizes)
+
+
+def _steps(length_ms: np.ndarray) -> np.ndarray:
+    return np.where(length_ms > 0, np.ceil(length_ms / _GRID_MS).astype(int) + 2 * _MARGIN_STEPS, 0)
+
+
+def clean_pupil(onset_us: np.ndarray, offset_us: np.ndarray, gaze: np.ndarray, in_mm: bool) -> PupilTraces:
+    """The mean of the eyes around each span, in the unit that it was recorded in."""
+    time_us = np.ascontiguousarray(gaze["time_us"])
+    length_us = np.maximum(offset_us - onset_us, 0)
+    margin_us = round(MARGIN_MS * 1000)
+    starts, stops = time_us.searchsorted([onset_us - margin_us, onset_us + length_us + margin_us])
+    eyes = pupil_sizes(gaze)
+    either = np.fmax(*eyes)
+    measured = run_counts(~np.isnan(either), starts, stops) > 0
+    stops = np.where(measured, stops, starts)
+    length_ms = np.where(measured, length_us / 1000, 0)
+    room_ms = np.ceil((length_ms + 2 * MARGIN_MS + _APART_MS) / _GRID_MS) * _GRID_MS
+    begin_ms = np.cumsum(room_ms) - room_ms
+
+    rows = run_rows(starts, stops)
+    owner = np.repeat(np.arange(len(onset_us)), stops - starts)
+    time_ms = (time_us[rows] - onset_us[owner]) / 1000 + (begin_ms + MARGIN_MS)[owner]
+    scale = 1.0 if in_mm else _NOMINAL_MM / middle_value(either[either > 0], _NOMINAL_MM)
+    limits = RANGE_MM if in_mm else _NOMINAL_RANGE_MM
+    left, right = (_reliable_sizes(time_ms, scale * sizes[rows], owner, limits) for sizes in eyes)
+    half = _middle_in_span(left - right, owner) / 2 if len(rows) else 0
+    grid_ms = np.arange(0, room_ms.sum(), _GRID_MS)
+    sizes = _smooth(time_ms, mean_of_eyes(time_ms, left - half, right + half, 0), grid_ms) / scale
+    first = np.rint(begin_ms / _GRID_MS).astype(int)
+    return PupilTraces(sizes[run_rows(first, first + _steps(length_ms))].astype(np.float32), length_ms)

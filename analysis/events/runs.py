@@ -26,6 +26,11 @@ def run_rows(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def ranks(groups: np.ndarray) -> np.ndarray:
+    """0, 1, 2... within each group of a sorted array."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
 def relabel(
     labels: np.ndarray, starts: np.ndarray, stops: np.ndarray, chosen: np.ndarray, new: np.ndarray | int
 ) -> None:

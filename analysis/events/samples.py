@@ -20,7 +20,7 @@ _MAX_PX = 1e5
 _ANY_RATE_HZ = 60.0
 
 
-class Usual(NamedTuple):
+class RecordingConstants(NamedTuple):
     """What holds for a recording as a whole, so that any stretch of it can be analysed alone."""
 
     rate_hz: float
@@ -128,7 +128,7 @@ def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: n
     return usual + (blend - usual) * np.maximum(fade_since, fade_until)
 
 
-def usual_value(values: np.ndarray, otherwise: float = 0.0) -> float:
+def middle_value(values: np.ndarray, otherwise: float = 0.0) -> float:
     """The middle one of the measured values."""
     measured = values[~np.isnan(values)]
     return float(np.partition(measured, len(measured) // 2)[len(measured) // 2]) if len(measured) else otherwise
@@ -144,7 +144,7 @@ def mean_of_eyes(
     if not len(alone):
         return mean
     half = (left - right) / 2
-    usual_half = usual_value(half) if usual_half is None else usual_half
+    usual_half = middle_value(half) if usual_half is None else usual_half
     known = np.flatnonzero(~np.isnan(half))
     single = np.fmax(left[alone], right[alone])
     side = np.where(right_lost[alone], 1, -1)
@@ -159,11 +159,11 @@ def mean_of_eyes(
     return mean
 
 
-def combine_eyes(gaze: np.ndarray, usual: Usual | None = None) -> tuple[np.ndarray, np.ndarray]:
+def combine_eyes(gaze: np.ndarray, constants: RecordingConstants | None = None) -> tuple[np.ndarray, np.ndarray]:
     """One gaze point a row, in screen pixels. NaN where neither eye was measured."""
     time_ms = gaze["time_us"] / 1000
     (left_x, left_y), (right_x, right_y) = (eye_position(gaze, eye) for eye in EYES)
-    half_x, half_y = (None, None) if usual is None else (usual.half_x_px, usual.half_y_px)
+    half_x, half_y = (None, None) if constants is None else (constants.half_x_px, constants.half_y_px)
     return mean_of_eyes(time_ms, left_x, right_x, half_x), mean_of_eyes(time_ms, left_y, right_y, half_y)
 
 
@@ -175,36 +175,36 @@ def _eye_depths_mm(gaze: np.ndarray) -> list[np.ndarray]:
     return depths
 
 
-def find_usual(time_us: np.ndarray, gaze: np.ndarray) -> Usual:
+def recording_constants(time_us: np.ndarray, gaze: np.ndarray) -> RecordingConstants:
     """From a run of consecutive stamps, and any fair sample of the rows."""
     rate_hz = sampling_rate_hz(time_us)
     (left_x, left_y), (right_x, right_y) = (eye_position(gaze, eye) for eye in EYES)
     left_z, right_z = _eye_depths_mm(gaze)
-    halves = (usual_value(difference) / 2 for difference in (left_x - right_x, left_y - right_y, left_z - right_z))
-    distance_mm = usual_value(np.concatenate([left_z, right_z]), np.nan)
-    return Usual(_ANY_RATE_HZ if np.isnan(rate_hz) else rate_hz, distance_mm, *halves)
+    halves = (middle_value(difference) / 2 for difference in (left_x - right_x, left_y - right_y, left_z - right_z))
+    distance_mm = middle_value(np.concatenate([left_z, right_z]), np.nan)
+    return RecordingConstants(_ANY_RATE_HZ if np.isnan(rate_hz) else rate_hz, distance_mm, *halves)
 
 
-def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, usual: Usual) -> np.ndarray:
+def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, constants: RecordingConstants) -> np.ndarray:
     """The measured distance, smoothed so that its noise does not pass for eye movement. Else the screen's own."""
-    usual_mm = usual.distance_mm
+    usual_mm = constants.distance_mm
     if np.isnan(usual_mm) or not len(gaze):
         return np.full(len(gaze), screen.distance_mm, np.float32)
     left, right = _eye_depths_mm(gaze)
-    distance = mean_of_eyes(time_ms, left, right, usual.half_z_mm)
+    distance = mean_of_eyes(time_ms, left, right, constants.half_z_mm)
     lost = np.isnan(distance)
     distance[lost] = _carried(time_ms, distance, np.flatnonzero(~lost), np.flatnonzero(lost), usual_mm)
-    half = min(round(0.1 * usual.rate_hz), len(gaze))
+    half = min(round(0.1 * constants.rate_hz), len(gaze))
     extra = moving_sum(distance - np.float32(usual_mm), half, half) / (2 * half + 1)
     return (usual_mm + extra).astype(np.float32)
 
 
-def prepare_samples(gaze: np.ndarray, screen: Screen, usual: Usual) -> Samples:
-    period_ms = 1000 / usual.rate_hz
+def prepare_samples(gaze: np.ndarray, screen: Screen, constants: RecordingConstants) -> Samples:
+    period_ms = 1000 / constants.rate_hz
     own_ms = gaze["time_us"] / 1000
     time_ms, delivered = fill_time(own_ms, period_ms)
-    x, y = combine_eyes(gaze, usual)
-    distance_mm = _eye_distance_mm(gaze, own_ms, screen, usual)
+    x, y = combine_eyes(gaze, constants)
+    distance_mm = _eye_distance_mm(gaze, own_ms, screen, constants)
     x_deg, y_deg = screen.px_to_deg(x, y, distance_mm)
     traces = {"x": x, "y": y, "x_deg": x_deg, "y_deg": y_deg, "distance_mm": distance_mm}
     pupil_seen = _spread(gaze["left_pupil_valid"] | gaze["right_pupil_valid"], delivered, False)

@@ -1,16 +1,22 @@
-"""Measures on areas of interest. Durations sum fixations only, never the saccades between them."""
+"""Measures on areas of interest: those drawn on pictures, and the slots of slides with several pictures."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.dataset.dataset import Dataset
+from analysis.dataset.dwell import FIRSTS, chosen_fixations, region_measures
 from analysis.dataset.settings import Area
 
-_KEYS = ["participant", "session", "trial", "picture"]
-_PAIR = ["number", "trial_row"]  # An area and a trial.
-_COUNTS = ["fixation_count", "total_fixation_ms", "visits", "revisits"]
-_FIRSTS = {"start_ms": "time_to_first_fixation_ms", "before": "fixations_before", "duration_ms": "first_fixation_ms"}
-_MEASURES = [*_FIRSTS.values(), *_COUNTS]
+_KEYS = ["participant", "session", "visit", "trial", "trial_row", "presentation_row", "picture"]
+_MEASURES = [*FIRSTS, "fixation_count", "total_fixation_ms", "visits", "revisits"]
+_OF_FIXATION = ["trial_row", "slide_row", "presentation_row", "x", "y", "start_ms", "end_ms", "duration_ms"]
+
+
+class _Regions(NamedTuple):
+    table: pd.DataFrame  # A row for each area in each trial.
+    inside: pd.DataFrame  # The fixations in them, in viewing order, each with its `region`, a row of that table.
 
 
 def contains(area: Area, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -26,55 +32,67 @@ def contains(area: Area, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def area_measures(dataset: Dataset, picture: str | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each analysed trial and area, and a row for each area with the means over trials.
+    """A row for each analysed trial and area, and a row for each picture and area with the means over trials.
 
-    A fixation that began before the picture did not choose the area, and does not count.
+    Shapes that share a name are one area. So are slots that share a role, and they have no one `picture` then.
     """
-    trials = dataset.analysed
-    trials_of = trials.groupby("picture").indices
-    wanted = [
-        (name, area)
-        for name, areas in sorted(dataset.settings.areas.items())
-        if picture in (None, name) and name in trials_of
-        for area in areas
-    ]
-    if not wanted:
-        by_trial = pd.DataFrame(columns=[*_KEYS, "area", *_MEASURES])
-        return by_trial, _summary(by_trial)
-    places = [trials_of[name] for name, _ in wanted]
-    numbers = np.repeat(np.arange(len(wanted)), [len(rows) for rows in places])
-    by_trial = trials[_KEYS].iloc[np.concatenate(places)].assign(area=[wanted[number][1].name for number in numbers])
-    by_trial.index = pd.MultiIndex.from_arrays([numbers, by_trial.index], names=_PAIR)
-
-    inside = _inside(dataset.fixations, wanted)
-    each = inside.assign(enters=inside.groupby(_PAIR)["before"].diff().ne(1)).groupby(_PAIR)
-    visits = each["enters"].sum()
-    counts = pd.DataFrame(dict(zip(_COUNTS, [each.size(), each["duration_ms"].sum(), visits, visits - 1], strict=True)))
-    firsts = each.head(1).set_index(_PAIR)[list(_FIRSTS)].rename(columns=_FIRSTS)
-    by_trial = by_trial.join(firsts).join(counts.reindex(by_trial.index, fill_value=0)).reset_index(drop=True)
-    return by_trial, _summary(by_trial)
+    table, inside = _regions(dataset, picture)
+    measures = region_measures(inside, inside["region"].to_numpy(), len(table))
+    by_trial = table.join(measures.rename(columns={"dwell_ms": "total_fixation_ms"}))
+    return by_trial, _means(by_trial, ["picture", "area"])
 
 
-def _inside(fixations: pd.DataFrame, wanted: list[tuple[str, Area]]) -> pd.DataFrame:
-    """Each area's fixations in viewing order, with the area's number and how many fixations came before."""
-    fixations = fixations[fixations["picture"].isin([name for name, _ in wanted]) & ~fixations["early"]]
-    rows_of = fixations.groupby("picture", observed=True).indices
-    x, y, on = (fixations[name].to_numpy() for name in ("x", "y", "on_picture"))
-    found = []
-    for name, area in wanted:
-        rows = rows_of.get(name, np.empty(0, int))
-        found.append(rows[contains(area, x[rows], y[rows]) & on[rows]])
-    columns = fixations[["trial_row", "start_ms", "duration_ms"]].assign(
-        before=fixations.groupby("trial_row").cumcount()
+def pooled_areas(by_trial: pd.DataFrame) -> pd.DataFrame:
+    """A row for each area's name, over all the pictures that have it."""
+    pooled = _means(by_trial, ["area"])
+    pooled.insert(1, "pictures", pooled["area"].map(by_trial[by_trial["picture"] != ""].groupby("area")["picture"].nunique()))
+    return pooled
+
+
+def area_fixations(dataset: Dataset) -> pd.DataFrame:
+    """When gaze rested in each area: `trial_row`, `area`, `start_ms` and `end_ms`."""
+    table, inside = _regions(dataset, None)
+    rows = inside[["trial_row", "start_ms", "end_ms"]].assign(area=table["area"].to_numpy()[inside["region"]])
+    return rows.reset_index(drop=True)
+
+
+def _regions(dataset: Dataset, picture: str | None) -> _Regions:
+    shown = dataset.presentations
+    shown = shown[shown["trial_row"].isin(dataset.analysed.index)]
+    in_company = shown[shown.duplicated("slide_row", keep=False)] if picture is None else shown[:0]
+    drawn = {name: areas for name, areas in dataset.settings.areas.items() if picture in (None, name) and areas}
+    shown = shown[shown["excluded"].eq("") & shown["picture"].isin(list(drawn))]
+    names = pd.DataFrame(
+        [(name, area) for name in sorted(drawn) for area in dict.fromkeys(shape.name for shape in drawn[name])],
+        columns=["picture", "area"],
+        dtype=object,
     )
-    numbers = np.repeat(np.arange(len(wanted)), [len(rows) for rows in found])
-    return columns.iloc[np.concatenate(found)].assign(number=numbers).reset_index(drop=True)
+    slots = in_company[_KEYS].assign(area=in_company["role"].where(in_company["role"] != "", in_company["slot"]))
+    parts = pd.concat([slots, names.merge(shown[_KEYS], on="picture")], ignore_index=True)
+    parts["region"] = parts.groupby(["trial_row", "area"], sort=False).ngroup()
+
+    fixations = dataset.fixations
+    wanted = fixations["trial_row"].isin(parts["trial_row"])
+    fixations = chosen_fixations(fixations.loc[wanted, [*_OF_FIXATION, "early", "on_picture"]])
+    fixations = fixations[fixations["on_picture"]].rename_axis("order").reset_index()
+    inside = fixations.merge(parts[["presentation_row", "picture", "area", "region"]].reset_index(), on="presentation_row")
+    is_inside = (inside["index"] < len(slots)).to_numpy().copy()
+    x, y = (inside[axis].to_numpy() for axis in "xy")
+    for (name, area), rows in inside.groupby(["picture", "area"]).indices.items():
+        for shape in drawn.get(name, ()):
+            if shape.name == area:
+                is_inside[rows] |= contains(shape, x[rows], y[rows])
+    inside = inside[is_inside].drop_duplicates(["order", "region"]).sort_values("order", kind="stable")
+
+    table = parts.drop_duplicates("region").set_index("region").rename_axis(None)
+    table.loc[parts.groupby("region")["picture"].nunique() > 1, ["picture", "presentation_row"]] = "", -1
+    return _Regions(table[[*_KEYS, "area"]], inside)
 
 
-def _summary(by_trial: pd.DataFrame) -> pd.DataFrame:
-    area = [by_trial["picture"], by_trial["area"]]
-    looked = (by_trial["fixation_count"] > 0).groupby([*area, by_trial["participant"]]).any().groupby(level=[0, 1])
-    means = by_trial[_MEASURES].astype(float).groupby(area, sort=False).mean()
+def _means(by_trial: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    keys = [by_trial[name] for name in by]
+    looked = (by_trial["fixation_count"] > 0).groupby([*keys, by_trial["participant"]]).any().groupby(level=by)
+    means = by_trial[_MEASURES].astype(float).groupby(keys, sort=False).mean()
     means.insert(0, "share_of_observers", looked.mean())
     means.insert(0, "observers", looked.size())
     return means.reset_index()
