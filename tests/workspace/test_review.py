@@ -135,10 +135,10 @@ def test_the_detector_changes_the_trial_and_the_study(page, study):
 def test_exclusions_reach_the_analysis_can_be_undone_and_leave_sessions_alone(page, study):
     hashes = [sha256_of(path) for path in study.session_paths()]
     press(page, "All observers")
-    assert len(page.replay.stage.scene.crowd.x) == 10
+    assert len(page.replay.stage.drawing.crowd.x) == 10
     exclude(page, "Exclude trial…", "Sneezed")
     assert badges(page.lists.trials)[0] == "Excluded"
-    assert len(page.replay.stage.scene.crowd.x) == 5
+    assert len(page.replay.stage.drawing.crowd.x) == 5
     assert load_dataset(study).trials["excluded"].tolist().count("by hand: Sneezed") == 1
     press(page, "Undo")
     assert load_settings(study).exclusions == []
@@ -262,7 +262,7 @@ def test_a_trial_that_is_being_read_ahead_is_not_read_again(page, qtbot, monkeyp
 
     monkeypatch.setattr(loader, "load_trial", slow)
     page.tasks.synchronous = False
-    page.loader.read_ahead(loader.Want("P2.h5", 2))
+    page.loader.read_ahead(loader.TrialRequest("P2.h5", 2))
     qtbot.waitUntil(lambda: numbers == [2], timeout=PATIENCE_MS)
     click_row(page.lists.trials, 2)
     gate.set()

@@ -36,6 +36,20 @@ def _outline(shape: str, points: list[QPointF]) -> QPainterPath:
     return path
 
 
+def _draw_shape(painter: QPainter, view: View, shape: str, points: np.ndarray, name: str, chosen: bool) -> None:
+    path = _outline(shape, [view.point(*point) for point in points])
+    painter.fillPath(path, faded(COLOUR, 60 if chosen else 28))
+    painter.strokePath(path, QPen(faded("#000000", 170), 4))
+    painter.strokePath(path, QPen(QColor(COLOUR), 2))
+    if name:
+        draw_tag(painter, path.boundingRect().topLeft() + QPointF(3, 3), name, TAG_COLOUR)
+
+
+def draw_areas(painter: QPainter, view: View, areas: list[Area]) -> None:
+    for area in areas:
+        _draw_shape(painter, view, area.shape, np.array(area.points), area.name, False)
+
+
 class AreaEditor(QObject):
     """Works on a copy while the mouse is down, and offers the result once, so that one drag is one undo."""
 
@@ -131,20 +145,15 @@ class AreaEditor(QObject):
             return False
         return True
 
-    def draw(self, painter: QPainter, view: View, handles: bool = True) -> None:
+    def draw(self, painter: QPainter, view: View) -> None:
         shapes = [(area.shape, np.array(area.points), area.name) for area in self.areas]
         if len(self._draft) and self.chosen is not None:
             shapes[self.chosen] = (shapes[self.chosen][0], self._draft, shapes[self.chosen][2])
         elif len(self._draft) and self.tool:
             shapes.append((self.tool, self._draft, ""))
-        for index, (shape, points, name) in enumerate(shapes):
-            path = _outline(shape, [view.point(*point) for point in points])
-            painter.fillPath(path, faded(COLOUR, 60 if index == self.chosen and handles else 28))
-            painter.strokePath(path, QPen(faded("#000000", 170), 4))
-            painter.strokePath(path, QPen(QColor(COLOUR), 2))
-            if name:
-                draw_tag(painter, path.boundingRect().topLeft() + QPointF(3, 3), name, TAG_COLOUR)
-        if handles and self.chosen is not None and not self._dragging:
+        for index, shape in enumerate(shapes):
+            _draw_shape(painter, view, *shape, index == self.chosen)
+        if self.chosen is not None and not self._dragging:
             painter.setPen(QColor(TAG_COLOUR))
             painter.setBrush(Qt.GlobalColor.white)
             for corner in _corners(self.areas[self.chosen]):

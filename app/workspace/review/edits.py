@@ -65,7 +65,7 @@ class ExcludeDialog(QDialog):
         self.reason.setCurrentText("")
         if field := self.reason.lineEdit():
             field.setPlaceholderText("Type or choose a reason")
-        self.keep_ratings = QCheckBox("Keep the ratings, and leave out only the gaze")
+        self.keep_ratings = QCheckBox("Keep the ratings and answers, and leave out only the gaze")
         ahead = button("Exclude", self.accept, "primary")
         ahead.setDefault(True)
         ahead.setEnabled(False)

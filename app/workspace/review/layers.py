@@ -63,9 +63,9 @@ def _line(painter: QPainter, x: np.ndarray, y: np.ndarray, pen: QPen) -> None:
     painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
 
 
-def draw_raw(painter: QPainter, view: View, samples: dict[str, np.ndarray], time_ms: float) -> None:
+def draw_raw(painter: QPainter, view: View, samples: dict[str, np.ndarray], from_ms: float, to_ms: float) -> None:
     """The line breaks wherever the eyes were lost."""
-    first, last = np.searchsorted(samples["time_ms"], [0, time_ms], "right")
+    first, last = np.searchsorted(samples["time_ms"], [from_ms, to_ms], "right")
     shown = slice(first, last, 1 + (last - first) // MAX_RAW_POINTS)
     if last - first > 1:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -6,10 +6,11 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QSplitter
 
+from analysis.dataset.exclusions import matches
 from analysis.dataset.settings import Exclusion
 from app.workspace.page import Context
 from app.workspace.review.edits import Edits, ExcludeDialog
-from app.workspace.review.overview import badge_text
+from app.workspace.review.overview import Overview, badge_text, whole_exclusions
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import Formats
@@ -20,10 +21,9 @@ _FORMATS: Formats = {
     "loss": "{:.0%}".format,
     "kept": "{:.0%}".format,
     "error": "{:.2f}°".format,
-    "task": lambda task: {"free-viewing": "view", "sam": "rate"}.get(task) or task,
 }
 _SESSION_HEADINGS = {
-    "label": "ID",
+    "participant": "ID",
     "badge": "Quality",
     "kept": "Kept",
     "loss": "Loss",
@@ -32,6 +32,8 @@ _SESSION_HEADINGS = {
     "note": "Note",
 }
 _TRIAL_HEADINGS = {
+    "visit": "Visit",
+    "sitting": "Sitting",
     "trial": "#",
     "picture": "Picture",
     "badge": "Quality",
@@ -45,6 +47,7 @@ class Lists(QSplitter):
     def __init__(self, context: Context, edits: Edits) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._state, self._edits = context.state, edits
+        self.overview = Overview.of_names([])
         self.has_ratings = self.can_exclude_trials = False
         self.sessions, self.trials = DataTable(context, "Participants"), DataTable(context, "Trials")
         self.trials.max_column_px = 124
@@ -65,22 +68,24 @@ class Lists(QSplitter):
     def show_sessions(self, rows: pd.DataFrame, current: str) -> None:
         self.sessions.kind = rows["kind"].max() or "real"  # Where kinds differ, they have a column.
         self.sessions.set_frame(rows, _filled(rows, _SESSION_HEADINGS), _FORMATS, {"badge": "tone"})
-        self.sessions.select(session=current)
+        self.select_participant(current)
         self._name_buttons()
 
-    def show_trials(self, rows: pd.DataFrame, current: int | None) -> None:
+    def select_participant(self, session: str) -> None:
+        self.sessions.select(session=next(iter(self.overview.sittings_with(session)["session"]), session))
+
+    def show_trials(self, rows: pd.DataFrame, session: str, trial: int | None) -> None:
         self.trials.set_frame(rows, _filled(rows, _TRIAL_HEADINGS), _FORMATS, {"badge": "tone"})
-        self.trials.select(trial=current)
+        self.trials.select(session=session, trial=trial)
         self._name_buttons()
 
     def toggle_participant(self) -> None:
         if chosen := self.sessions.current():
-            rows = self.sessions.model.frame
-            namesakes = rows[rows["participant"] == chosen["participant"]]
-            own = namesakes.loc[namesakes["kind"] == chosen["kind"], "session"]
+            own = self.overview.sittings_with(chosen["session"])["session"]
             # A pilot may share an ID with a real participant, who must not go with it.
-            shared = len(own) < len(namesakes)
-            targets = [{"session": name} for name in own] if shared else [{"participant": chosen["participant"]}]
+            shared = matches(self.overview.sessions, Exclusion(reason="namesake", participant=chosen["participant"]))
+            by_id = shared.sum() == len(own)
+            targets = [{"participant": chosen["participant"]}] if by_id else [{"session": name} for name in own]
             self._toggle(self._of_participant(), targets, f"participant {chosen['participant']}")
 
     def toggle_trials(self) -> None:
@@ -90,9 +95,8 @@ class Lists(QSplitter):
             self._toggle(self._of_trials(), targets, f"{what} of {chosen[0]['participant']}")
 
     def _of_participant(self) -> list[Exclusion]:
-        chosen = self.sessions.current() or {}
-        whole = [item for item in self._state.settings.exclusions if item.trial is None and item.picture is None]
-        return [item for item in whole if item.target.items() <= chosen.items()]
+        own = self.overview.sittings_with((self.sessions.current() or {}).get("session", ""))
+        return [item for item in whole_exclusions(self._state.settings) if matches(own, item).any()]
 
     def _of_trials(self) -> list[Exclusion]:
         """The chosen trials' own exclusions, if every one of them has one."""
@@ -128,7 +132,7 @@ class Lists(QSplitter):
 def _filled(rows: pd.DataFrame, headings: dict[str, str]) -> dict[str, str]:
     """Leave out columns that say nothing, since the lists are narrow."""
     empty = {name for name in ("loss", "error") if rows[name].isna().all()}
-    empty |= {name for name in ("kind", "task") if name in rows and rows[name].nunique() < 2}
+    empty |= {name for name in ("kind", "task", "visit", "sitting") if name not in rows or rows[name].nunique() < 2}
     empty |= {"note"} if rows["note"].eq("").all() else set()
     empty |= {"badge"} if rows["badge"].eq("–").all() else set()
     return {name: heading for name, heading in headings.items() if name not in empty}

@@ -10,10 +10,11 @@ from app.workspace.review.calibration import CalibrationView, load_checks
 from app.workspace.review.details import session_sections
 from app.workspace.review.edits import Edits
 from app.workspace.review.lists import Lists
-from app.workspace.review.loader import Loader, Want
-from app.workspace.review.overview import Overview, load_overview, session_list, trial_list, viewing_settings
+from app.workspace.review.loader import Loader, TrialRequest
+from app.workspace.review.overview import Overview, load_overview, participant_list, trial_list, viewing_settings
 from app.workspace.review.replay import Replay
-from app.workspace.review.trial import Recording, Trial
+from app.workspace.review.recording import Recording
+from app.workspace.review.trial import Trial
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, column, framed, row, stacked
 from app.workspace.widgets.sections import SectionView
 from app.workspace.widgets.table import DataTable
@@ -29,7 +30,7 @@ class ReviewPage(Page):
         self.loader = Loader(context, self)
         self.loader.loaded.connect(self._show)
         self.loader.failed.connect(self._show_failure)
-        self._want = Want("")  # It may still be loading.
+        self._request = TrialRequest("")  # It may still be loading.
         self._wanted_picture = ""
         self._loaded_with: object = None
         self._overview_due = False
@@ -77,6 +78,7 @@ class ReviewPage(Page):
 
         self.tabs.currentChanged.connect(self._views.setCurrentIndex)
         self.tabs.currentChanged.connect(self._fill_tab)
+        self.replay.focus_chosen.connect(lambda picture: self._load(self._request._replace(picture=picture)))
         self._follow(self.lists.sessions)
         self._follow(self.lists.trials)
         self.addAction("Next trial", "PgDown", lambda: self.step(1))
@@ -102,15 +104,16 @@ class ReviewPage(Page):
         paths = {path.name: path for path in study.session_paths()}
         names = sorted(paths, key=natural_order)
         if paths != self.loader.paths:
-            self.loader.paths, self.overview = paths, Overview.of_names(names)
+            self.loader.paths = paths
+            self.overview = self.lists.overview = Overview.of_names(names)
         self._body.setCurrentIndex(0 if paths else 1)
         if paths:
-            self._want = self._want if self._want.session in paths else Want(names[0])
+            self._request = self._request if self._request.session in paths else TrialRequest(names[0])
             self._show_lists()
-            self._load(self._want)
+            self._load(self._request)
 
-    def show_trial(self, session: str, trial: int | None = None) -> None:
-        self._want = Want(session, trial)
+    def show_trial(self, session: str, trial: int | None = None, picture: str = "") -> None:
+        self._request = TrialRequest(session, trial, picture)
         for table in (self.lists.sessions, self.lists.trials):
             table.filter.clear()
         self.tabs.setCurrentIndex(0)
@@ -118,8 +121,8 @@ class ReviewPage(Page):
             self._forget()
             self.invalidate()
         elif self._loaded_with is not None:
-            self.lists.sessions.select(session=session)
-            self._load(self._want)
+            self.lists.select_participant(session)
+            self._load(self._request)
 
     def show_picture(self, name: str) -> None:
         """Everybody's gaze on a picture, opened at one of its analysed trials."""
@@ -130,9 +133,9 @@ class ReviewPage(Page):
             self._show_wanted_picture()
 
     def step(self, direction: int) -> None:
-        for want in self._neighbours(self.lists.trials, direction):
-            self.lists.trials.select(trial=want.number)
-            self._load(want)
+        for request in self._neighbours(self.lists.trials, direction):
+            self.lists.trials.select(session=request.session, trial=request.number)
+            self._load(request)
 
     def shut_down(self) -> None:
         self.replay.playhead.pause()
@@ -158,35 +161,38 @@ class ReviewPage(Page):
     def _follow(self, table: DataTable) -> None:
         """Show the chosen row, and read ahead the one under the pointer."""
         view = table.view
-        table.selected.connect(lambda _: self._load(self._want_at(table, view.currentIndex().row())))
-        view.entered.connect(lambda index: self.loader.read_ahead(self._want_at(table, index.row())))
+        table.selected.connect(lambda _: self._load(self._request_at(table, view.currentIndex().row())))
+        view.entered.connect(lambda index: self.loader.read_ahead(self._request_at(table, index.row())))
         view.setMouseTracking(True)
         view.installEventFilter(self)
 
-    def _want_at(self, table: DataTable, place: int) -> Want:
+    def _request_at(self, table: DataTable, place: int) -> TrialRequest:
         session, shown = table.value_at(place, "session"), self.replay.trial
         if table is self.lists.trials:
-            return Want(session, table.value_at(place, "trial"))
+            return TrialRequest(session, table.value_at(place, "trial"))
         # Another participant opens on the same picture, so that stepping down the list compares people.
-        return Want(session, None, shown.backdrop.name, shown.task) if shown else Want(session)
+        if shown is None or not shown.backdrop.name:
+            return TrialRequest(session)
+        like = shown.backdrop.name, shown.task
+        return TrialRequest(self.overview.session_showing(session, *like), None, *like)
 
-    def _neighbours(self, table: DataTable, *directions: int) -> list[Want]:
+    def _neighbours(self, table: DataTable, *directions: int) -> list[TrialRequest]:
         places = [table.view.currentIndex().row() + direction for direction in directions]
-        return [self._want_at(table, place) for place in places if 0 <= place < table.model.rowCount()]
+        return [self._request_at(table, place) for place in places if 0 <= place < table.model.rowCount()]
 
-    def _load(self, want: Want) -> None:
-        self._want = want
-        self.loader.load(want)
+    def _load(self, request: TrialRequest) -> None:
+        self._request = request
+        self.loader.load(request)
 
     def _show(self, recording: Recording, trial: Trial | None) -> None:
-        self._want = Want(recording.name, trial.number if trial else None)
+        self._request = TrialRequest(recording.name, trial.number, trial.backdrop.name) if trial else TrialRequest(recording.name)
         if recording is not self.recording:
             self.recording = recording
             self._show_recording(recording)
         if trial is None:
-            self._say("No trials", "This session ended before its first picture. Its set-up is under Session.")
+            self._say("No trials", "This session ended before its first trial. Its set-up and any answers are under Session.")
         else:
-            self.lists.trials.select(trial=trial.number)
+            self.lists.trials.select(session=recording.name, trial=trial.number)
             self._viewer.setCurrentWidget(self.replay)
             self.replay.show_trial(trial)
             trials, sessions = (self._neighbours(table, 1, -1) for table in (self.lists.trials, self.lists.sessions))
@@ -202,12 +208,12 @@ class ReviewPage(Page):
             self.lists.trials.view.setFocus()
         self.lists.can_exclude_trials = not recording.in_pieces
         self.lists.trials.kind = session.info.kind
-        self.lists.has_ratings = bool(len(recording.ratings))
+        self.lists.has_ratings = bool(len(recording.responses))
         self._show_trials()
         self._fill_tab()
 
     def _show_failure(self, message: str) -> None:
-        if self.recording and self.recording.name != self._want.session:
+        if self.recording and self.recording.name != self._request.session:
             self.recording = None
             self.lists.trials.set_frame(pd.DataFrame())
             self.badge.hide()
@@ -233,7 +239,14 @@ class ReviewPage(Page):
             )
 
     def _show_overview(self, overview: Overview) -> None:
-        self.overview = self.replay.overview = overview
+        self.overview = self.lists.overview = self.replay.overview = overview
+        listed = overview.sessions["session"].tolist()
+        if self._request.session not in listed:  # A stray copy of somebody who has withdrawn.
+            self._say("Nothing to show", "This session's participant has withdrawn.")
+            self.recording = None
+            self.lists.trials.set_frame(pd.DataFrame())
+            if listed:
+                self._load(TrialRequest(listed[0]))
         self.replay.redraw()
         self._show_lists()
         if self._views.currentWidget() is self.details:
@@ -244,11 +257,11 @@ class ReviewPage(Page):
         name, self._wanted_picture = self._wanted_picture, ""
         if not name:
             return
-        if found := self.overview.trial_of(name, self.state.settings, self._want.session):
+        if found := self.overview.trial_of(name, self.state.settings, self._request.session):
             for layer, box in self.replay.sidebar.layers.items():
                 if layer in ("crowd", "heat", "raw", "scanpath"):
                     box.setChecked(layer in ("crowd", "heat"))
-            self.show_trial(*found)
+            self.show_trial(*found, name)
         else:
             self.context.notify(f"Nobody has been shown {name} yet.")
 
@@ -258,13 +271,14 @@ class ReviewPage(Page):
         self._show_trials()
         self.tasks.run(
             "badges",
-            lambda _: session_list(overview, settings),
-            lambda rows: self.lists.show_sessions(rows, self._want.session),
+            lambda _: participant_list(overview, settings),
+            lambda rows: self.lists.show_sessions(rows, self._request.session),
         )
 
     def _show_trials(self) -> None:
         if self.recording:
-            self.lists.show_trials(trial_list(self.recording, self.overview, self.state.settings), self._want.number)
+            rows = trial_list(self.recording, self.overview, self.state.settings)
+            self.lists.show_trials(rows, self.recording.name, self._request.number)
 
     def _fill_tab(self) -> None:
         recording, overview, shown = self.recording, self.overview, self._views.currentWidget()

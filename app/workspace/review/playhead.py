@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
+from app.workspace.review.trial import Trial
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import Choice, Label, row
 
@@ -24,14 +25,14 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
 
 
 class Playhead(QObject):
-    """Rests at the trial's end, where the whole scanpath shows. Playing follows the clock, not the frames drawn."""
+    """Rests at the picture's end, where its whole scanpath shows. Playing follows the clock, not the frames drawn."""
 
     moved = Signal(float)
     playing_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.time_ms = self.duration_ms = 0.0
+        self.time_ms = self.start_ms = self.end_ms = self.rest_ms = 0.0
         self.speed = 1.0
         self._samples_ms: np.ndarray = np.empty(0)
         self._fixations_ms: np.ndarray = np.empty(0)
@@ -43,21 +44,26 @@ class Playhead(QObject):
     def playing(self) -> bool:
         return self._timer.isActive()
 
-    def set_trial(self, duration_ms: float, samples_ms: np.ndarray, fixations_ms: np.ndarray, keep_time: bool) -> None:
-        self.duration_ms, self._fixations_ms = duration_ms, fixations_ms
-        self._samples_ms = samples_ms if len(samples_ms) else np.arange(0, duration_ms, UNSAMPLED_STEP_MS)
-        self.seek(self.time_ms if keep_time else 0.0 if self.playing else duration_ms)
+    def set_trial(self, trial: Trial, keep_time: bool) -> None:
+        self.start_ms = trial.slides[0].start_ms
+        self.end_ms = max(slide.end_ms for slide in trial.slides)
+        self.rest_ms = trial.focus.end_ms
+        self._fixations_ms = trial.tables["fixations"]["start_ms"].to_numpy()
+        self._samples_ms = trial.samples["time_ms"]
+        if not len(self._samples_ms):
+            self._samples_ms = np.arange(self.start_ms, self.end_ms, UNSAMPLED_STEP_MS)
+        self.seek(self.time_ms if keep_time else self.start_ms if self.playing else self.rest_ms)
 
     def seek(self, time_ms: float) -> None:
-        self.time_ms = min(max(float(time_ms), 0.0), self.duration_ms)
+        self.time_ms = min(max(float(time_ms), self.start_ms), self.end_ms)
         self.moved.emit(self.time_ms)
 
     def toggle(self) -> None:
         if self.playing:
             self.pause()
             return
-        if self.time_ms >= self.duration_ms:
-            self.seek(0)
+        if self.time_ms in (self.rest_ms, self.end_ms):
+            self.seek(self.start_ms)
         self._ticked = time.monotonic()
         self._timer.start()
         self.playing_changed.emit()
@@ -75,12 +81,12 @@ class Playhead(QObject):
     def _step(self, stops_ms: np.ndarray, direction: int) -> None:
         self.pause()
         later, earlier = stops_ms[stops_ms > self.time_ms], stops_ms[stops_ms < self.time_ms]
-        self.seek(later.min(initial=self.duration_ms) if direction > 0 else earlier.max(initial=0))
+        self.seek(later.min(initial=self.end_ms) if direction > 0 else earlier.max(initial=self.start_ms))
 
     def _tick(self) -> None:
         before, self._ticked = self._ticked, time.monotonic()
         self.seek(self.time_ms + 1000 * (self._ticked - before) * self.speed)
-        if self.time_ms >= self.duration_ms:
+        if self.time_ms >= self.end_ms:
             self.pause()
 
 
@@ -125,7 +131,7 @@ class Transport(QWidget):
         self.clock = Label()
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.clock.setFixedSize(
-            self.fontMetrics().horizontalAdvance("00.000 / 00.000 s") + 4, self.fontMetrics().height()
+            self.fontMetrics().horizontalAdvance("-00.000 / 00.000 s") + 4, self.fontMetrics().height()
         )
         self.speed = Choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS})
         self.speed.set_value(1.0)
@@ -145,7 +151,7 @@ class Transport(QWidget):
 
     def _show_time(self, time_ms: float) -> None:
         self.slider.blockSignals(True)
-        self.slider.setMaximum(min(int(np.ceil(self._playhead.duration_ms)), 2**31 - 1))
+        self.slider.setRange(int(np.floor(self._playhead.start_ms)), min(int(np.ceil(self._playhead.end_ms)), 2**31 - 1))
         self.slider.setValue(min(round(time_ms), self.slider.maximum()))
         self.slider.blockSignals(False)
-        self.clock.setText(f"{time_ms / 1000:.3f} / {self._playhead.duration_ms / 1000:.3f} s")
+        self.clock.setText(f"{time_ms / 1000:.3f} / {self._playhead.end_ms / 1000:.3f} s")

@@ -1,6 +1,7 @@
 """Beside the replay: the layers, the detector, the areas of interest, and the trial's own numbers."""
 
 from functools import partial
+from textwrap import wrap
 
 import pandas as pd
 from PySide6.QtCore import Qt, Signal
@@ -12,7 +13,6 @@ from app.workspace.review.area_editor import AreaEditor, Shape
 from app.workspace.review.edits import Edits
 from app.workspace.review.trial import Trial
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, plain_tip, row
-from tracker.session.tables import EMOTIONS, SCALES
 
 LAYERS = {
     "raw": ("Raw gaze", "Every sample, joined by a line"),
@@ -23,7 +23,7 @@ LAYERS = {
         "All observers",
         "Everybody's analysed fixations on this picture, a colour each. The heat map pools them too.",
     ),
-    "areas": ("Areas", "Areas of interest"),
+    "areas": ("Areas", "Areas of interest, and the slots of a slide with several pictures"),
     "screen": ("Whole screen", "Show the screen around the picture, for gaze that left it"),
 }
 DEFAULT_LAYERS = "raw scanpath areas"
@@ -40,7 +40,9 @@ _MEASURES = {
     "rms_deg": ("Noise (RMS)", "{:.2f}°"),
     "rate_hz": ("Rate", "{:.0f} Hz"),
     "pupil_change_mm": ("Pupil change", "{:+.2f} mm"),
+    "pupil_change_percent": ("Pupil change", "{:+.1f}%"),
 }
+_MAX_FACT_LETTERS = 18
 
 
 def detector_choice() -> Choice:
@@ -49,18 +51,24 @@ def detector_choice() -> Choice:
     return choice
 
 
-def trial_facts(trial: Trial) -> dict[str, str]:
-    quality = trial.events.quality
+def trial_facts(trial: Trial) -> list[tuple[str, str]]:
+    """Its conditions, its answers and the quality of its gaze."""
+    conditions = trial.recording.conditions
+    own = conditions[conditions["trial"].to_numpy() == trial.number]
+    facts = list(zip(own["name"], own["value"], strict=True))
+    for slide in trial.slides:
+        for question, text in zip(slide.answers["question"], slide.answers["text"], strict=True):
+            facts += [("" if line else question, part) for line, part in enumerate(wrap(text, _MAX_FACT_LETTERS))]
     measured = _MEASURES if len(trial.samples["time_ms"]) else ["fixation_count"] if len(trial.fixations) else []
-    facts = {_MEASURES[key][0]: _MEASURES[key][1].format(quality[key]) for key in measured if pd.notna(quality[key])}
-    ratings = trial.recording.ratings
-    for page in ratings[ratings["trial"] == trial.number]:
-        for scale in SCALES:
-            top = 7 if scale == "liking" else 9
-            facts[scale.capitalize()] = "not given" if pd.isna(page[scale]) else f"{page[scale]:.3g} of {top}"
-        if felt := [name for name in EMOTIONS if page[name]]:
-            facts["Felt"] = "\n".join(felt)
-    return facts
+    for key in measured:
+        if pd.notna(value := trial.measures.get(key)):
+            facts.append((_MEASURES[key][0], _MEASURES[key][1].format(value)))
+    return [(_short(name[:1].upper() + name[1:]), _short(text)) for name, text in facts]
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _MAX_FACT_LETTERS else f"{text[: _MAX_FACT_LETTERS - 1]}…"
 
 
 class Sidebar(QWidget):
@@ -128,9 +136,9 @@ class Sidebar(QWidget):
     def shown_layers(self) -> set[str]:
         return {key for key, box in self.layers.items() if box.isChecked()}
 
-    def show_facts(self, facts: dict[str, str]) -> None:
-        self._fact_names.setText("\n".join(facts))
-        self.facts.setText("\n".join(facts.values()))
+    def show_facts(self, facts: list[tuple[str, str]]) -> None:
+        self._fact_names.setText("\n".join(name for name, _ in facts))
+        self.facts.setText("\n".join(text for _, text in facts))
         self._facts_heading.setVisible(bool(facts))
 
     def show_measures(self, summary: pd.DataFrame) -> None:
@@ -155,9 +163,7 @@ class Sidebar(QWidget):
 
     def _rename(self, item: QListWidgetItem) -> None:
         index, name = self.areas.row(item), item.text().strip()
-        if name in [area.name for area in self._editor.areas if area is not self._editor.areas[index]]:
-            self._context.show_error(f"This picture already has an area called {name}. Choose another name.")
-        elif name:
+        if name:
             self._editor.rename(index, name)
         self._show_areas()
 
@@ -181,4 +187,4 @@ class Sidebar(QWidget):
         elif editor.chosen is not None:
             self.hint.setText(self._measures.get(editor.areas[editor.chosen].name, "Drag it, or one of its corners."))
         else:
-            self.hint.setText("Double-click a name to change it." if editor.areas else "Choose a shape to draw one.")
+            self.hint.setText("Double-click a name to change it. Shapes with one name are one area." if editor.areas else "Choose a shape to draw one.")

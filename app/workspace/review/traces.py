@@ -1,7 +1,6 @@
 """Position, speed and pupil against time, with the events shaded. A drag scrubs, and the wheel zooms in time."""
 
 import numpy as np
-import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.workspace.review.playhead import Playhead
 from app.workspace.review.stage import ZOOM_KEYS
+from app.workspace.review.trial import Trial
 from app.workspace.theme import theme
 from app.workspace.widgets.charts import faded
 
@@ -50,6 +50,9 @@ class Traces(QWidget):
         self._samples: dict[str, np.ndarray] = {}
         self._events: dict[str, np.ndarray] = {}
         self._ranges: list[tuple[float, float] | None] = []  # Of each plot's values, if it has any.
+        self._onsets_ms: list[float] = []
+        self._answers_ms: list[float] = []
+        self._in_mm = True
         self._limits = self.span = (0.0, 1.0)
         self._line_x = 0.0
         self._drawn: tuple[object, QPixmap] | None = None  # With what it was drawn for.
@@ -60,17 +63,22 @@ class Traces(QWidget):
         self.setMinimumHeight(160)
         playhead.moved.connect(self._move_line)
 
-    def set_trial(
-        self, samples: dict[str, np.ndarray], events: pd.DataFrame, size: tuple[int, int], keep_span: bool
-    ) -> None:
-        self._samples = samples
+    def set_trial(self, trial: Trial, keep_span: bool) -> None:
+        samples = self._samples = trial.samples
+        events = trial.tables["events"]
+        self._onsets_ms = [slide.start_ms for slide in trial.slides[1:]]
+        self._answers_ms = [time_ms for slide in trial.slides for time_ms in slide.answers["time_ms"]]
+        self._in_mm = trial.recording.session.info.pupil_unit == "mm"
+        extent = trial.screen_rect if trial.needs_screen and trial.screen_rect else QRectF(0, 0, *trial.size)
+        low = min(extent.left(), extent.top())
+        high = max(extent.right(), extent.bottom())
         spans, kinds = np.column_stack([events["start_ms"], events["end_ms"]]), events["type"].to_numpy()
         self._events = {kind: spans[kinds == kind] for kind in EVENTS}
         time_ms = samples["time_ms"]
-        self._limits = time_ms.min(initial=0.0), time_ms.max(initial=max(self._playhead.duration_ms, MIN_SPAN_MS))
+        self._limits = time_ms.min(initial=self._playhead.start_ms), time_ms.max(initial=max(self._playhead.end_ms, MIN_SPAN_MS))
         speed, pupil = (samples[name][np.isfinite(samples[name])] for name in ("speed_deg_s", "pupil_mm"))
         self._ranges = [
-            (-0.08 * max(size), 1.08 * max(size)),
+            (low - 0.08 * (high - low), high + 0.08 * (high - low)),
             (0, np.clip(1.05 * speed.max(initial=0), 100, 1000)),
             (pupil.min() - 0.05, pupil.max() + 0.05) if len(pupil) else None,
         ]
@@ -119,7 +127,7 @@ class Traces(QWidget):
         painter.setPen(QColor(colours.muted))
         painter.fillRect(self.rect(), QColor(colours.panel))
         self._paint_time_axis(painter)
-        outside = np.array([(-np.inf, 0), (self._playhead.duration_ms, np.inf)])
+        outside = np.array([(-np.inf, self._playhead.start_ms), (self._playhead.end_ms, np.inf)])
         shades = [(spans, faded(*EVENTS[kind][1:])) for kind, spans in self._events.items()]
         for spans, colour in [(outside, QColor(colours.window)), *shades]:
             edges = self.x_at(spans.clip(*self.span))
@@ -129,11 +137,26 @@ class Traces(QWidget):
         for place, (label, limits) in enumerate(zip(PLOTS, self._ranges, strict=False)):
             box = QRectF(area.left(), area.top() + place * height, area.width(), height - GAP_PX)
             painter.fillRect(QRectF(box.left(), box.top() - GAP_PX, box.width() + 1, GAP_PX), QColor(colours.panel))
-            _paint_value_axis(painter, box, label, limits)
+            _paint_value_axis(painter, box, label if self._in_mm else label.replace("mm", "units"), limits)
             if limits is None:
                 painter.drawText(box, _ALIGN.AlignCenter, "No pupil data")
             else:
                 self._paint_curves(painter, box, PLOTS[label], limits)
+        self._paint_moments(painter)
+
+    def _paint_moments(self, painter: QPainter) -> None:
+        """A dashed line where a slide came up, and a triangle where an answer was given."""
+        area = self._area()
+        colour = QColor(theme().colours.text)
+        painter.setPen(QPen(colour, 1, Qt.PenStyle.DashLine))
+        for x in self.x_at(np.array(self._onsets_ms)).tolist():
+            if area.left() <= x <= area.right():
+                painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        for x in self.x_at(np.array(self._answers_ms)).tolist():
+            if area.left() <= x <= area.right():
+                painter.drawPolygon([QPointF(x + dx, area.top() + dy) for dx, dy in ((-4, -7), (4, -7), (0, 0))])
 
     def _area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(AXIS_WIDTH_PX, MARGIN_PX, -2 * MARGIN_PX, -AXIS_HEIGHT_PX)
