@@ -27,6 +27,7 @@ from tracker.session import stamps
 from tracker.session.reader import Session
 from tracker.study import screen
 from tracker.study.folder import Study
+from tracker.study.manifest import Manifest
 from tracker.study.session_files import journal_path
 
 _TABLES = ("slides", "fixations", "saccades")
@@ -45,6 +46,7 @@ class Planned(NamedTuple):
     """What a session's own manifest says."""
 
     protocol: dict[str, Any]
+    design: str  # A hash, or empty for a preset.
     questions: dict[str, Question]
 
 
@@ -97,7 +99,13 @@ def planned(path: Path, _sha256: str) -> Planned:
     # Opened anew, or every remembered session would hold its own copy of the manifest.
     session = Session(path)
     manifest = None if session.info.source == "imported" else session.manifest
-    return Planned(manifest.protocol.model_dump(mode="json") if manifest else {}, asked_questions(session))
+    if manifest is None:
+        return Planned({}, "", asked_questions(session))
+    return Planned(manifest.protocol.model_dump(mode="json"), design_hash(manifest), asked_questions(session))
+
+
+def design_hash(manifest: Manifest) -> str:
+    return hashlib.sha256(manifest.design.model_dump_json().encode()).hexdigest() if manifest.design else ""
 
 
 @cache
@@ -105,7 +113,10 @@ def code_hash() -> str:
     """Changes with anything that detection rests on."""
     digest = hashlib.sha256(f"{VERSION} {np.__version__} {scipy.__version__}".encode())
     sources = [path for path in Path(events.__file__).parent.rglob("*.*") if "__pycache__" not in path.parts]
-    for path in [*sorted(sources), *(Path(name) for name in (screen.__file__, stamps.__file__, migration.__file__, __file__))]:
+    for path in [
+        *sorted(sources),
+        *(Path(name) for name in (screen.__file__, stamps.__file__, migration.__file__, __file__)),
+    ]:
         digest.update(path.read_bytes() if path.is_file() else b"")
     return digest.hexdigest()[:12]
 
@@ -126,6 +137,9 @@ def detected(study: Study, session: Session, sha256: str, detector: str) -> Dete
     # A read-only study can still be looked at.
     with suppress(OSError), replacing(path) as scratch, scratch.open("wb") as output:
         np.savez(output, **arrays)
+    if not session.path.exists():  # Its participant was withdrawn meanwhile.
+        with suppress(OSError):
+            path.unlink()
     return _unpack(arrays)
 
 

@@ -16,7 +16,7 @@ from analysis.dataset.event_tables import fixation_table, of_analysed_trials, po
 from analysis.dataset.factors import Factor, Level, find_factors, joined
 from analysis.dataset.long_tables import taken
 from analysis.dataset.notes import dataset_notes, picture_file_states
-from analysis.dataset.observers import observer_groups, people_answers
+from analysis.dataset.observers import assigned_groups, observer_groups, people_answers
 from analysis.dataset.pupil_table import Pupil, pupil_table
 from analysis.dataset.questions import Question
 from analysis.dataset.settings import AnalysisSettings, load_settings
@@ -60,7 +60,7 @@ class Dataset:
     saccades: pd.DataFrame
     pupil: pd.DataFrame  # Change from baseline, indexed like `trials`, with a column for each time in ms.
     pupil_unit: str  # `mm`, or `%` where a tracker has units of its own.
-    assigned: pd.DataFrame  # Each participant's groups in the design.
+    assigned: pd.DataFrame  # Each participant's groups in the design, and what the lab's own table says openly.
     private_answers: dict[str, dict[str, str]]  # By participant and question. They must never reach results/.
     groups: dict[str, str]  # Likewise.
     fingerprint: str  # Changes whenever the analysed data, their labels or the settings behind them do.
@@ -83,7 +83,13 @@ class Dataset:
     @cached_property
     def _factors(self) -> dict[str, Factor]:
         return find_factors(
-            self.trials, self.conditions, self.presentations, self.pictures, self.responses, self.questions, self.assigned
+            self.trials,
+            self.conditions,
+            self.presentations,
+            self.pictures,
+            self.responses,
+            self.questions,
+            self.assigned,
         )
 
     @property
@@ -159,7 +165,7 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
         saccades=of_analysed_trials(saccades, trials, presentations),
         pupil=pupil.curves,
         pupil_unit=pupil.unit,
-        assigned=_assigned_groups(used),
+        assigned=assigned_groups(register, people),
         private_answers={who: answers for who, answers in private.items() if who in labels},
         groups=observer_groups(settings, people, private),
         fingerprint=_fingerprint(used, settings, trials, pictures),
@@ -213,7 +219,9 @@ def _check_window(dataset: Dataset) -> None:
         )
     window_ms = dataset.settings.window_ms
     if window_ms and dataset.fixations.empty and dataset.analysed["fixation_count"].any():
-        raise FovealError("No fixation lies from {:g} to {:g} ms after onset. Choose another time window.".format(*window_ms))
+        raise FovealError(
+            "No fixation lies from {:g} to {:g} ms after onset. Choose another time window.".format(*window_ms)
+        )
 
 
 def _private_answers(register: Register, kind: Kind) -> tuple[dict[str, dict[str, str]], list[str]]:
@@ -224,18 +232,10 @@ def _private_answers(register: Register, kind: Kind) -> tuple[dict[str, dict[str
         return {}, ["The answers in private/ cannot be read, so nothing is compared by them."]
 
 
-def _assigned_groups(used: list[Sitting]) -> pd.DataFrame:
-    groups: dict[str, dict[str, str]] = {}
-    for sitting in used:
-        groups.setdefault(sitting.participant, {}).update(sitting.session.info.groups if sitting.session else {})
-    return pd.DataFrame(list(groups.values()), pd.Index(list(groups), name="participant"))
-
-
 def _detect(study: Study, sittings: list[Sitting], detector: str, progress: Progress) -> dict[str, cache.Detected]:
-    from analysis.events.detect import DETECTORS
+    from analysis.events.detect import check_detector
 
-    if detector not in DETECTORS:
-        raise FovealError(f"There is no detector called {detector!r}. Choose one of: {', '.join(DETECTORS)}.")
+    detector = check_detector(detector)
 
     def detect(sitting: Sitting) -> cache.Detected | None:
         try:
@@ -258,15 +258,20 @@ def _nothing_to_analyse(study: Study, settings: AnalysisSettings, sittings: list
 
 
 def _session_table(study: Study, sittings: list[Sitting], found: dict[str, cache.Detected]) -> pd.DataFrame:
-    planned = _flat(study.manifest.protocol.model_dump(mode="json"))
+    protocol = _flat(study.manifest.protocol.model_dump(mode="json"))
+    design = cache.design_hash(study.manifest)
     rows = []
     for sitting in sittings:
         row = session_row(sitting) | {"protocol_differences": ""}
         if sitting.session and (events := found.get(sitting.name)):
-            then = _flat(cache.planned(sitting.session.path, sitting.sha256).protocol)
+            planned = cache.planned(sitting.session.path, sitting.sha256)
+            then = _flat(planned.protocol)
             changes = [
-                f"{key} was {json.dumps(then[key])}" for key, now in planned.items() if then.get(key, now) != now
+                f"{key} was {json.dumps(then[key])}"
+                for key in protocol
+                if then.get(key, protocol[key]) != protocol[key]
             ]
+            changes += ["the design was another"] if then and planned.design != design else []
             row |= events.quality | {"protocol_differences": ", ".join(changes)}
         rows.append(row)
     return pd.DataFrame(rows).sort_values("session", ignore_index=True)

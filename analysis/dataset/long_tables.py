@@ -13,6 +13,8 @@ from tracker.study.folder import Study
 
 # The task of a trial that names none, as in some imported files.
 UNNAMED_TASK = "free-viewing"
+# A column with more numbers than this is a quantity, and otherwise they name its classes.
+_MAX_NUMBERED_CLASSES = 6
 _OWN_SIZE = ["picture_width_px", "picture_height_px"]
 
 
@@ -79,6 +81,11 @@ def free_name(name: str, used: Collection[str], prefix: str) -> str:
     while name in used:
         name = f"{prefix}_{name}"
     return name
+
+
+def numbers_or_classes(values: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    return numbers if numbers.count() == values.count() and numbers.nunique() > _MAX_NUMBERED_CLASSES else values
 
 
 def _keys(session_rows: pd.Series | int, numbers: pd.Series) -> np.ndarray:

@@ -4,7 +4,9 @@ from collections import Counter
 
 import pandas as pd
 
+from analysis.dataset.long_tables import numbers_or_classes
 from analysis.dataset.settings import HAND_GROUPS, AnalysisSettings
+from tracker.participants.details import details_of, load_details
 from tracker.participants.identity import Person, Register
 from tracker.participants.ownership import private_answers
 from tracker.participants.private import read_demographics
@@ -17,13 +19,26 @@ MIN_GROUP_SIZE = 3
 
 def grouping_choices(study: Study, settings: AnalysisSettings) -> list[str]:
     """The values that `group_by` can take in this study."""
-    questions = {question for answers in read_demographics(study).values() for question in answers}
+    rows = [*read_demographics(study).values(), *load_details(study, private=True).values()]
+    questions = {question for answers in rows for question in answers}
     return sorted(questions) + ([HAND_GROUPS] if settings.groups else [])
 
 
+def assigned_groups(register: Register, people: list[Person]) -> pd.DataFrame:
+    """A row for each participant. The group that a session ran under comes before what a table says today."""
+    details = details_of(register, private=False)
+    rows = [dict(details.get(person, {})) for person in people]
+    for row, person in zip(rows, people, strict=True):
+        for session in person.sessions:
+            row.update(session.info.groups)
+    table = pd.DataFrame(rows, pd.Index([person.label for person in people], name="participant"), dtype=object)
+    return pd.DataFrame({name: numbers_or_classes(table[name].mask(table[name] == "")) for name in table}, table.index)
+
+
 def people_answers(register: Register, kind: Kind) -> dict[str, dict[str, str]]:
-    """Each participant's private answers outside trials, by question."""
-    found: dict[str, dict[str, str]] = {}
+    """Each participant's private answers outside trials, and the lab's private columns, by name."""
+    details = details_of(register, private=True)
+    found = {person.label: dict(row) for person, row in details.items() if row and person.kind == kind}
     for person, files in private_answers(register).items():
         if person in register.people and person.kind == kind:
             for answers in files.values():

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from analysis.dataset.long_tables import LongTables, free_name, taken
+from analysis.dataset.long_tables import LongTables, free_name, numbers_or_classes, taken
 from analysis.dataset.picture_identity import other_version, present_names
 from tracker.study.folder import Study
 
 _OF_TRIAL = ["participant", "session", "visit", "task", "practice", "has_gaze"]
-# A condition with more numbers than this is a quantity, and otherwise they name its classes.
-_MAX_NUMBERED_CLASSES = 6
 
 
 def picture_showings(study: Study, tables: LongTables) -> pd.DataFrame:
@@ -57,7 +55,5 @@ def condition_columns(conditions: pd.DataFrame, trials: pd.DataFrame, used: set[
     columns: dict[str, pd.Series] = {}
     for name, rows in conditions[conditions["value"] != ""].groupby("name", sort=False):
         values = rows.drop_duplicates("trial_row").set_index("trial_row")["value"]
-        numbers = pd.to_numeric(values, errors="coerce")
-        is_quantity = numbers.notna().all() and numbers.nunique() > _MAX_NUMBERED_CLASSES
-        columns[free_name(name, used | set(columns), "condition")] = numbers if is_quantity else values
+        columns[free_name(name, used | set(columns), "condition")] = numbers_or_classes(values)
     return pd.DataFrame(columns, trials.index)

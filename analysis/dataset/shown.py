@@ -20,6 +20,7 @@ from analysis.dataset.ratings import Ratings, wide_ratings
 from analysis.dataset.responses import response_table
 from analysis.dataset.settings import AnalysisSettings
 from analysis.dataset.sittings import Sitting
+from tracker.study.design import VALENCE_CLASS
 from tracker.study.folder import Study
 
 # Columns that the dataset's tables gain later, and which no condition may take the place of.
@@ -61,6 +62,8 @@ def what_was_shown(study: Study, settings: AnalysisSettings, sittings: list[Sitt
     questions = described(asked, responses)
     ratings = wide_ratings(responses, questions)
     pictures, class_source = picture_table(study, settings, presentations, ratings)
+    if VALENCE_CLASS in conditions and pictures["valence_class"].notna().any() and trials["pictures"].max() <= 1:
+        del conditions[VALENCE_CLASS]  # A lone picture's class is the picture's own, which the analyst may correct.
 
     chosen = presentations.loc[presentations["picture"].isin(pictures.index), "trial_row"]
     in_set = trials["pictures"].eq(0) | trials.index.isin(chosen)

@@ -11,7 +11,7 @@ from analysis.events.idt import idt
 from analysis.events.ivt import ivt
 from analysis.events.measures import fixation_measures, saccade_measures
 from analysis.events.runs import FIXATION, SACCADE, TYPE_NAMES, UNKNOWN, label_runs
-from analysis.events.samples import Samples, calibrated_eyes, recording_constants, prepare_samples
+from analysis.events.samples import Samples, calibrated_eyes, prepare_samples, recording_constants
 from tracker.errors import FovealError
 from tracker.study.screen import Screen
 

@@ -44,7 +44,9 @@ def _middle_in_span(values: np.ndarray, owner: np.ndarray) -> np.ndarray:
     return np.repeat([middle_value(values[start:stop]) for start, stop in pairwise(bounds)], np.diff(bounds))
 
 
-def _reliable_sizes(time_ms: np.ndarray, size_mm: np.ndarray, owner: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+def _reliable_sizes(
+    time_ms: np.ndarray, size_mm: np.ndarray, owner: np.ndarray, limits: tuple[float, float]
+) -> np.ndarray:
     """One eye's sizes, less those out of range, those that change too fast, and those beside a gap."""
     kept = np.full(len(size_mm), np.nan)
     rows = np.flatnonzero((size_mm >= limits[0]) & (size_mm <= limits[1]))

@@ -185,7 +185,9 @@ def recording_constants(time_us: np.ndarray, gaze: np.ndarray) -> RecordingConst
     return RecordingConstants(_ANY_RATE_HZ if np.isnan(rate_hz) else rate_hz, distance_mm, *halves)
 
 
-def _eye_distance_mm(gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, constants: RecordingConstants) -> np.ndarray:
+def _eye_distance_mm(
+    gaze: np.ndarray, time_ms: np.ndarray, screen: Screen, constants: RecordingConstants
+) -> np.ndarray:
     """The measured distance, smoothed so that its noise does not pass for eye movement. Else the screen's own."""
     usual_mm = constants.distance_mm
     if np.isnan(usual_mm) or not len(gaze):

@@ -45,7 +45,9 @@ def area_measures(dataset: Dataset, picture: str | None = None) -> tuple[pd.Data
 def pooled_areas(by_trial: pd.DataFrame) -> pd.DataFrame:
     """A row for each area's name, over all the pictures that have it."""
     pooled = _means(by_trial, ["area"])
-    pooled.insert(1, "pictures", pooled["area"].map(by_trial[by_trial["picture"] != ""].groupby("area")["picture"].nunique()))
+    pooled.insert(
+        1, "pictures", pooled["area"].map(by_trial[by_trial["picture"] != ""].groupby("area")["picture"].nunique())
+    )
     return pooled
 
 
@@ -75,7 +77,9 @@ def _regions(dataset: Dataset, picture: str | None) -> _Regions:
     wanted = fixations["trial_row"].isin(parts["trial_row"])
     fixations = chosen_fixations(fixations.loc[wanted, [*_OF_FIXATION, "early", "on_picture"]])
     fixations = fixations[fixations["on_picture"]].rename_axis("order").reset_index()
-    inside = fixations.merge(parts[["presentation_row", "picture", "area", "region"]].reset_index(), on="presentation_row")
+    inside = fixations.merge(
+        parts[["presentation_row", "picture", "area", "region"]].reset_index(), on="presentation_row"
+    )
     is_inside = (inside["index"] < len(slots)).to_numpy().copy()
     x, y = (inside[axis].to_numpy() for axis in "xy")
     for (name, area), rows in inside.groupby(["picture", "area"]).indices.items():

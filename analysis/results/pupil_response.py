@@ -34,7 +34,9 @@ def brightness_of(dataset: Dataset, progress: Progress) -> Brightness | None:
         luminance = picture_features(dataset.study, ["luminance"], progress=progress, pictures=names)["luminance"]
     except FovealError:
         return None
-    surround = relative_luminance(dataset.study.manifest.protocol.background)
+    # Another tool's files do not say what stood around the picture, and black is usual.
+    colours = {colour: relative_luminance(colour or "#000000") for colour in trials["background"].unique()}
+    surround = trials["background"].map(colours).groupby(trials["picture"]).mean()
     screens = dataset.sessions.set_index("session")
     screen_px = trials["session"].map(screens["screen_width_px"] * screens["screen_height_px"])
     share = (trials["width_px"] * trials["height_px"] / screen_px).clip(upper=1).groupby(trials["picture"]).mean()

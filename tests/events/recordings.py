@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from analysis.dataset.dataset import load_dataset
+from analysis.dataset.settings import AnalysisSettings
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, blank_rows, make_row
 from tracker.session.writer import whole_session
+from tracker.study.folder import Study
+from tracker.study.manifest import Manifest
 from tracker.study.screen import Placement
 
 # A 400x300 picture shown at twice its size in the middle of the tests' screen.
@@ -55,12 +59,25 @@ def of_type(events, kind):
 
 
 def write_session(path, screen, gaze, spans_ms, steady_ms=0, placement=PLACEMENT, fixations=None, **info):
-    with whole_session(path, SessionInfo(participant="p", source="imported", screen=screen, **info)) as store:
+    with whole_session(
+        path, SessionInfo(**{"participant": "p", "source": "imported", "screen": screen} | info)
+    ) as store:
         store.append("gaze", gaze)
         for trial, (onset, offset) in enumerate(spans_ms):
             times = {"baseline_onset_us": onset - steady_ms, "onset_us": onset, "offset_us": offset}
             stamps = {name: round(ms * 1000) for name, ms in times.items()}
-            store.append("trials", make_row("trials", trial=trial, picture="a.png", **stamps, **placement._asdict()))
+            store.append(
+                "trials",
+                make_row("trials", trial=trial, picture="a.png", completed=True, **stamps, **placement._asdict()),
+            )
         for trial, x, y, duration in fixations or []:
             store.append("fixations", make_row("fixations", trial=trial, x_px=x, y_px=y, duration_ms=duration))
     return Session(path)
+
+
+def analyse(folder, screen, gaze, spans_ms, settings=None, **options):
+    """The dataset of a study that holds just this recording, with no trial excluded."""
+    study = Study(folder, Manifest())
+    study.sessions_dir.mkdir(parents=True)
+    write_session(study.sessions_dir / "s.h5", screen, gaze, spans_ms, **options)
+    return load_dataset(study, AnalysisSettings(max_loss=1, keep_second_viewings=True, **settings or {}))

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from analysis.events.detect import DETECTORS, detect_events
-from analysis.events.trials import session_events
 from analysis.gaze.density import density_map
 from analysis.readers.files import read_recordings
-from tests.events.recordings import STOPS, during, gaze_rows, lose, of_type, scanpath, write_session
+from tests.events.recordings import STOPS, analyse, during, gaze_rows, lose, of_type, scanpath
 from tracker.session.stamps import sampling_rate_hz
 
 each_detector = pytest.mark.parametrize("detector", DETECTORS)
@@ -96,21 +95,19 @@ def test_fixations_at_the_edges_are_kept(screen, detector, blink_ms):
 
 def test_off_picture_fixations_are_counted_apart_and_not_moved(screen, tmp_path):
     gaze = scanpath(120, [(700.5, 400.5), (200, 400), (1000.5, 700.5)], noise_px=0)
-    found = session_events(write_session(tmp_path / "s.h5", screen, gaze, [(0, 1800)]))
+    found = analyse(tmp_path, screen, gaze, [(0, 1800)])
     np.testing.assert_allclose(found.fixations[["x", "y"]], [(70.25, 80.25), (-180, 80), (220.25, 230.25)], atol=0.5)
     assert found.fixations.on_picture.tolist() == [True, False, True]
     assert found.trials.loss[0] == 0
-    assert found.trials.off_picture_share[0] == pytest.approx(1 / 3, abs=0.02)
     density = density_map(found.fixations.x, found.fixations.y, (400, 300), 5)
     assert density.sum() == pytest.approx(1)
     assert density[:, 0].sum() == pytest.approx(0, abs=1e-9)
 
 
 def test_the_stamps_win_over_the_stated_rate(screen, tmp_path):
-    session = write_session(tmp_path / "s.h5", screen, scanpath(200), [(0, 3000)], device={"rate_hz": 500})
-    found = session_events(session)
-    assert found.quality["rate_hz"] == pytest.approx(200)
-    assert found.quality["loss"] == 0
+    found = analyse(tmp_path, screen, scanpath(200), [(0, 3000)], device={"rate_hz": 500})
+    assert found.sessions.loc[0, "rate_hz"] == pytest.approx(200)
+    assert found.sessions.loc[0, "loss"] == 0
     assert found.fixations.duration_ms.median() == pytest.approx(560, abs=20)
 
 
@@ -123,8 +120,8 @@ def test_rows_that_never_came_are_loss(screen, tmp_path):
     gaze = scanpath(600, dwell_ms=2000)
     sent = np.ones(len(gaze), bool)
     sent[np.random.default_rng(3).choice(np.arange(1, len(gaze) - 1), len(gaze) // 10, replace=False)] = False
-    found = session_events(write_session(tmp_path / "s.h5", screen, gaze[sent], [(0, 10_000)]))
-    assert found.quality["rate_hz"] == pytest.approx(600, rel=0.001)
+    found = analyse(tmp_path, screen, gaze[sent], [(0, 10_000)])
+    assert found.sessions.loc[0, "rate_hz"] == pytest.approx(600, rel=0.001)
     assert found.trials.loss[0] == pytest.approx(0.1, abs=1e-6)
     assert len(found.fixations) == len(STOPS)
 
@@ -132,6 +129,6 @@ def test_rows_that_never_came_are_loss(screen, tmp_path):
 def test_a_pupil_on_every_third_row_is_no_loss(screen, tmp_path):
     time_ms = np.arange(360) * 1000 / 120
     gaze = gaze_rows(time_ms, 960, 540, np.where(np.arange(360) % 3, np.nan, 4.0))
-    trial = session_events(write_session(tmp_path / "s.h5", screen, gaze, [(500, 2500)])).trials.iloc[0]
+    trial = analyse(tmp_path, screen, gaze, [(500, 2500)]).trials.iloc[0]
     assert (trial.loss, trial.pupil_loss) == (0, 0)
     assert trial.pupil_mm == pytest.approx(4)

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from analysis.events.trials import session_events
+from analysis.events.slides import session_events
 from analysis.readers.files import read_recordings
 from tests.protocol.bench import make_study
 from tracker.session.reader import Session
@@ -76,4 +76,4 @@ def test_a_real_recording_is_replayed_sample_for_sample(tmp_path, qapp, foveal, 
     for column in ("left_x_px", "left_y_px", "left_gaze_valid"):
         np.testing.assert_array_equal(stored[column], original[column])
     assert (session.info.kind, session.info.end_reason, session.info.screen) == ("replay", "replay-ended", screen)
-    assert len(session_events(session).fixations.query("trial == 0")) > 8
+    assert len(session_events(session).fixations.query("slide == slide.min()")) > 8

@@ -14,7 +14,7 @@ from analysis.dataset.settings import (
     load_settings,
     save_settings,
 )
-from analysis.events import trials as trial_events
+from analysis.events import slides as slide_events
 from analysis.gaze.areas import area_measures
 from analysis.gaze.maps import picture_map
 from tests.results.studies import LOOKS, add_fixations, add_recording, every_picture, make_study
@@ -203,13 +203,13 @@ def test_a_bad_filter_says_why(study, condition, message):
 
 
 def test_detection_is_redone_only_for_what_changed(study, monkeypatch):
-    detected, real = [], trial_events.session_events
+    detected, real = [], slide_events.session_events
 
     def counting(session, detector):
         detected.append(session.path.stem)
         return real(session, detector)
 
-    monkeypatch.setattr(trial_events, "session_events", counting)
+    monkeypatch.setattr(slide_events, "session_events", counting)
     path = add_recording(study, "A", [{"picture": "p0.png"}])
     first = load(study)
     other = add_recording(study, "B", [{"picture": "p0.png"}])

@@ -8,7 +8,6 @@ import scipy
 
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.exclusions import BY_HAND
-from analysis.dataset.notes import TASK_NAMES
 from analysis.dataset.picture_table import describe_set
 from analysis.dataset.settings import AnalysisSettings
 from analysis.events.detect import DETECTORS
@@ -64,7 +63,7 @@ def _participants(dataset: Dataset, sessions: pd.DataFrame) -> str:
 def _procedure(dataset: Dataset) -> list[str]:
     trials = dataset.trials[dataset.trials["completed"] & ~dataset.trials["practice"]].dropna(subset="shown_ms")
     sentences = [
-        f"In {TASK_NAMES.get(task, task)}, pictures stayed for {_span(rows['shown_ms'] / 1000, 1)} s."
+        f"In {task}, pictures stayed for {_span(rows['shown_ms'] / 1000, 1)} s."
         for task, rows in trials.groupby("task")
     ]
     seen = dataset.pictures[dataset.pictures.index.isin(dataset.trials["picture"])].dropna(subset="width_px")
@@ -144,8 +143,7 @@ def _analysis(dataset: Dataset) -> list[str]:
     left_out = "Practice trials" if settings.keep_second_viewings else "Practice trials and second viewings"
     by_hand = int(trials["excluded"].str.startswith(BY_HAND).sum())
     sentences = [
-        f"Gaze was analysed from {TASK_NAMES.get(dataset.task, dataset.task)} only."
-        * (dataset.trials["task"].nunique() > 1),
+        f"Gaze was analysed from {dataset.task} only." * (dataset.trials["task"].nunique() > 1),
         f"{left_out} were not analysed, nor were trials that {', '.join(rules[:-1])} or {rules[-1]}."
         * bool(trials["has_gaze"].any()),
         exclusions_summary(dataset),

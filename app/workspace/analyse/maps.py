@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage
 
 from analysis.dataset.dataset import Dataset
 from analysis.gaze.maps import picture_map
-from app.workspace.review.trial import load_backdrop
+from app.workspace.review.backdrop import load_backdrop
 from app.workspace.widgets.heat import blended, heat_image, map_shape
 
 OVERLAYS = {"heat": "Heat map", "spotlight": "Spotlight", "plain": "Picture only"}

@@ -44,7 +44,9 @@ def _facts(recording: Recording, participant: str) -> pd.DataFrame:
 
 def session_sections(recording: Recording, overview: Overview) -> list[Section]:
     session, trials = recording.session, recording.trials
-    section = Section(f"Session {recording.name}", [ReportTable("Set-up", _facts(recording, overview.participant_of(recording)))])
+    section = Section(
+        f"Session {recording.name}", [ReportTable("Set-up", _facts(recording, overview.participant_of(recording)))]
+    )
     measured = [dataset.trials for (kind, _), dataset in overview.datasets.items() if kind == session.info.kind]
     own = measured[0][measured[0]["session"] == recording.name] if measured else pd.DataFrame()
     for name, (title, label, factor) in _OVER_TRIALS.items():

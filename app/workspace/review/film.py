@@ -28,7 +28,9 @@ def write_film(
     import av
 
     # H.264 needs even sides.
-    image = QImage(QSize(*(max(2, 2 * int(SCALE * side / 2)) for side in size.toTuple())), QImage.Format.Format_RGBX8888)
+    image = QImage(
+        QSize(*(max(2, 2 * int(SCALE * side / 2)) for side in size.toTuple())), QImage.Format.Format_RGBX8888
+    )
     image.setDevicePixelRatio(SCALE)
     try:
         with replacing(path) as scratch, scratch.open("wb") as file, av.open(file, "w", "mp4") as film:

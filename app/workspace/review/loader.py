@@ -99,7 +99,9 @@ class Loader(QObject):
         def read(progress: Progress) -> tuple[Recording, Trial | None]:
             recording = known or open_recording(study, path)
             number = request.number_in(recording)
-            return recording, None if number is None else load_trial(study, recording, number, settings, request.picture)
+            return recording, None if number is None else load_trial(
+                study, recording, number, settings, request.picture
+            )
 
         self._context.tasks.run(key, read, partial(self._arrived, request), failed=partial(self._failed, request))
 

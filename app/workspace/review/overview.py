@@ -125,10 +125,14 @@ def load_overview(study: Study, settings: AnalysisSettings, progress: Progress) 
         if session := sitting.session:
             tasks = np.unique(session.trials["task"])
             wanted |= {(session.info.kind, task.decode(errors="replace") or UNNAMED_TASK): None for task in tasks}
-            rows.append((sitting.name, sitting.participant, session.info.kind, "", session.info.visit, session.info.sitting))
+            rows.append(
+                (sitting.name, sitting.participant, session.info.kind, "", session.info.visit, session.info.sitting)
+            )
         else:
             rows.append((sitting.name, sitting.name.removesuffix(".h5"), "", sitting.left_out, 1, 1))
-    sessions = pd.DataFrame(rows, columns=["session", "participant", "kind", "left_out", "visit", "sitting"]).set_index("session")
+    sessions = pd.DataFrame(rows, columns=["session", "participant", "kind", "left_out", "visit", "sitting"]).set_index(
+        "session"
+    )
     for kind, task in wanted:
         with suppress(FovealError):  # The session says why when it is opened.
             dataset = load_dataset(study, settings.model_copy(update={"kind": kind, "task": task}), progress)

@@ -12,8 +12,8 @@ from app.workspace.review.edits import Edits
 from app.workspace.review.lists import Lists
 from app.workspace.review.loader import Loader, TrialRequest
 from app.workspace.review.overview import Overview, load_overview, participant_list, trial_list, viewing_settings
-from app.workspace.review.replay import Replay
 from app.workspace.review.recording import Recording
+from app.workspace.review.replay import Replay
 from app.workspace.review.trial import Trial
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, column, framed, row, stacked
 from app.workspace.widgets.sections import SectionView
@@ -185,12 +185,16 @@ class ReviewPage(Page):
         self.loader.load(request)
 
     def _show(self, recording: Recording, trial: Trial | None) -> None:
-        self._request = TrialRequest(recording.name, trial.number, trial.backdrop.name) if trial else TrialRequest(recording.name)
+        self._request = (
+            TrialRequest(recording.name, trial.number, trial.backdrop.name) if trial else TrialRequest(recording.name)
+        )
         if recording is not self.recording:
             self.recording = recording
             self._show_recording(recording)
         if trial is None:
-            self._say("No trials", "This session ended before its first trial. Its set-up and any answers are under Session.")
+            self._say(
+                "No trials", "This session ended before its first trial. Its set-up and any answers are under Session."
+            )
         else:
             self.lists.trials.select(session=recording.name, trial=trial.number)
             self._viewer.setCurrentWidget(self.replay)

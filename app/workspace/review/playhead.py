@@ -151,7 +151,9 @@ class Transport(QWidget):
 
     def _show_time(self, time_ms: float) -> None:
         self.slider.blockSignals(True)
-        self.slider.setRange(int(np.floor(self._playhead.start_ms)), min(int(np.ceil(self._playhead.end_ms)), 2**31 - 1))
+        self.slider.setRange(
+            int(np.floor(self._playhead.start_ms)), min(int(np.ceil(self._playhead.end_ms)), 2**31 - 1)
+        )
         self.slider.setValue(min(round(time_ms), self.slider.maximum()))
         self.slider.blockSignals(False)
         self.clock.setText(f"{time_ms / 1000:.3f} / {self._playhead.end_ms / 1000:.3f} s")

@@ -44,7 +44,9 @@ def open_recording(study: Study, path: Path) -> Recording:
         trials = pd.DataFrame({name: slides[name] for name in ("trial", "onset_us")})
         trials = trials.assign(baseline_onset_us=trials["onset_us"], task="", practice=False)
     pictures = elements[elements["kind"].eq("picture") & (elements["trial"] >= 0)]
-    elements["picture"] = present_names(study, pictures["name"], pictures["sha256"]).reindex(elements.index, fill_value="")
+    elements["picture"] = present_names(study, pictures["name"], pictures["sha256"]).reindex(
+        elements.index, fill_value=""
+    )
     names: dict[int, dict[str, None]] = {}
     for trial, name in zip(pictures["trial"].tolist(), elements.loc[pictures.index, "picture"].tolist(), strict=True):
         names.setdefault(trial, {})[name] = None

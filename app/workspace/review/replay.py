@@ -10,13 +10,13 @@ from analysis.dataset.dataset import Dataset
 from analysis.gaze.areas import area_measures
 from analysis.gaze.density import density_map
 from app.workspace.page import Context
+from app.workspace.review.drawing import Drawing
 from app.workspace.review.edits import Edits
 from app.workspace.review.layers import Fixations, draw_tag
 from app.workspace.review.overview import Overview
 from app.workspace.review.playhead import Playhead, Transport
-from app.workspace.review.sidebar import Sidebar, trial_facts
-from app.workspace.review.drawing import Drawing
 from app.workspace.review.saving import SaveMenu
+from app.workspace.review.sidebar import Sidebar, trial_facts
 from app.workspace.review.slide_strip import SlideStrip
 from app.workspace.review.stage import Stage
 from app.workspace.review.traces import EVENTS, Traces

@@ -187,4 +187,8 @@ class Sidebar(QWidget):
         elif editor.chosen is not None:
             self.hint.setText(self._measures.get(editor.areas[editor.chosen].name, "Drag it, or one of its corners."))
         else:
-            self.hint.setText("Double-click a name to change it. Shapes with one name are one area." if editor.areas else "Choose a shape to draw one.")
+            self.hint.setText(
+                "Double-click a name to change it. Shapes with one name are one area."
+                if editor.areas
+                else "Choose a shape to draw one."
+            )

@@ -44,7 +44,9 @@ class Stage(QWidget):
     @property
     def _can_edit(self) -> bool:
         """Areas belong to the picture in focus, so only while it is up."""
-        return self.drawing.areas and bool(self.drawing.slides) and slide_at(self.drawing.slides, self._time_ms).in_focus
+        return (
+            self.drawing.areas and bool(self.drawing.slides) and slide_at(self.drawing.slides, self._time_ms).in_focus
+        )
 
     def set_time(self, time_ms: float) -> None:
         self._time_ms = time_ms

@@ -75,7 +75,10 @@ class Traces(QWidget):
         spans, kinds = np.column_stack([events["start_ms"], events["end_ms"]]), events["type"].to_numpy()
         self._events = {kind: spans[kinds == kind] for kind in EVENTS}
         time_ms = samples["time_ms"]
-        self._limits = time_ms.min(initial=self._playhead.start_ms), time_ms.max(initial=max(self._playhead.end_ms, MIN_SPAN_MS))
+        self._limits = (
+            time_ms.min(initial=self._playhead.start_ms),
+            time_ms.max(initial=max(self._playhead.end_ms, MIN_SPAN_MS)),
+        )
         speed, pupil = (samples[name][np.isfinite(samples[name])] for name in ("speed_deg_s", "pupil_mm"))
         self._ranges = [
             (low - 0.08 * (high - low), high + 0.08 * (high - low)),

@@ -129,7 +129,9 @@ def load_trial(study: Study, recording: Recording, number: int, settings: Analys
     ]
     shown[at].in_focus = True
     samples = {name: tables["samples"][name].to_numpy() for name in TRACED}
-    measures = events.quality.iloc[at].to_dict() | _pupil(recording, trial, events, int(slides["main"].argmax()), settings)
+    measures = events.quality.iloc[at].to_dict() | _pupil(
+        recording, trial, events, int(slides["main"].argmax()), settings
+    )
     measures["off_picture_share"] = _off_picture_share(samples, shown[at])
     return Trial(
         recording=recording,
@@ -174,7 +176,9 @@ def _rect(placed: Placement, *screen_rect: float) -> QRectF:
 
 def _tables(events: TracedEvents, slides: np.ndarray, at: int, placed: Placement | None) -> dict[str, pd.DataFrame]:
     tables = {name: getattr(events, name) for name in ("fixations", "saccades", "events", "samples")}
-    tables["fixations"] = with_times(events.fixations, events.fixations["slide"]) if placed is None else events.fixations
+    tables["fixations"] = (
+        with_times(events.fixations, events.fixations["slide"]) if placed is None else events.fixations
+    )
     onset_ms = (slides["onset_us"] - slides["onset_us"][at]) / 1000
     for name, table in tables.items():
         columns = {column: table[column].to_numpy() for column in table}
