@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 
 from tracker.files import sha256_of
+from tracker.plain_trials import plain_slides, slide_row, slide_tables
 from tracker.session.info import SessionInfo
-from tracker.session.tables import EYES, blank_rows, make_row
+from tracker.session.tables import EYES, blank_rows, make_row, make_rows
 from tracker.session.writer import whole_session
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest, Norms, Picture
@@ -58,29 +59,51 @@ def add_fixations(study, participant, looks, **info):
         for number, rows in enumerate(looks.values())
         for x, y, duration in rows
     ]
+    slides = [slide for trial in trials for slide in plain_slides(trial)]
     info = SessionInfo(participant=participant, source="imported", **info)
-    return _write(study, info, {"trials": trials, "fixations": fixations})
+    return _write(study, info, {"trials": trials, "fixations": fixations} | _slide_tables(trials, slides))
 
 
 def add_recording(study, participant, shown, screen=SCREEN, width_deg=None, error_deg=None, **info):
     """`shown` holds a dict for each trial: its columns, and perhaps `lost` (a share) and `rating` (its columns)."""
     info = SessionInfo(**{"participant": participant, "source": "tobii", "screen": screen} | info)
     placed = place_picture(screen, *SIZE, width_deg)
-    tables = {"trials": [], "gaze": [], "ratings": [], "validations": []}
+    tables = {"trials": [], "gaze": [], "validations": []}
+    slides = []
+    answers = []
     for number, fields in enumerate(map(dict, shown)):
         onset_us, lost, rating = 1_000_000 + number * TRIAL_US, fields.pop("lost", 0), fields.pop("rating", None)
         times = {"onset_us": onset_us, "baseline_onset_us": onset_us, "offset_us": onset_us + VIEW_US}
         tables["trials"].append(_trial(study, number, **times, **placed._asdict(), **fields))
         if info.source != "none":
             tables["gaze"].append(_gaze(placed, onset_us, lost))
+        slides += plain_slides(tables["trials"][-1])
         if rating is not None:
-            tables["ratings"].append(
-                make_row("ratings", trial=number, **{"viewing_ms": 6000, "submitted": True} | rating)
-            )
+            answers += _rate(slides, number, onset_us + VIEW_US, **rating)
+    tables |= _slide_tables(tables["trials"], slides)
+    tables["responses"] = [make_row("responses", response=at, **answer) for at, answer in enumerate(answers)]
     if error_deg is not None:
         errors = {f"{eye}_accuracy_deg": error for eye, error in zip(EYES, np.resize(error_deg, 2), strict=True)}
         tables["validations"].append(make_row("validations", kind="validation", end_us=1, **errors))
     return _write(study, info, tables)
+
+
+def _slide_tables(trials, slides):
+    columns = slide_tables(np.concatenate([blank_rows("trials"), *trials]), slides)
+    return {name: [make_rows(name, each)] for name, each in columns.items()}
+
+
+def _rate(slides, trial, at_us, viewing_ms=6000, submitted=True, timed_out=False, **given):
+    """Add a rating page, with the picture shown again for as long as it takes to make up `viewing_ms`."""
+    shared = {"trial": trial, "block": slides[-1]["block"]}
+    ended_by = "form" if submitted else "limit" if timed_out else ""
+    page = {"slide": len(slides), "trial": trial}
+    slides.append(shared | slide_row("rating", at_us, at_us + 1, ended_by))
+    slides.append(shared | slide_row("reshow", at_us, at_us + 1000 * viewing_ms - VIEW_US, "key"))
+    ticked = [name for name, value in given.items() if value is True]
+    answers = [{"question": name, "answer": str(given[name]), "value": given[name]} for name in given.keys() - ticked]
+    answers += [{"question": "emotions", "answer": "|".join(ticked)}] if ticked else []
+    return [page | answer for answer in answers]
 
 
 def _gaze(placed, onset_us, lost):

@@ -54,9 +54,11 @@ def test_a_fixation_from_before_the_onset_is_in_no_map(study):
     assert picture_map(dataset, "p0.png")[150, 200] == 0
 
 
-def test_a_window_keeps_what_begins_in_it(study):
+def test_a_window_keeps_what_lies_in_it(study):
     add_recording(study, "A", [{"picture": "p0.png"}])
-    np.testing.assert_allclose(load(study, window_ms=(300, 1200)).fixations[["x", "y"]], LOOKS[1:3], atol=1)
+    fixations = load(study, window_ms=(700, 1200)).fixations
+    np.testing.assert_allclose(fixations[["x", "y"]], LOOKS[1:3], atol=1)
+    assert (fixations["start_ms"].min(), fixations["end_ms"].max(), fixations["timed"].any()) == (700, 1200, False)
     with pytest.raises(FovealError, match="another time window"):
         load(study, window_ms=(5000, 6000))
 
