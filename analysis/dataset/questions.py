@@ -33,8 +33,8 @@ def design_questions(design: Design) -> dict[str, Question]:
         private = {question.name for question in form.questions if question.is_private}
         for question in form.questions:
             if question.name not in private:
-                span = question.span if question.kind == "scale" else (None, None)
-                questions[question.name] = Question(question.kind, *span, tuple(question.choices))
+                low, high = question.span if question.kind == "scale" else (None, None)
+                questions[question.name] = Question(question.kind, low, high, tuple(question.choices))
         questions |= {score.name: Question("score") for score in form.scores if private.isdisjoint(score.items)}
     slides = [slide for visit in design.visits for block in visit.trial_blocks.values() for slide in block.slides]
     return {slide.name: _of_keys(slide) for slide in slides if slide.takes_response} | questions

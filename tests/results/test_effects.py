@@ -85,7 +85,7 @@ def test_the_methods_say_who_was_excluded_and_which_task_counts(study):
     methods = " ".join(compute_results(load_dataset(study, settings)).sections[-1].items)
     assert "Of 2 trials, 1 (50.0%) had to be excluded, among them all those of 1 participant." in methods
     assert "excluded 1 of them by hand" in methods
-    assert "from free viewing only" in methods
+    assert "from free-viewing only" in methods
 
 
 def test_a_group_difference_is_found_and_small_groups_are_not_named(study):

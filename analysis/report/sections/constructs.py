@@ -42,7 +42,7 @@ def load_scores(study: Study, pictures: pd.DataFrame | None = None) -> Scores | 
     if measured is None:
         return None
     pictures = load_pictures(study) if pictures is None else pictures
-    joined = pictures[[*RATINGS, "valence_class"]].join(measured[list(CONSTRUCTS)], how="inner")
+    joined = pictures.reindex(columns=[*RATINGS, "valence_class"]).join(measured[list(CONSTRUCTS)], how="inner")
     notes = []
     if lacking := len(pictures) - len(joined):
         notes.append(f"Left out: {counted(lacking, 'picture')} that could not be read, or changed since measuring.")

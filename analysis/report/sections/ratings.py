@@ -29,9 +29,11 @@ def ratings_summary(dataset: Dataset) -> str | None:
 
 def ratings_section(dataset: Dataset) -> Section:
     section = Section("Ratings", [f"{ratings_summary(dataset)} An untouched scale counts as missing."])
-    kept = dataset.ratings[dataset.ratings["excluded"] == ""]
-    answers = by_rater(dataset.ratings)
-    pictures = dataset.pictures
+    wanted = [*SCALES, *EMOTIONS, *(f"{scale}_latency_ms" for scale in SCALES)]
+    ratings = dataset.ratings.assign(**{name: np.nan for name in wanted if name not in dataset.ratings})
+    kept = ratings[ratings["excluded"] == ""]
+    answers = by_rater(ratings)
+    pictures = dataset.pictures.assign(**{f"{s}_mean": np.nan for s in SCALES if s not in dataset.scales})
     if kept.empty:
         return section
     section.items += [_distribution(scale, kept[scale].dropna()) for scale in SCALES if kept[scale].count()]
