@@ -1,18 +1,24 @@
 """Reading any gaze file. What kind it is follows from its content."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from analysis.readers.formats.unread import unread_format
+from analysis.readers.recording.experiment import settle_trials
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
-from analysis.readers.tables.sources import first_bytes
+from analysis.readers.tables.sources import first_bytes, first_text
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
 from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
+_ASC = re.compile(
+    r"\*\* (CONVERTED FROM|TYPE: EDF)|^(MSG\s+\d+\s.*_COORDS|START\s+[\d.]+\s+(LEFT|RIGHT))", re.MULTILINE
+)
 
 
 class Reader(NamedTuple):
@@ -23,20 +29,46 @@ class Reader(NamedTuple):
 
 
 def is_session(path: Path) -> bool:
-    if path.is_dir():
+    """Also an HDF5 file of no known kind, since the reader of sessions says what is wrong with it."""
+    return reader_of(path) is SESSION
+
+
+def _is_being_recorded(path: Path) -> bool:
+    return path.suffix == JOURNAL_SUFFIX or journal_path(path).exists()
+
+
+def _is_hdf5(path: Path, holding: str = "/") -> bool:
+    if _is_being_recorded(path) or first_bytes(path) != _HDF5:
         return False
-    return path.suffix == JOURNAL_SUFFIX or journal_path(path).exists() or first_bytes(path) == _HDF5
+    import h5py
+
+    try:
+        with h5py.File(path, "r") as file:
+            return holding in file
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError):
+        return holding == "/"
+
+
+def _is_asc(path: Path) -> bool:
+    return bool(_ASC.search(first_text(path)))
 
 
 def is_bids(path: Path) -> bool:
     return path.is_dir() or path.name == "dataset_description.json" or path.name.endswith("_physio.tsv.gz")
 
 
+SESSION = Reader(
+    "Foveal session", lambda path: _is_being_recorded(path) or _is_hdf5(path), "formats.sessions:read_session"
+)
 TABLE = Reader("table", lambda path: True, "formats.tables:read_table")
 # The first that recognises a file reads it.
 READERS = (
     Reader("BIDS eye tracking", is_bids, "bids.reader:read_bids"),
-    Reader("Foveal session", is_session, "formats.sessions:read_session"),
+    Reader("PsychoPy ioHub HDF5", lambda path: _is_hdf5(path, "data_collection"), "formats.iohub:read_iohub"),
+    Reader("Titta HDF5", lambda path: _is_hdf5(path, "gaze/axis0"), "formats.titta:read_titta"),
+    SESSION,
+    Reader("known, but not read", lambda path: unread_format(path) is not None, "formats.unread:refuse"),
+    Reader("EyeLink ASC", _is_asc, "formats.eyelink:read_asc"),
     TABLE,
 )
 
@@ -69,12 +101,14 @@ def read_as_written(
     reader = reader_of(path)
     recordings: list[Recording] = resolve_name(f"analysis.readers.{reader.function}")(path, options, progress)
     if reader is TABLE:
-        from analysis.readers.columns.messages import attach_messages
+        from analysis.readers.formats.message_tables import attach_messages
 
         attach_messages(recordings, path, message_tables)
     if options.participant is not None and len({recording.participant for recording in recordings}) > 1:
         raise FovealError(f"{path} holds several participants, so one ID cannot name them. Leave --participant out.")
     for recording in recordings:
+        if recording.showings is not None:
+            settle_trials(recording, options)
         parts = [path.stem, *([recording.participant, recording.label] if len(recordings) > 1 else [])]
         recording.name = "/".join(filter(None, parts))
         recording.is_unnamed = not (options.participant or recording.participant)

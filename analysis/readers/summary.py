@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from analysis.readers.recording.message_trials import common_messages
+from analysis.readers.recording.plausibility import doubts_about
 from analysis.readers.recording.recording import Recording
 from tracker.wording import counted
 
@@ -35,8 +37,8 @@ def summarise(recordings: list[Recording]) -> dict[str, Any]:
         "rate_hz": longest["rate_hz"],
         "loss": round(lost / sum(one["samples"] for one in measured), 4) if measured else None,
         "participants": len({one["participant"] for one in each}),
-        "pictures": len({name for recording in recordings for name in recording.trials["picture"].tolist()}),
-        "warnings": [note for one in each for note in one["warnings"]],
+        "pictures": len({name for recording in recordings for name in recording.trials["picture"].tolist()} - {b""}),
+        "warnings": list(dict.fromkeys(note for one in each for note in one["warnings"])),
         "recordings": each,
     }
 
@@ -54,11 +56,14 @@ def _facts(recording: Recording) -> dict[str, Any]:
         "trials": len(trials),
         "practice_trials": len(recording.trials) - len(trials),
         "completed_trials": int(trials["completed"].sum()),
-        "pictures": len(set(trials["picture"].tolist())),
+        "pictures": len(set(trials["picture"].tolist()) - {b""}),
         "fixations": len(recording.tables.get("fixations", ())),
         "ratings": len(recording.tables.get("ratings", ())),
         "screen": recording.geometry or None,
-        "warnings": recording.notes,
+        "pupil_unit": recording.info.get("pupil_unit", recording.pupil_unit),
+        "messages": common_messages(recording.messages),
+        "variables": recording.variables,
+        "warnings": [*recording.notes, *(f"{doubt.problem} {doubt.advice}" for doubt in doubts_about(recording))],
     }
     if recording.info:
         from tracker.models import validated

@@ -75,7 +75,11 @@ def test_each_saved_form_reads_the_same(write, form):
     assert samples.gaze["right_y_px"].tolist() == [200.25 + i for i in range(30)]
 
     first, second = read_recordings(write(FORMS[form](FIXATIONS)))
-    assert first.tables["fixations"].tolist() == [(0, 10.5, 20, 200), (0, 30, 40, 250), (1, -5, 60, 300)]
+    assert first.tables["fixations"][["trial", "x_px", "y_px", "duration_ms"]].tolist() == [
+        (0, 10.5, 20, 200),
+        (0, 30, 40, 250),
+        (1, -5, 60, 300),
+    ]
     assert (second.participant, second.trials["picture"].tolist()) == ("s2", [b"b.jpg"])
 
     rows = read_norms(write(FORMS[form](NORMS)), (1, 9)).rows
@@ -188,7 +192,7 @@ def test_every_fixation_is_kept_whatever_the_ids(tmp_path_factory, rows):
     found = [
         (each.participant, each.trials["picture"][trial].decode(), x, y, duration)
         for each in read_recordings(path)
-        for trial, x, y, duration in each.tables["fixations"].tolist()
+        for trial, x, y, duration in each.tables["fixations"][["trial", "x_px", "y_px", "duration_ms"]].tolist()
     ]
     assert sorted(found) == sorted(rows)
 

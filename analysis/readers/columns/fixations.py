@@ -1,14 +1,16 @@
 """Tables of fixations, as published data sets come."""
 
 import hashlib
+import re
 
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 
 from analysis.readers.columns.clocks import unit_that_fits
 from analysis.readers.columns.layout import Layout
-from analysis.readers.recording.options import NeedsAnswer, ReadOptions
+from analysis.readers.recording.options import MICROSECONDS, NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
-from analysis.readers.recording.trials import Showing, trial_rows
+from analysis.readers.recording.trials import Showing
 from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
 from tracker.progress import Progress
@@ -17,6 +19,7 @@ from tracker.study.picture_names import file_name
 from tracker.wording import counted
 
 _TYPICAL_FIXATION_US = (40_000, 3_000_000)
+_LATEST_FIRST_FIXATION_MS = 30_000
 _NUMBERS = ("x", "y", "duration")
 
 
@@ -34,24 +37,30 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
     columns, names = _read_columns(layout, progress)
     if not len(columns["x"]):
         raise FovealError(f"{path} has a header but no fixations. Export or copy it again.")
-    if options.position_unit is None and (layout.unit is None or _is_tiny(columns["x"], columns["y"])):
-        raise NeedsAnswer(
-            f"{path} may not be in picture pixels from the top left.",
-            "Convert it, or if it is, add --position-unit px.",
-            "position_unit",
-        )
+    is_in_px = options.position_unit or not (layout.unit is None or _is_tiny(columns["x"], columns["y"]))
     durations = columns["duration"]
     unit_us = unit_that_fits(float(np.median(durations)), len(durations), _TYPICAL_FIXATION_US, layout, options)
     columns["duration"] = durations * (unit_us / 1000)
+    if "start" in columns:
+        columns["start"] = columns["start"] * (_start_unit_us(layout, unit_us) / 1000)
     people = columns.get("participant", np.zeros(len(columns["x"]), int))
     order = np.argsort(people, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(people[order])) + 1)
     recordings = [
         _recording(layout, {role: values[rows] for role, values in columns.items()}, names) for rows in groups
     ]
-    if again := sum(int(np.count_nonzero(each.trials["viewing"] > 1)) for each in recordings):
+    for recording in recordings:
+        recording.unit = "px" if is_in_px else None
+    shown = [[showing.picture for showing in each.showings or ()] for each in recordings]
+    if again := sum(len(pictures) - len(set(pictures)) for pictures in shown):
         recordings[0].notes.append(f"Participants in {path} return to a picture in {counted(again, 'second viewing')}.")
     return recordings
+
+
+def _start_unit_us(layout: Layout, duration_unit_us: int) -> int:
+    """That of the durations, unless the column's name ends in its own."""
+    words = re.split(r"[\W_]+", layout.table.columns[layout.roles["start"].number].casefold().strip(")]"))
+    return MICROSECONDS.get(words[-1], duration_unit_us)
 
 
 def _is_tiny(x: np.ndarray, y: np.ndarray) -> bool:
@@ -60,18 +69,23 @@ def _is_tiny(x: np.ndarray, y: np.ndarray) -> bool:
 
 def _read_columns(layout: Layout, progress: Progress) -> tuple[dict[str, np.ndarray], dict[str, list[str]]]:
     """Numbers as they are, and text as codes into each column's list of names."""
-    texts: dict[str, int] = {
-        role: layout.roles[role].number for role in ("participant", "picture", "trial") if role in layout.roles
+    roles = {role: column.number for role, column in layout.roles.items()}
+    numbers = {role: roles[role] for role in (*_NUMBERS, "start") if role in roles}
+    texts = {
+        role: roles[role]
+        for role in roles
+        if role in ("participant", "picture", "trial") or role.startswith("variable ")
     }
-    parts: dict[str, list[np.ndarray]] = {role: [np.zeros(0, int)] for role in (*_NUMBERS, *texts)}
+    parts: dict[str, list[np.ndarray]] = {role: [np.zeros(0, int)] for role in (*numbers, *texts)}
     codes: dict[str, dict[str, int]] = {role: {} for role in texts}
     spellings: dict[str, str] = {}
-    for batch in layout.table.whole_batches({role: layout.roles[role].number for role in _NUMBERS}, texts, progress):
+    for batch in layout.table.whole_batches(numbers, texts, progress):
         batch = _checked(batch, layout)
         for role, values in batch.numbers.items():
             parts[role].append(values)
         for role, labels in batch.texts.items():
-            known, written = codes[role], labels.names
+            known = codes[role]
+            written = labels.names
             if role == "picture":
                 written = [spellings.setdefault(name.casefold(), name) for name in map(file_name, written)]
             parts[role].append(np.array([known.setdefault(name, len(known)) for name in written], int)[labels.codes])
@@ -91,9 +105,11 @@ def _refuse_twins(participants: list[str], layout: Layout) -> None:
 
 def _checked(batch: Batch, layout: Layout) -> Batch:
     """Drop empty rows. A fixation that lacks a value is an error, since leaving it out would change the results."""
-    given = {role: np.isfinite(values) for role, values in batch.numbers.items()}
-    given |= {role: labels.map(bool) for role, labels in batch.texts.items() if role != "trial"}
-    in_use = np.any(list(given.values()), axis=0)
+    given = {role: np.isfinite(batch.numbers[role]) for role in _NUMBERS}
+    has_numbers = np.any(list(given.values()), axis=0)
+    given |= {role: labels.map(bool) for role, labels in batch.texts.items() if role in ("participant", "picture")}
+    # Data Viewer gives a trial with no fixations a row of points.
+    in_use = has_numbers if layout.format.on_screen else np.any(list(given.values()), axis=0)
     given["duration"] &= batch.numbers["duration"] >= 0
     for role, is_given in given.items():
         for row in np.flatnonzero(in_use & ~is_given)[:1]:
@@ -107,20 +123,45 @@ def _checked(batch: Batch, layout: Layout) -> Batch:
 
 def _recording(layout: Layout, columns: dict[str, np.ndarray], names: dict[str, list[str]]) -> Recording:
     participant = names["participant"][columns["participant"][0]] if "participant" in columns else ""
-    recording = Recording(layout.table.path, layout.format.name, participant, eyes="combined")
+    recording = Recording(
+        layout.table.path, layout.format.name, participant, eyes="combined", fixations_on_screen=layout.format.on_screen
+    )
     keys = columns["picture"] * len(names.get("trial", "1")) + columns.get("trial", 0)
     distinct, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     # Sorted by fixation number, each picture's rows lie scattered. They are still one viewing.
     if "trial" in columns or np.count_nonzero(np.diff(keys)) + 1 > max(0.8 * len(keys), 2 * len(distinct)):
         order = np.argsort(first[inverse], kind="stable")
-        keys, columns = keys[order], {role: values[order] for role, values in columns.items()}
+        keys = keys[order]
+        columns = {role: values[order] for role, values in columns.items()}
     starts = np.diff(keys, prepend=-1) != 0
     pictures = [names["picture"][code] for code in columns["picture"][starts]]
-    recording.trials = trial_rows([Showing(picture, 0, 0) for picture in pictures])
-    fixations = recording.tables["fixations"] = blank_rows("fixations", len(keys))
+    fixations = blank_rows("fixations", len(keys))
     fixations["trial"] = np.cumsum(starts) - 1
     fixations["x_px"], fixations["y_px"], fixations["duration_ms"] = (columns[role] for role in _NUMBERS)
+    measured = repack_fields(fixations[["trial", "x_px", "y_px", "duration_ms"]])
     recording.fingerprint = hashlib.sha256(
-        "\n".join([participant, *pictures]).encode() + fixations.tobytes()
+        "\n".join([participant, *pictures]).encode() + measured.tobytes()
     ).hexdigest()
+    firsts = np.flatnonzero(starts)
+    if "start" in columns:
+        fixations["start_ms"] = _from_onset(columns["start"], firsts, recording)
+    recording.showings = []
+    for picture, first, rows in zip(pictures, firsts, np.split(fixations, firsts[1:]), strict=True):
+        cells = {role: names[role][columns[role][first]] for role in names if role.startswith("variable ")}
+        in_order = rows[np.argsort(rows["start_ms"], kind="stable")] if np.isfinite(rows["start_ms"]).all() else rows
+        recording.showings.append(Showing(picture, 0, 0, variables=layout.variables_in(cells), fixations=in_order))
     return recording
+
+
+def _from_onset(start_ms: np.ndarray, firsts: np.ndarray, recording: Recording) -> np.ndarray:
+    """On a clock that runs through the whole recording, the nearest thing to an onset is a trial's first fixation."""
+    earliest = np.fmin.reduceat(start_ms, firsts)
+    latest = np.fmax.reduceat(start_ms, firsts)
+    runs_on = len(firsts) > 2 and (np.sort(earliest)[1:] > np.sort(latest)[:-1]).all()
+    if not runs_on and not (earliest > _LATEST_FIRST_FIXATION_MS).all():
+        return start_ms
+    recording.notes.append(
+        f"The start times in {recording.path} do not count from each picture's onset. "
+        "They now count from the first fixation on it."
+    )
+    return start_ms - np.repeat(earliest, np.diff(firsts, append=len(start_ms)))

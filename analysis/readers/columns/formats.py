@@ -24,6 +24,14 @@ class Points(NamedTuple):
     origin: str | None = "top-left"
 
 
+class Stated(NamedTuple):
+    """A fact about the screen in the lines above the header: a pattern with a group for each field."""
+
+    pattern: str
+    fields: Names
+    factor: float = 1
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -32,8 +40,23 @@ class Format:
     kind: Literal["samples", "fixations", "messages"] = "samples"
     needs: Names = ()
     """A file is of this format only if it has one of these columns too."""
+    title: str = ""
+    """A word above the header that does as well."""
     columns: dict[str, Names] = field(default_factory=dict)
-    """By role. `{eye}` and `{axis}` stand for each eye and axis, in roles and names alike."""
+    """By role. `{eye}` and `{axis}` stand for each eye and axis, and `{e}` for the eye's first letter."""
+    arbitrary_pupils: Names = ()
+    """The pupil columns that are not in millimetres."""
+    stated: tuple[Stated, ...] = ()
+    on_screen: bool = False
+    """Its fixations are in screen pixels, not in the picture's."""
+    message_rows: bool = False
+    """Messages have rows of their own."""
+    message_mark: str = ""
+    """An extra first cell that such rows have."""
+    restarts: bool = False
+    """Its clock may start again each time that the tracker does."""
+    stamped_on_arrival: bool = False
+    """Its stamps may be a computer's, and its rows repeats."""
     ruler: tuple[Names, Names] = ((), ())
     """The left eye's gaze point in the format's own unit and in millimetres, which give the screen's size."""
     valid_codes: Names = ("1", "true", "valid", "yes")
@@ -63,6 +86,5 @@ def with_units(name: str, *units: str) -> Names:
     return (name, *(f"{name} {unit}" for unit in units))
 
 
-PLACEMENT = ("left_px", "top_px", "width_px", "height_px", "picture_width_px", "picture_height_px")
 NOT_A_PICTURE = {"", "na", "nan", "none", "nomedia", "calibration", "eyetrackercalibration"}
 NOT_A_PICTURE |= {"instructionelement", "screenrec"}

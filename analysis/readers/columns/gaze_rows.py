@@ -3,17 +3,17 @@
 import numpy as np
 
 from analysis.readers.columns.layout import Layout
+from analysis.readers.recording.eyes import MAX_POSITION, MAX_PUPIL_MM, store_eye
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import number_or_nan, validity_code
 from tracker.session.tables import EYES, blank_rows
 
-_MAX_POSITION = 1e6
-_MAX_PUPIL_MM = 15
-
 
 def gaze_rows(batch: Batch, time_us: np.ndarray, layout: Layout, on_picture: bool = False) -> np.ndarray:
     """Positions keep the file's unit, except that those `on_picture` are moved onto the screen."""
-    gaze, numbers = blank_rows("gaze", batch.size), batch.numbers
+    gaze = blank_rows("gaze", batch.size)
+    numbers = batch.numbers
+    largest_pupil = MAX_POSITION if layout.has_arbitrary_pupil else MAX_PUPIL_MM
     gaze["time_us"] = time_us
     device_us = numbers.get("device_time")
     gaze["device_time_us"] = time_us if device_us is None else np.where(np.abs(device_us) < 4e18, device_us, 0)
@@ -24,22 +24,15 @@ def gaze_rows(batch: Batch, time_us: np.ndarray, layout: Layout, on_picture: boo
             if on_picture:
                 x, y = _onto_screen(batch, layout, x, y)
                 valid &= np.isfinite(x + y)
-            _store(gaze, eye, "gaze", valid, x_px=x, y_px=y)
+            store_eye(gaze, eye, "gaze", valid, x_px=x, y_px=y)
         if (pupil := numbers.get(f"{eye}_pupil")) is not None:
-            valid = _both((pupil > 0) & (pupil < _MAX_PUPIL_MM), _flag(batch, f"{eye}_pupil_valid", layout), flags[eye])
-            _store(gaze, eye, "pupil", valid, pupil_mm=pupil)
+            valid = _both((pupil > 0) & (pupil < largest_pupil), _flag(batch, f"{eye}_pupil_valid", layout), flags[eye])
+            store_eye(gaze, eye, "pupil", valid, pupil_mm=pupil)
         if (z := numbers.get(f"{eye}_eye_z", numbers.get(f"{eye}_distance"))) is not None:
-            valid = _both((z > 0) & (z < _MAX_POSITION), _flag(batch, f"{eye}_eye_valid", layout), flags[eye])
+            valid = _both((z > 0) & (z < MAX_POSITION), _flag(batch, f"{eye}_eye_valid", layout), flags[eye])
             across = {f"eye_{axis}_mm": numbers[role] for axis in "xy" if (role := f"{eye}_eye_{axis}") in numbers}
-            _store(gaze, eye, "eye", valid, eye_z_mm=z, **across)
+            store_eye(gaze, eye, "eye", valid, eye_z_mm=z, **across)
     return gaze
-
-
-def _store(gaze: np.ndarray, eye: str, what: str, valid: np.ndarray, **columns: np.ndarray) -> None:
-    gaze[f"{eye}_{what}_valid"] = valid
-    with np.errstate(over="ignore"):
-        for name, values in columns.items():
-            gaze[f"{eye}_{name}"] = np.where(valid, values, np.nan)
 
 
 def _both(plausible: np.ndarray, *flags: np.ndarray | None) -> np.ndarray:
@@ -57,10 +50,11 @@ def _point(
     batch: Batch, layout: Layout, eye: str, flags: dict[str, np.ndarray | None]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     prefix = f"{eye}_" if layout.eyes else ""
-    x, y = batch.numbers[f"{prefix}x"], batch.numbers[f"{prefix}y"]
-    valid = (np.abs(x) < _MAX_POSITION) & (np.abs(y) < _MAX_POSITION)
+    x = batch.numbers[f"{prefix}x"]
+    y = batch.numbers[f"{prefix}y"]
+    valid = (np.abs(x) < MAX_POSITION) & (np.abs(y) < MAX_POSITION)
     stated = [flag for name, flag in flags.items() if flag is not None and (name == eye or not layout.eyes)]
-    if stated and (layout.eyes or len(stated) == len(EYES)):
+    if stated and (layout.eyes or len(stated) == len(EYES) or layout.format.is_plain):
         return x, y, valid & np.any(stated, axis=0)
     if layout.format.exact:
         return x, y, valid
@@ -98,7 +92,8 @@ def screen_scale(batch: Batch, gaze: np.ndarray) -> np.ndarray | None:
     if len(rows) < 30:
         return None
     points = np.column_stack([gaze["left_x_px"][rows], gaze["left_y_px"][rows]]).astype(float)
-    points, in_mm = points - points.mean(axis=0), in_mm[rows] - in_mm[rows].mean(axis=0)
+    points -= points.mean(axis=0)
+    in_mm = in_mm[rows] - in_mm[rows].mean(axis=0)
     fit, _, rank, _ = np.linalg.lstsq(points, in_mm, rcond=None)
     if rank < 2:
         return None

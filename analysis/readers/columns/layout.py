@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple
 
 from analysis.readers.columns.formats import Format, Names, Points
+from analysis.readers.recording.eyes import MAX_PUPIL_MM
+from analysis.readers.recording.messages import is_picture_file
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.tables.blocks import Batch
-from analysis.readers.tables.cells import clean_text, is_missing, name_key, validity_code
+from analysis.readers.tables.cells import clean_text, is_missing, name_key, number_or_nan, validity_code
 from analysis.readers.tables.table import Table
 from tracker.session.tables import EYES
 
@@ -31,6 +34,27 @@ class Layout:
     time_unit: str | None = None
     unit: str | None = None
     origin: str | None = None
+    variables: tuple[str, ...] = ()
+    """The columns that may be conditions. Each has the role `variable NAME`."""
+
+    def variables_in(self, cells: dict[str, str]) -> dict[str, str]:
+        return {name: cells.get(f"variable {name}", "") for name in self.variables}
+
+    @cached_property
+    def has_arbitrary_pupil(self) -> bool:
+        """By its name, or because no pupil is so many millimetres wide."""
+        columns = [self.roles[role].number for eye in EYES if (role := f"{eye}_pupil") in self.roles]
+        if {name_key(self.table.columns[number]) for number in columns} & set(
+            map(name_key, self.format.arbitrary_pupils)
+        ):
+            return True
+        sizes = [
+            number_or_nan(cell, self.table.decimal)
+            for number in columns
+            for cell in self.table.head_cells(number)[:500]
+        ]
+        measured = [size for size in sizes if size > 0]
+        return self.format.is_plain and bool(measured) and not 1 < median(measured) < MAX_PUPIL_MM
 
     @property
     def eyes(self) -> list[str]:
@@ -75,7 +99,7 @@ def _axes(find: Finder, names: Names, axes: str, eye: str = "") -> dict[str, Col
     """The column of each axis, whether each has its own or they share a cell."""
     found = {}
     for part, axis in enumerate(axes):
-        number = find(*(name.format(eye=eye, axis=axis) for name in names))
+        number = find(*(name.format(eye=eye, e=eye[:1], axis=axis) for name in names))
         if number is not None:
             found[axis] = Column(number, None if "{axis}" in names[0] else (part, len(axes)))
     return found
@@ -83,7 +107,7 @@ def _axes(find: Finder, names: Names, axes: str, eye: str = "") -> dict[str, Col
 
 def point_columns(find: Finder, points: Points) -> dict[str, Column]:
     roles: dict[str, Column] = {}
-    for eye in EYES if "{eye}" in points.name else ("",):
+    for eye in EYES if "{e" in points.name else ("",):
         if len(axes := _axes(find, (points.name,), "xy", eye)) == 2:
             roles |= {f"{eye}_{axis}".lstrip("_"): column for axis, column in axes.items()}
     return roles
@@ -96,8 +120,10 @@ def find_roles(table: Table, kind: Format) -> Layout:
             if "{axis}" in role:
                 axes = _axes(table.find, names, "xyz", eye)
                 roles |= {role.format(eye=eye, axis=axis): column for axis, column in axes.items()}
-            elif (number := table.find(*(name.format(eye=eye) for name in names))) is not None:
+            elif (number := table.find(*(name.format(eye=eye, e=eye[:1]) for name in names))) is not None:
                 roles[role.format(eye=eye)] = Column(number)
+    if "picture" not in roles and kind.kind != "messages" and not kind.picture_events[0]:
+        roles |= _picture_column(table)
     clocks = [(clock, number) for clock in kind.clocks if (number := table.find(clock.name)) is not None]
     # A spreadsheet rounds long stamps until they stand still. Another clock in the file may have survived.
     running = [each for each in clocks if len(set(table.head_cells(each[1]))) > 0.1 * len(table.head)]
@@ -119,18 +145,27 @@ def find_roles(table: Table, kind: Format) -> Layout:
     return replace(layout, unit=points.unit, origin=points.origin)
 
 
+def _picture_column(table: Table) -> dict[str, Column]:
+    """The column that names picture files, whatever it is called, if there is just one."""
+    first_rows = table.head[:: max(1, len(table.head) // 50)]
+    columns = {number for row in first_rows for number, cell in enumerate(row) if "." in cell and is_picture_file(cell)}
+    distinct = {tuple(table.head_cells(number)): number for number in columns if number < len(table.columns)}
+    return {"picture": Column(*distinct.values())} if len(distinct) == 1 else {}
+
+
 def _has_data(table: Table, column: Column) -> bool:
     return not all(map(is_missing, table.head_cells(column.number)))
 
 
 def with_answers(layout: Layout, options: ReadOptions) -> Layout:
-    roles, table, answers = dict(layout.roles), layout.table, {}
-    for role, name in options.columns.items():
-        number = table.require(name) if name else None
-        if number is None:
+    table = layout.table
+    roles = dict(layout.roles)
+    answers = {}
+    for role, name in _for_each_eye(options.columns, bool(layout.eyes)).items():
+        if not name:
             roles.pop(role, None)
-        elif role not in roles or roles[role].number != number:
-            answers[role] = Column(number)
+        elif role not in roles or roles[role].number != table.require(name):
+            answers[role] = Column(table.require(name))
     if set(answers) & set(_POINT_ROLES):
         # What the format knows about its own gaze columns says nothing about these.
         per_eye = bool(set(answers) & set(_POINT_ROLES[2:]))
@@ -139,8 +174,24 @@ def with_answers(layout: Layout, options: ReadOptions) -> Layout:
         layout = replace(layout, unit=None, origin=None)
     if {"time", "duration"} & set(answers):
         layout = replace(layout, time_unit=None)
-    unit = options.position_unit or layout.unit
-    origin = options.origin or layout.origin
+    found = {
+        name: table.find(name) for name in (*(options.conditions or ["condition"]), options.picture_variable) if name
+    }
+    variables = {table.columns[number]: Column(number) for number in found.values() if number is not None}
     return replace(
-        layout, roles=roles | answers, time_unit=options.time_unit or layout.time_unit, unit=unit, origin=origin
+        layout,
+        roles=roles | answers | {f"variable {name}": column for name, column in variables.items()},
+        time_unit=options.time_unit or layout.time_unit,
+        unit=options.position_unit or layout.unit,
+        origin=options.origin or layout.origin,
+        variables=tuple(variables),
     )
+
+
+def _for_each_eye(columns: dict[str, str], has_eyes: bool) -> dict[str, str]:
+    """One validity or pupil column serves both eyes. So does either eye's validity, beside a single gaze point."""
+    shared = {f"{eye}_{role}": columns[role] for role in ("valid", "pupil") if role in columns for eye in EYES}
+    flags = [name for eye in EYES if (name := columns.get(f"{eye}_valid"))]
+    if len(flags) == 1 and ("x" in columns or not (has_eyes or set(columns) & set(_POINT_ROLES))):
+        shared |= {f"{eye}_valid": flags[0] for eye in EYES}
+    return shared | {role: name for role, name in columns.items() if role not in ("valid", "pupil")}

@@ -9,6 +9,8 @@ PLAIN_COLUMNS: dict[str, Names] = {
 }
 PLAIN_CLOCKS = (*timed("time"), *timed("timestamp"), *timed("t"))
 
+_STARTS = ("start", "start time", "onset", "fixation start", "fixation onset")
+_PUPILS = ("{eye} pupil", "pupil {eye}", "pupil", "pupil size", "pupil diameter")
 FIXATIONS = Format(
     "fixation table",
     (*timed("duration"), *timed("fixation duration")),
@@ -17,7 +19,7 @@ FIXATIONS = Format(
     ),
     kind="fixations",
     needs=PLAIN_COLUMNS["picture"],
-    columns=PLAIN_COLUMNS,
+    columns=PLAIN_COLUMNS | {"start": tuple(clock.name for name in _STARTS for clock in timed(name))},
     is_plain=True,
 )
 _PLAIN_POINTS = ("{eye} {axis}", "{axis} {eye}", "{eye} gaze {axis}", "gaze point {axis} {eye}", "gaze {axis}")
@@ -33,7 +35,10 @@ SAMPLES = Format(
     | {
         "recording": ("recording",),
         "{eye}_valid": ("{eye} valid", "{eye} gaze valid", "{eye} validity", "validity {eye}", "valid", "validity"),
-        "{eye}_pupil": ("{eye} pupil mm", "pupil {eye} mm", "pupil mm"),
+        "{eye}_pupil": ("{eye} pupil mm", "pupil {eye} mm", "pupil mm", *_PUPILS),
+        "message": ("message", "msg"),
     },
+    arbitrary_pupils=tuple(name.format(eye=eye) for name in _PUPILS for eye in ("left", "right")),
+    stamped_on_arrival=True,
     is_plain=True,
 )

@@ -1,12 +1,17 @@
 """Every format that is a table, and how a table's header tells which it is."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from analysis.readers.columns.fixations import read_fixations
 from analysis.readers.columns.formats import Format, Names
 from analysis.readers.columns.layout import Layout, find_roles, finder, point_columns, with_answers
 from analysis.readers.columns.samples import read_samples
+from analysis.readers.formats.data_viewer import FIXATION_REPORT, SAMPLE_REPORT
+from analysis.readers.formats.eprime import GAZEDATA, GAZEDATA_PRO
+from analysis.readers.formats.gazepoint import GAZEPOINT
 from analysis.readers.formats.plain import FIXATIONS, SAMPLES
+from analysis.readers.formats.pygaze import PSYCHOPY_TOBII, PYGAZE_EYETRIBE, PYGAZE_TOBII
 from analysis.readers.formats.tobii import MESSAGES, PRO_LAB, SDK, STUDIO_3, STUDIO_OLD, TITTA
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
@@ -16,7 +21,11 @@ from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.wording import some_of
 
-FORMATS = (STUDIO_3, PRO_LAB, STUDIO_OLD, SDK, TITTA, FIXATIONS, SAMPLES, MESSAGES)
+# The first that fits a header counts.
+FORMATS = (
+    *(STUDIO_3, PYGAZE_TOBII, PRO_LAB, STUDIO_OLD, SDK, TITTA, PSYCHOPY_TOBII, PYGAZE_EYETRIBE, GAZEPOINT),
+    *(GAZEDATA, GAZEDATA_PRO, FIXATION_REPORT, SAMPLE_REPORT, FIXATIONS, SAMPLES, MESSAGES),
+)
 
 _REEXPORT = "In Pro Lab choose Analyze > Data export, and tick Recording timestamp and the Gaze point columns."
 # Tables that hold no gaze samples: any one of the columns, and what to say.
@@ -33,6 +42,20 @@ WRONG_KINDS: tuple[tuple[Names, str], ...] = (
         ("Presented Stimulus name", "Eye movement type", "Gaze point X", "Gaze point left X", "Recording timestamp"),
         f"is a Tobii Pro Lab export without time stamps or gaze points. {_REEXPORT}",
     ),
+    (
+        ("IA_ID", "IA_LABEL", "IA_DWELL_TIME", "CURRENT_SAC_AMPLITUDE", "CURRENT_FIX_INDEX", "RECORDING_SESSION_LABEL"),
+        "is a Data Viewer report without what Foveal needs. Make a fixation report with RECORDING_SESSION_LABEL, "
+        "TRIAL_INDEX, CURRENT_FIX_X, _Y, _START and _DURATION and the picture's variable, or import the ASC file.",
+    ),
+    (
+        ("opensesame_version", "opensesame_codename", "psychopyVersion"),
+        "is the experiment's log of trials, which holds no gaze. Give the tracker's file, which lies beside it.",
+    ),
+    (
+        ("L POR X [px]", "R POR X [px]", "B POR X [px]", "Point of Regard Right X [px]", "Point of Regard Left X [px]"),
+        "is an SMI export, which Foveal reads only as a plain table. Keep its rows of samples, delete the others, and "
+        'map the columns, such as --column time=Time --column "x=L POR X [px]" --column "y=L POR Y [px]".',
+    ),
     (("valence", "Valence_mean", "Valence_mean_men", "valmn"), "is a table of norms. Give it to `foveal new --norms`."),
 )
 
@@ -43,6 +66,10 @@ def read_table(path: Path, options: ReadOptions, progress: Progress) -> list[Rec
         raise FovealError(f"{path} is a table of messages, and holds no gaze. Give it together with its gaze table.")
     if layout.format.kind == "fixations":
         return read_fixations(layout, options, progress)
+    if "fixation" in layout.roles:
+        numbers = layout.table.head_cells(layout.roles["fixation"].number)
+        if len(set(numbers)) > max(2, 0.9 * len(numbers)):
+            raise FovealError(f"{path} has one row for each fixation, not for each sample. Give the `all_gaze` file.")
     return read_samples(layout, options, progress)
 
 
@@ -50,7 +77,8 @@ def read_layout(path: Path, options: ReadOptions) -> Layout:
     """The layout of a table that can be read as it is."""
     layout = draft_layout(path, options)
     if layout.missing:
-        refuse_wrong_kind(layout)
+        if layout.missing != ["picture"]:
+            refuse_wrong_kind(layout)
         columns = some_of([repr(name[:40]) for name in layout.table.columns], 8)
         raise NeedsAnswer(
             f"{path} is not a gaze file that Foveal knows: it has no column for {', '.join(layout.missing)}.",
@@ -76,10 +104,15 @@ def draft_layout(path: Path, options: ReadOptions) -> Layout:
         return _format_of(header) is not None or (len(mapped) > 1 and mapped <= set(map(name_key, header)))
 
     table = open_table(path, recognises)
-    kind = _format_of(table.columns)
+    title = " ".join(cell for row in table.preamble for cell in row).casefold()
+    kind = _format_of(table.columns, title) or _format_without_clock(table.columns)
     if kind in (None, SAMPLES, FIXATIONS):
         kind = _plain_format(table, options)
     assert kind is not None
+    if kind.message_mark:
+        table = replace(
+            table, row_mark=kind.message_mark, head=[row for row in table.head if row[0] != kind.message_mark]
+        )
     return with_answers(find_roles(table, kind), options)
 
 
@@ -94,10 +127,17 @@ def _plain_format(table: Table, options: ReadOptions) -> Format:
     return FIXATIONS if [has_duration is not None, has_picture, has_time is None].count(True) >= 2 else SAMPLES
 
 
-def _format_of(header: list[str]) -> Format | None:
+def _format_without_clock(header: list[str]) -> Format | None:
+    """A script keeps the SDK's names for the gaze, and may give its time column a name of its own."""
+    find = finder(header)
+    return next((kind for kind in (SDK, TITTA) if point_columns(find, kind.points[0])), None)
+
+
+def _format_of(header: list[str], title: str = "") -> Format | None:
     find = finder(header)
     for kind in FORMATS:
-        if find(*(clock.name for clock in kind.clocks)) is None or (kind.needs and find(*kind.needs) is None):
+        is_marked = not kind.needs or find(*kind.needs) is not None or (kind.title and kind.title in title)
+        if find(*(clock.name for clock in kind.clocks)) is None or not is_marked:
             continue
         if kind.kind == "messages" and find(*kind.columns["message"]) is not None:
             return kind if sum(map(bool, header)) <= 3 else None  # With more, it may be gaze under unknown names.

@@ -157,6 +157,7 @@ def _sdk(name: str, axis: str) -> Format:
         columns=PLAIN_COLUMNS  # Scripts add their own beside the SDK's.
         | {
             "device_time": ("device_time_stamp",),
+            "message": ("message", "msg"),
             "{eye}_valid": valid("{eye}_gaze_point"),
             "{eye}_pupil": ("{eye}_pupil_diameter",),
             "{eye}_pupil_valid": valid("{eye}_pupil"),
@@ -164,6 +165,7 @@ def _sdk(name: str, axis: str) -> Format:
             "{eye}_eye_valid": valid("{eye}_gaze_origin"),
         },
         ruler=((on_display[0].format(eye="left", axis="{axis}"),), in_room("left_gaze_point")),
+        stamped_on_arrival=True,
         written_live=True,
     )
 

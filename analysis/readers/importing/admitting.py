@@ -113,6 +113,7 @@ def _info(recording: Recording) -> SessionInfo:
         "source": "imported",
         "complete": bool(recording.trials["completed"].all()),
         "eyes": recording.eyes,
+        "pupil_unit": recording.pupil_unit,
         "screen": recording.screen,
         "device": DeviceInfo(rate_hz=round(rate_hz, 1) if np.isfinite(rate_hz) else None),
         "details": {"format": recording.format, "fingerprint": recording.fingerprint},

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.readers.columns.messages import is_message_table, unclaimed
-from analysis.readers.files import is_bids, is_session, read_as_written
+from analysis.readers.files import is_session, is_table, read_as_written
+from analysis.readers.formats.message_tables import is_message_table, unclaimed
 from analysis.readers.importing.admitting import admit
-from analysis.readers.importing.placing import Placer, with_named_pictures
+from analysis.readers.importing.placing import with_named_pictures
+from analysis.readers.importing.preparing import prepare
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
@@ -55,34 +56,12 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
         if is_session(path):
             Session(path)  # Names the cause if it is some other HDF5 file.
             raise FovealError(f"{path} is a Foveal session already. Copy it into the study's `sessions` folder.")
-    messages = [path for path in paths if len(paths) > 1 and not is_bids(path) and is_message_table(path)]
+    messages = [path for path in paths if len(paths) > 1 and is_table(path) and is_message_table(path)]
     gaze_paths = [path for path in dict.fromkeys(paths) if path not in messages] or paths
     recordings = []
     for path in gaze_paths:
         recordings += read_as_written(path, options, progress, unclaimed(messages, path, gaze_paths))
     return recordings
-
-
-def prepare(
-    study: Study, recordings: list[Recording], screen_fields: Mapping[str, float], options: ReadOptions
-) -> list[Recording]:
-    """The recordings as the study would store them. Raises NeedsAnswer for what is still unknown."""
-    placer = Placer(study.manifest, options)
-    ready = [_prepared(recording, study, screen_fields, placer) for recording in recordings]
-    if bare := [each.name for each in ready if not len(each.trials)]:
-        ready[-1].notes.append(f"Gaze with no pictures named, and so no trials: {some_of(bare)}.")
-    return ready
-
-
-def _prepared(recording: Recording, study: Study, screen_fields: Mapping[str, float], placer: Placer) -> Recording:
-    # Fixations are in picture pixels, and need a screen only if the user wants to give them one.
-    needs_screen = bool(recording.samples or screen_fields)
-    ready = recording.with_geometry(screen_fields, study.manifest.screen if needs_screen else None)
-    if needs_screen:
-        ready.require_units()
-        ready.require_screen()
-    ready.trials = placer.place(ready)
-    return ready
 
 
 def import_recordings(

@@ -19,7 +19,8 @@ class Placer:
     """Looks each written name up once, however many recordings use it."""
 
     def __init__(self, manifest: Manifest, options: ReadOptions) -> None:
-        self._manifest, self._options = manifest, options
+        self._manifest = manifest
+        self._options = options
         self._pictures = {picture.name: picture for picture in manifest.pictures}
         self._found: dict[bytes, tuple[bytes, tuple[int, int]]] = {}
 
@@ -29,6 +30,8 @@ class Placer:
 
     def _find(self, written: bytes, source: Path) -> tuple[bytes, tuple[int, int]]:
         """The study's name for a picture, and its size, which is (0, 0) if unknown."""
+        if not written:
+            return written, (0, 0)
         if written not in self._found:
             name = written.decode()
             candidates = [name] if name in self._pictures else self._matcher.candidates(name)
@@ -38,9 +41,9 @@ class Placer:
             self._found[written] = stored_name((candidates or [name])[0]), size or self._options.picture_px or (0, 0)
         return self._found[written]
 
-    def place(self, recording: Recording) -> np.ndarray:
-        """The trials under the study's names for their pictures, with each picture's size and place filled in."""
-        trials = recording.trials.copy()
+    def place(self, recording: Recording) -> None:
+        """Give the trials the study's names for their pictures, and each picture's size and place."""
+        recording.trials = trials = recording.trials.copy()
         found = [self._find(written, recording.path) for written in trials["picture"].tolist()]
         trials["picture"] = [name for name, _ in found]
         # Gaze is analysed on the study's file, which may be a larger or smaller copy of the one that was shown.
@@ -48,17 +51,49 @@ class Placer:
         sizes = np.array([size for _, size in found], int).reshape(-1, 2)
         takes = sizes.all(axis=1) & ((trials["sha256"] == b"") | (trials["picture_width_px"] == 0))
         trials["picture_width_px"][takes], trials["picture_height_px"][takes] = sizes[takes].T
-        if recording.samples:
+        if recording.samples or (recording.fixations_on_screen and recording.screen):
             screen = recording.require_screen()
-            for trial in trials:
-                for key, value in _placement(trial, screen, self._options.placement, recording)._asdict().items():
+            for at, trial in enumerate(trials):
+                anchor = recording.showings[at].placement if recording.showings else {}
+                for key, value in (
+                    _placement(trial, anchor, screen, self._options.placement, recording)._asdict().items()
+                ):
                     trial[key] = value
-        return trials
+        if recording.fixations_on_screen and "fixations" in recording.tables:
+            recording.tables["fixations"] = _on_pictures(recording, self._options.placement)
 
 
-def _placement(trial: np.void, screen: Screen, rule: str | None, source: Recording) -> Placement:
+def _on_pictures(recording: Recording, rule: str | None) -> np.ndarray:
+    """Fixations in screen pixels, turned into picture pixels."""
+    fixations = recording.tables["fixations"].copy()
+    shown = recording.trials[fixations["trial"]]
+    sides = (("x_px", "left_px", "width_px"), ("y_px", "top_px", "height_px"))
+    if recording.screen is not None:
+        for axis, edge, side in sides:
+            fixations[axis] = (fixations[axis] - shown[edge]) * (shown[f"picture_{side}"] / shown[side].astype(float))
+    elif (sized := shown["picture_width_px"] > 0).any():
+        # Gaze gathers in the middle of the screen. If that is the middle of the picture too, they are of one size.
+        shares = np.array([fixations[axis][sized] / shown[f"picture_{side}"][sized] for axis, _, side in sides])
+        is_inside = ((shares >= 0) & (shares <= 1)).all(axis=0)
+        if rule or is_inside.mean() < 0.95 or np.abs(np.median(shares, axis=1) - 0.5).max() > 0.08:
+            recording.require_screen()
+        recording.notes.append(
+            f"{recording.path} does not give its screen. Its fixations fit pictures that filled the screen at their "
+            "own size, so that is assumed. If they did not, give the screen."
+        )
+    return fixations
+
+
+def _placement(
+    trial: np.void, anchor: dict[str, float], screen: Screen, rule: str | None, source: Recording
+) -> Placement:
     left, top, width, height, *stated = Placement.of_trial(trial)
     size = int(stated[0]), int(stated[1])
+    for point, share in (("corner", 0), ("centre", 0.5)):
+        if f"{point}_x" in anchor and all(size):
+            return Placement(
+                anchor[f"{point}_x"] - share * size[0], anchor[f"{point}_y"] - share * size[1], *size, *size
+            )
     if np.isfinite([left, top, width, height]).all():
         return Placement(
             left, top, width, height, *(size if all(size) else (max(1, round(width)), max(1, round(height))))
@@ -85,7 +120,9 @@ def with_named_pictures(manifest: Manifest, recordings: list[Recording]) -> tupl
     """A study with no picture files learns its pictures from the data. One with files is only told what it lacks."""
     known = {picture.name: picture for picture in manifest.pictures}
     columns = ["picture", "picture_width_px", "picture_height_px", "practice"]
-    seen = {name.decode(): rest for recording in recordings for name, *rest in recording.trials[columns].tolist()}
+    seen = {
+        name.decode(): rest for recording in recordings for name, *rest in recording.trials[columns].tolist() if name
+    }
     unknown = sorted(name for name in seen if name not in known)
     if any(picture.sha256 for picture in manifest.pictures):
         return manifest, [f"Pictures that the study lacks ({len(unknown)}): {some_of(unknown)}."] if unknown else []

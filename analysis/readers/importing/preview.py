@@ -7,7 +7,8 @@ from pathlib import Path
 from analysis.readers.columns.layout import Layout
 from analysis.readers.files import is_table
 from analysis.readers.formats.tables import draft_layout
-from analysis.readers.importing.importer import prepare, read_files
+from analysis.readers.importing.importer import read_files
+from analysis.readers.importing.preparing import prepare
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.summary import describe_gaze, summarise

@@ -6,7 +6,8 @@ from typing import Literal, get_args
 from tracker.errors import FovealError
 
 TimeUnit = Literal["s", "ms", "us"]
-PositionUnit = Literal["px", "mm", "normalised"]
+# The last three are PsychoPy's.
+PositionUnit = Literal["px", "mm", "normalised", "height", "norm", "deg"]
 # With `-up`, y grows upward, as in PsychoPy. From the bottom left it always does.
 Origin = Literal["top-left", "centre", "centre-up", "bottom-left"]
 PlacementRule = Literal["own-size", "fit", "stretch"]
@@ -21,15 +22,19 @@ ROLES = {
     "left_y": "Left eye Y",
     "right_x": "Right eye X",
     "right_y": "Right eye Y",
+    "valid": "Validity",
+    "pupil": "Pupil",
     "left_valid": "Left eye validity",
     "right_valid": "Right eye validity",
-    "left_pupil": "Left pupil (mm)",
-    "right_pupil": "Right pupil (mm)",
+    "left_pupil": "Left pupil",
+    "right_pupil": "Right pupil",
     "participant": "Participant",
     "recording": "Recording",
     "picture": "Picture",
     "trial": "Trial",
+    "message": "Message",
     "duration": "Fixation duration",
+    "start": "Fixation start",
 }
 
 
@@ -38,7 +43,8 @@ class NeedsAnswer(FovealError):
 
     def __init__(self, problem: str, command_line_advice: str, *fields: str) -> None:
         super().__init__(f"{problem} {command_line_advice}")
-        self.problem, self.fields = problem, fields
+        self.problem = problem
+        self.fields = fields
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,19 @@ class ReadOptions:
     placement: str | None = None
     """How pictures stood on the screen, where the file does not say."""
     picture_px: tuple[int, int] | None = None
+    trial_start: str | None = None
+    """The first words of the message that marks a picture's onset."""
+    trial_end: str | None = None
+    picture_variable: str | None = None
+    """The trial variable that names the picture."""
+    baselines: tuple[str, ...] | None = None
+    """The stimuli or messages that are only a cross or baseline. None stands for those that are usually one."""
+    ignored: tuple[str, ...] = ()
+    """The stimuli that are neither a picture nor a baseline."""
+    conditions: tuple[str, ...] | None = None
+    """The columns or trial variables that are conditions. None stands for those that look like one."""
+    as_is: bool = False
+    """The user has seen why the recording is implausible, and wants it all the same."""
     again: bool = False
     """Import recordings that were withdrawn from the study too."""
 

@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from analysis.readers.recording.messages import Message
 from analysis.readers.recording.options import NeedsAnswer
 from analysis.readers.recording.pieces import Piece
+from analysis.readers.recording.trials import Showing
 from tracker.session.stamps import missing_rows, sampling_rate_hz
 from tracker.session.tables import EYES, TABLES, blank_rows
 
 if TYPE_CHECKING:  # Pydantic takes longer to load than most files take to check.
     from tracker.study.screen import Screen
 
-PIXELS, MILLIMETRES, DISTANCE = ("width_px", "height_px"), ("width_mm", "height_mm"), ("distance_mm",)
+PIXELS = ("width_px", "height_px")
+MILLIMETRES = ("width_mm", "height_mm")
+DISTANCE = ("distance_mm",)
+_BETWEEN_TRIALS_MS = 100
 _ASK = {PIXELS: "--screen-px WxH", MILLIMETRES: "--screen-mm WxH", DISTANCE: "--distance-mm D"}
 _WORDS = {PIXELS: "the screen's resolution", MILLIMETRES: "the screen's size", DISTANCE: "the viewing distance"}
 # Where each origin lies, as shares of the screen from its top left, and which way y runs.
@@ -41,6 +46,20 @@ class Recording:
     origin: str | None = "top-left"
     eye_origin: str | None = None
     eyes: str = "both"
+    pupil_unit: str = "mm"
+    """Or `arbitrary`. Either way the pupil's columns hold a diameter, never an area."""
+    showings: list[Showing] | None = None
+    """What the file says was on the screen. None if its reader gives the trials whole."""
+    messages: list[Message] = field(default_factory=list)
+    blocks: list[tuple[int, int]] = field(default_factory=list)
+    """The start and end of each stretch, where the experiment turns the tracker on and off."""
+    is_cut_off: bool = False
+    trial_variables: list[dict[str, str]] = field(default_factory=list)
+    """A row for each trial, where the file keeps them apart and with no times."""
+    variables: list[str] = field(default_factory=list)
+    """The names of all that the file says about its trials."""
+    fixations_on_screen: bool = False
+    """Its fixations are in screen pixels, until it is known where each picture stood."""
     trials: np.ndarray = field(default_factory=lambda: blank_rows("trials"))
     """The placement is NaN where the file does not give it."""
     tables: dict[str, np.ndarray] = field(default_factory=dict)
@@ -65,7 +84,7 @@ class Recording:
         return validated(Screen, self.geometry, f"The screen of {self.path}")
 
     def with_geometry(self, given: Mapping[str, float], usual: "Screen | None" = None) -> "Recording":
-        settled = replace(self, notes=list(self.notes))
+        settled = replace(self, notes=list(self.notes), tables=dict(self.tables))
         settled.settle_geometry(given, usual)
         return settled
 
@@ -94,16 +113,17 @@ class Recording:
         return self._joined(piece() for piece in self.pieces)
 
     def _joined(self, pieces: Iterator[np.ndarray]) -> np.ndarray:
-        gaze, at = np.empty(self.samples, TABLES["gaze"].dtype), 0
+        gaze = np.empty(self.samples, TABLES["gaze"].dtype)
+        at = 0
         rows = gaze.view(f"V{gaze.itemsize}")  # NumPy would copy one column at a time.
         for piece in pieces:
             rows[at : at + len(piece)] = piece.view(rows.dtype)
             at += len(piece)
         return gaze
 
-    def gaze_pieces(self) -> Iterator[np.ndarray]:
+    def gaze_pieces(self, every: int = 1) -> Iterator[np.ndarray]:
         changes = self.conversions() if self.samples else {}
-        for piece in self.pieces:
+        for piece in self.pieces[::every]:
             gaze = piece()
             for eye in EYES:
                 for column, (scale, shift) in changes.items():
@@ -113,19 +133,36 @@ class Recording:
     def conversions(self) -> dict[str, tuple[float, float]]:
         """The scale and shift that bring each column to a session's units. Asks for whatever they depend on."""
         self.require_units()
-        known, changes = self.geometry, {}
+        known = self.geometry
+        changes = {}
         if (self.unit, self.origin) != ("px", "top-left"):
-            self._require(PIXELS, *([MILLIMETRES] if self.unit == "mm" else []))
+            self._require(PIXELS, *{"mm": [MILLIMETRES], "deg": [MILLIMETRES, DISTANCE]}.get(self.unit or "", []))
             left, top, down = _ORIGINS[self.origin or ""]
             for column, side, start, sign in (("x_px", "width", left, 1), ("y_px", "height", top, down)):
-                span = 1 if self.unit == "normalised" else known[f"{side}_{self.unit}"]
-                changes[column] = sign * known[f"{side}_px"] / span, start * known[f"{side}_px"]
+                changes[column] = sign * known[f"{side}_px"] / self._span(side), start * known[f"{side}_px"]
         if self.eye_origin is not None:  # The tracker is taken to sit at the middle of the screen's lower edge.
             changes["eye_x_mm"] = 1, -known.get("width_mm", np.nan) / 2
             changes["eye_y_mm"] = (-1, known.get("height_mm", np.nan)) if self.eye_origin == "top-left" else (1, 0)
         return {column: change for column, change in changes.items() if change != (1, 0)}
 
+    def _span(self, side: str) -> float:
+        """The screen's width or height in the file's unit. PsychoPy's degrees are all as wide as the middle one."""
+        known = self.geometry
+        if self.unit == "height":
+            return known[f"{side}_px"] / known["height_px"]
+        if self.unit == "deg":
+            return known[f"{side}_mm"] / (known["distance_mm"] * np.radians(1))
+        return {"normalised": 1, "norm": 2}.get(self.unit or "") or known[f"{side}_{self.unit}"]
+
     def require_units(self) -> None:
+        if not self.samples:
+            if self.unit is None and "fixations" in self.tables:
+                raise NeedsAnswer(
+                    f"{self.path} may not be in picture pixels from the top left.",
+                    "Convert it, or if it is, add --position-unit px.",
+                    "position_unit",
+                )
+            return
         if self.unit is not None and self.unit.startswith("picture"):
             raise NeedsAnswer(
                 f"{self.path} gives gaze relative to the picture, but not where the picture stood.",
@@ -133,7 +170,7 @@ class Recording:
                 f"If every picture filled the screen, add --position-unit {self.unit.removeprefix('picture-')}.",
                 "position_unit",
             )
-        asks = {"position_unit": (self.unit, "--position-unit px|mm|normalised")}
+        asks = {"position_unit": (self.unit, "--position-unit px|mm|normalised|height|norm|deg")}
         asks["origin"] = self.origin, "--origin top-left|centre|centre-up|bottom-left"
         if unknown := {name: flag for name, (value, flag) in asks.items() if value is None}:
             what = " or ".join(name.removeprefix("position_") for name in unknown)
@@ -156,7 +193,8 @@ class Recording:
     @cached_property
     def _clock(self) -> tuple[np.ndarray, int]:
         """Every stamp, and the number of samples in which an eye was found."""
-        stamps, found = [np.zeros(0, np.int64)], 0
+        stamps = [np.zeros(0, np.int64)]
+        found = 0
         for piece in self.pieces:
             gaze = piece()
             stamps.append(gaze["time_us"].copy())
@@ -167,6 +205,11 @@ class Recording:
     def rate_hz(self) -> float:
         """From the stamps. NaN with fewer than two."""
         return sampling_rate_hz(self._clock[0])
+
+    @cached_property
+    def span_us(self) -> tuple[int, int]:
+        """The first and last stamps."""
+        return (int(self.pieces[0]()["time_us"][0]), int(self.pieces[-1]()["time_us"][-1])) if self.pieces else (0, 0)
 
     @property
     def duration_s(self) -> float:
@@ -179,5 +222,14 @@ class Recording:
         stamps, found = self._clock
         if np.isnan(self.rate_hz):
             return np.nan
-        _, omitted = missing_rows(stamps / 1000, 1000 / self.rate_hz)
-        return 1 - found / (len(stamps) + int(omitted[omitted <= self.rate_hz].sum()))
+        after, omitted = missing_rows(stamps / 1000, 1000 / self.rate_hz)
+        is_pause = omitted > self.rate_hz
+        if len(self.trials) and self.info.get("source", "imported") == "imported":
+            # Other programs stop the tracker between trials.
+            middle_us = (stamps[after] + stamps[after + 1]) // 2
+            ended = np.searchsorted(np.sort(self.trials["offset_us"]), middle_us)
+            is_between = np.searchsorted(np.sort(self.trials["onset_us"]), middle_us) == ended
+            is_pause |= is_between & (omitted > self.rate_hz * _BETWEEN_TRIALS_MS / 1000)
+        if self.blocks:
+            is_pause |= np.isin(stamps[after + 1], [start_us for start_us, _ in self.blocks])
+        return 1 - found / (len(stamps) + int(omitted[~is_pause].sum()))

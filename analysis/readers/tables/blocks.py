@@ -144,7 +144,7 @@ class BlockParser:
             return None
         if any(_SUMMARY_ROW.fullmatch(name) for labels in texts.values() for name in labels.names):
             return None
-        numbers = {role: _floats(table[str(i)].chunk(0)) for role, i in self.numbers.items()}
+        numbers = {role: floats_of(table[str(i)].chunk(0)) for role, i in self.numbers.items()}
         return Batch(table.num_rows, numbers, texts, self._row_finder(block, table.num_rows))
 
     def _ends_in_a_total(self, block: Block) -> bool:
@@ -258,7 +258,7 @@ def _labels(array: pa.DictionaryArray) -> Labels:
     return _merged(np.frombuffer(array.indices.buffers()[1], np.int32, len(array)), array.dictionary.to_pylist())
 
 
-def _floats(array: pa.Array) -> np.ndarray:
+def floats_of(array: pa.Array) -> np.ndarray:
     present, data = array.buffers()
     values = np.frombuffer(data, np.float64, len(array))
     if not array.null_count:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import islice
 
 MISSING = ("", ".", "-", "--", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL", "—", "–")
+MISSING += ("-1.#IND", "-1.#IND0", "1.#QNAN", "-1.#INF", "1.#INF", "-nan(ind)")  # As C prints them on Windows.
 _MISSING = {word.casefold() for word in MISSING}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -19,6 +20,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column's name without case, spaces or punctuation, so `Time [μs]` is `time_us`."""
+    name = re.sub(r"\(\d{4}/\d\d/\d\d .*\)", "", name)  # Gazepoint puts the recording's date after `TIME`.
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold().replace("μ", "u"))
 
 

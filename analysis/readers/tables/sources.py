@@ -20,9 +20,12 @@ BLOCK_BYTES = 1 << 23
 # Workbooks and dumps are read whole. A full Excel sheet of Pro Lab rows unpacks to about 3 GB.
 MAX_WORKBOOK_BYTES = 4_000_000_000
 MAX_DUMP_BYTES = 2_000_000_000
+_GLANCE_BYTES = 1 << 16
 _PYTHON_TO_JSON = str.maketrans("'()", '"[]')
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
-_ZIP, _OLD_EXCEL, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_GZIP = b"\x1f\x8b"
 
 
 class Chunk(NamedTuple):
@@ -57,10 +60,20 @@ def sources_of(path: Path) -> Iterator[Source]:
         yield lambda: _as_utf8(file_chunks(path), encoding, path)
 
 
+def first_text(path: Path) -> str:
+    """Enough of a text file's start to tell its kind. Words in it that are not ASCII do not matter."""
+    if first_bytes(path).startswith(_GZIP):
+        start = next(file_chunks(path), Chunk(b"", 1)).data[:_GLANCE_BYTES]
+    else:
+        start = first_bytes(path, _GLANCE_BYTES)
+    return start.replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
+
+
 def file_chunks(path: Path) -> Iterator[Chunk]:
     from pyarrow import CompressedInputStream  # Checking a session needs no Arrow.
 
-    size, packed = max(1, path.stat().st_size), first_bytes(path).startswith(_GZIP)
+    size = max(1, path.stat().st_size)
+    packed = first_bytes(path).startswith(_GZIP)
     with path.open("rb") as raw, CompressedInputStream(raw, "gzip") if packed else raw as file:
         try:
             while data := file.read(BLOCK_BYTES):

@@ -41,6 +41,8 @@ class Table:
     preamble: list[list[str]]
     """The rows above the header."""
     lines_before_data: int
+    row_mark: str = ""
+    """An extra first cell that some rows have, and that is passed over."""
 
     def find(self, *names: str) -> int | None:
         """The first of these columns that the table has, however it is spelt."""
@@ -118,10 +120,12 @@ class Table:
         return lines, cells
 
     def _blocks(self) -> Iterator[Block]:
-        rest, line, newline = b"", self.lines_before_data + 1, b""
+        rest = newline = b""
+        line = self.lines_before_data + 1
         for chunk, following in pairwise(chain(self.source(), [None])):
             assert chunk is not None
-            data, start = chunk.data, 0
+            data = chunk.data
+            start = 0
             if not newline:
                 newline = b"\n" if b"\n" in data else b"\r"
                 start = 3 if data.startswith(b"\xef\xbb\xbf") else 0
@@ -130,9 +134,12 @@ class Table:
             end = len(data) if following is None else max(start, _last_row_end(data, newline, rest))
             if end > start:
                 block = b"".join((rest, memoryview(data)[start:end]))
+                if self.row_mark:
+                    block = re.sub(f'(?m)^"?{self.row_mark}"?{re.escape(self.separator)}'.encode(), b"", block)
                 count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(newline)))
                 yield Block(block, line, count + (not block.endswith(newline)), chunk.share_read)
-                rest, line = b"", line + count
+                rest = b""
+                line += count
             rest += data[end:]
             if len(rest) > MAX_LINE_BYTES:
                 raise FovealError(f"{self.path} has a line of over {MAX_LINE_BYTES >> 20} MB. It is not a table.")
@@ -176,6 +183,12 @@ def _recognised_table(path: Path, source: Source, found: dict[str, list[Row]], r
                 if recognises(header):
                     return _table(path, source, separator, rows, at, header)
     return None
+
+
+def table_of(path: Path, source: Source, separator: str) -> Table:
+    """A table that Foveal itself turned into text, with its header in the first line."""
+    rows = _head_rows(source)[separator]
+    return _table(path, source, separator, rows, 0, rows[0][1])
 
 
 def headerless_table(path: Path, columns: list[str]) -> Table:

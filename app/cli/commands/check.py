@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli import reading
 from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, screen_fields
 from app.cli.output import terminal_progress
-from app.cli.reading import Columns, TimeUnit, parse_columns
 from tracker.progress import no_progress
+from tracker.wording import some_of
 
 _SLOW_BYTES = 50_000_000
 _MOST_LISTED = 50
@@ -18,8 +19,17 @@ _MOST_LISTED = 50
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A session, or any file that `import` reads.")],
     as_json: AsJson = False,
-    columns: Columns = None,
-    time_unit: TimeUnit = None,
+    participant: reading.Participant = None,
+    columns: reading.Columns = None,
+    time_unit: reading.TimeUnit = None,
+    position_unit: reading.PositionUnit = None,
+    origin: reading.Origin = None,
+    trial_start: reading.TrialStart = None,
+    trial_end: reading.TrialEnd = None,
+    picture_variable: reading.PictureVariable = None,
+    baselines: reading.Baselines = None,
+    ignored: reading.Ignored = None,
+    conditions: reading.Conditions = None,
     screen_px: ScreenPx = None,
     screen_mm: ScreenMm = None,
     distance_mm: DistanceMm = None,
@@ -29,7 +39,20 @@ def command(
     from analysis.readers.recording.options import ReadOptions
     from analysis.readers.summary import describe_gaze, summarise
 
-    given, options = screen_fields(screen_px, screen_mm, distance_mm), ReadOptions(parse_columns(columns), time_unit)
+    given = screen_fields(screen_px, screen_mm, distance_mm)
+    options = ReadOptions(
+        reading.parse_columns(columns),
+        time_unit,
+        position_unit,
+        origin,
+        participant,
+        trial_start=trial_start,
+        trial_end=trial_end,
+        picture_variable=picture_variable,
+        baselines=reading.named(baselines),
+        ignored=tuple(ignored or ()),
+        conditions=reading.named(conditions),
+    )
     if file.is_dir() or (file.is_file() and file.stat().st_size > _SLOW_BYTES):
         with terminal_progress() as progress:
             facts = summarise(read_recordings(file, given, options, progress))
@@ -65,6 +88,11 @@ def _lines(facts: dict[str, Any], gaze: str) -> list[tuple[str, str]]:
     ]
     if facts.get("ratings"):
         lines.append(("Ratings", f"{facts['ratings']:,}"))
+    if any(one["pupil_unit"] != "mm" for one in facts["recordings"]):
+        lines.append(("Pupil", "in the tracker's own units, analysed as a change in percent"))
+    for key in ("messages", "variables"):
+        if names := list(dict.fromkeys(name for one in facts["recordings"] for name in one[key])):
+            lines.append((key.capitalize(), some_of(names, 20)))
     if screen := facts.get("screen"):
         forms = {"width_px": "{width_px:g}x{height_px:g} px", "width_mm": "{width_mm:g}x{height_mm:g} mm"}
         forms["distance_mm"] = "seen from {distance_mm:g} mm"
