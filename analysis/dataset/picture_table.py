@@ -89,7 +89,7 @@ def _label(table: pd.DataFrame, scales: dict[str, Question], settings: AnalysisS
 def _on_norms_scale(table: pd.DataFrame, name: str, question: Question | None) -> pd.Series:
     """A study may ask for valence from 0 to 100, and the classes' boundaries are on 1 to 9."""
     means = table.get(f"{name}_mean", pd.Series(np.nan, table.index))
-    if question is None or question.low is None or question.high is None:
+    if question is None or question.low is None or question.high is None or (question.low, question.high) == (1, 9):
         return means
     return 1 + (means - question.low) * (8 / (question.high - question.low))
 

@@ -50,7 +50,7 @@ def load_scores(study: Study, pictures: pd.DataFrame | None = None) -> Scores | 
         notes.append(f"Left out: {counted(shapeless(joined).sum(), 'picture')} with neither roundness nor angularity.")
         joined = joined[~shapeless(joined)]
     table = correlations(joined)
-    own = [name for name in table["rating"].unique() if pictures[name].equals(pictures[f"{name}_mean"])]
+    own = [name for name in table["rating"].unique() if pictures[name].equals(pictures.get(f"{name}_mean"))]
     kind = pictures.attrs.get("kind", "real") if own else "real"
     if own:
         notes.append(f"{listing(own).capitalize()}: means of this study's {'own' if kind == 'real' else kind} ratings.")
