@@ -57,7 +57,9 @@ def roster(study: Study, progress: Progress) -> Roster:
         rows.append(_row(history[person], person.sessions))
     for person in register.returned:
         rows.append(_row(attendance_of(person), person.sessions) | {"status": "Withdrawn", "trials_left": 0})
-    return Roster(register, history, pd.DataFrame(rows, columns=COLUMNS), register.notes())
+    return Roster(
+        register, history, pd.DataFrame(rows, columns=COLUMNS), [*register.notes(), *register.unreadable.values()]
+    )
 
 
 def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:

@@ -16,11 +16,14 @@ from analysis.learning.runs import Experiment, Prediction, Run
 from analysis.learning.store import store_run
 from analysis.learning.validation import score_experiment
 from tracker.errors import FovealError
+from tracker.locks import locked
+from tracker.participants.identity import load_identities, require_unchanged
 from tracker.progress import Progress, no_progress
 from tracker.study.folder import Study
 
 
 def classify(study: Study, request: Request, progress: Progress = no_progress) -> Run:
+    identities = load_identities(study)
     inputs = Inputs(study, progress)
     if request.group_by:
         named_groups(study, request.group_by)  # A misspelt column fails before any slow work.
@@ -35,7 +38,9 @@ def classify(study: Study, request: Request, progress: Progress = no_progress) -
     run.simulated = any(inputs.is_simulated(each.features, each.target) for each in scored)
     run.notes = inputs.notes
     run.fingerprint = inputs.fingerprint(run)
-    store_run(study, run)
+    with locked(study.folder):
+        require_unchanged(study, identities)
+        store_run(study, run)
     return run
 
 

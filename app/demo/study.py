@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
-from tracker.files import sha256_of
+from tracker.files import make_folder, sha256_of
 from tracker.progress import Progress
 from tracker.study.folder import Study
 from tracker.study.geometry import TYPICAL_SCREEN
@@ -72,7 +72,7 @@ def demo_manifest() -> Manifest:
 def write_demo_study(folder: Path, progress: Progress) -> Study:
     study = Study(folder, demo_manifest())
     study.save()  # First, so that a demo that was stopped half-way is known for one.
-    (folder / "pictures").mkdir(exist_ok=True)
+    make_folder(folder / "pictures")
     for index, picture in enumerate(study.manifest.pictures):
         progress("Drawing pictures", index, len(study.manifest.pictures))
         path, tags = folder / picture.path, picture.tags

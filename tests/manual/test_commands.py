@@ -72,6 +72,7 @@ def lay_out_the_readers_files():
         "norms.csv": "picture,valence\na.jpg,2\nb.jpg,8\n",
         "fixations.csv": FIXATIONS,
         "gaze.csv": SAMPLES,
+        "people.csv": "participant,arm\nsim001,a\n",
         "export.tsv": as_text(pro_lab_rows()),
     }
     for name, text in tables.items():

@@ -106,11 +106,7 @@ class Register:
 
     def require_current(self) -> None:
         """Call under the study's lock before storing what was computed, which may have taken a while."""
-        if load_identities(self.study) != self.identities:
-            raise FovealError(
-                f"Somebody in {self.study.folder} was withdrawn or renamed meanwhile, so nothing was saved. "
-                "Start again."
-            )
+        require_unchanged(self.study, self.identities)
 
     def notes(self, kind: Kind | None = None) -> list[str]:
         """What the user must be told about who is who."""
@@ -164,6 +160,13 @@ def code_of(*facts: object) -> str:
 def load_identities(study: Study) -> Identities:
     path = study.folder / IDENTITIES_NAME
     return validated(Identities, read_json(path), path) if path.exists() else Identities()
+
+
+def require_unchanged(study: Study, identities: Identities) -> None:
+    if load_identities(study) != identities:
+        raise FovealError(
+            f"Somebody in {study.folder} was withdrawn or renamed meanwhile, so nothing was saved. Start again."
+        )
 
 
 def save_identities(study: Study, identities: Identities) -> None:

@@ -3,7 +3,7 @@
 import getpass
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
 
@@ -32,13 +32,25 @@ def station_mark(study: Study) -> str:
     return "".join(_LETTERS[number // len(_LETTERS) ** place % len(_LETTERS)] for place in range(3))
 
 
+def unused_ids(register: Register) -> Callable[[str], bool]:
+    """A test of whether nobody has or has had an ID. Paper forms and backups still know people by their old ones."""
+    given = _ever_given(register)
+    return lambda name: id_key(name) not in given and not register.identities.has_withdrawn(id_key(name))
+
+
+def _ever_given(register: Register) -> set[str]:
+    recorded = [session.info.participant for person in register.people for session in person.sessions]
+    unreadable = [path.stem for path in register.unreadable]
+    return {id_key(name) for name in [*(person.id for person in register.people), *recorded, *unreadable]}
+
+
 def propose_id(register: Register) -> str:
     """Such as `p07-kxd`. Stations cannot see each other's newest sessions, so each adds a mark of its own."""
-    found = (re.fullmatch(r"p(\d{1,6})(-[a-z]{3})?", id_key(person.id)) for person in register.people)
+    found = (re.fullmatch(r"p(\d{1,6})(-[a-z]{3})?", name) for name in _ever_given(register))
     first = 1 + max((int(match[1]) for match in found if match), default=0)
     mark = station_mark(register.study)
-    names = (f"p{number:02}-{mark}" for number in count(first))
-    return next(name for name in names if not register.identities.has_withdrawn(name))
+    is_unused = unused_ids(register)
+    return next(name for name in (f"p{number:02}-{mark}" for number in count(first)) if is_unused(name))
 
 
 def choose_person(people: Iterable[Person], name: str, kind: Kind | None = None) -> Person | None:

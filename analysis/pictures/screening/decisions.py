@@ -7,6 +7,7 @@ from pydantic import Field
 from analysis.pictures.screening.flags import Flag, Screened
 from tracker.errors import FovealError
 from tracker.files import write_text
+from tracker.locks import locked
 from tracker.models import Model, read_json, validated
 from tracker.study.folder import Study, open_study
 from tracker.study.manifest import Picture
@@ -53,49 +54,54 @@ def open_flags(screened: Screened, decisions: Decisions) -> list[Flag]:
 
 
 def accept(study: Study, screened: Screened, names: Iterable[str]) -> None:
-    decisions = load_decisions(study)
-    decisions.accepted.update({name: screened.contents.get(name, "") for name in names})
-    _save(study, decisions)
+    with locked(study.folder):
+        decisions = load_decisions(study)
+        decisions.accepted.update({name: screened.contents.get(name, "") for name in names})
+        _save(study, decisions)
 
 
 def drop(study: Study, screened: Screened, names: Iterable[str]) -> Study:
     """Returns the study without them."""
-    study = open_study(study.folder)
-    leaving = set(names)
-    decisions = load_decisions(study)
-    reasons = {flag.picture: flag.detail for flag in screened.flags}
-    kept: list[Picture] = []
-    for picture in study.manifest.pictures:
-        if picture.name in leaving:
-            decisions.accepted.pop(picture.name, None)
-            decisions.dropped[picture.name] = Dropped(
-                entry=picture,
-                place=len(kept),
-                norms_scale=study.manifest.norms_scale,
-                reason=reasons.get(picture.name, "dropped by name"),
-            )
-        else:
-            kept.append(picture)
-    _save(study, decisions)  # First, so that no entry is ever in neither file.
-    return _with_pictures(study, kept)
+    with locked(study.folder):
+        study = open_study(study.folder)
+        leaving = set(names)
+        decisions = load_decisions(study)
+        reasons = {flag.picture: flag.detail for flag in screened.flags}
+        kept: list[Picture] = []
+        for picture in study.manifest.pictures:
+            if picture.name in leaving:
+                decisions.accepted.pop(picture.name, None)
+                decisions.dropped[picture.name] = Dropped(
+                    entry=picture,
+                    place=len(kept),
+                    norms_scale=study.manifest.norms_scale,
+                    reason=reasons.get(picture.name, "dropped by name"),
+                )
+            else:
+                kept.append(picture)
+        _save(study, decisions)  # First, so that no entry is ever in neither file.
+        return _with_pictures(study, kept)
 
 
 def undo(study: Study, names: Iterable[str]) -> Study:
     """Take back the decisions on these pictures. Returns the study with the dropped ones back in their places."""
-    study = open_study(study.folder)
-    chosen = set(names)
-    decisions = load_decisions(study)
-    pictures = list(study.manifest.pictures)
-    back = [dropped for name, dropped in decisions.dropped.items() if name in chosen]
-    if rescaled := [each.entry.name for each in back if each.norms_scale != study.manifest.norms_scale]:
-        raise FovealError(f"The norms' scale changed after {some_of(rescaled)} left. Add the pictures and norms again.")
-    for dropped in reversed(back):
-        pictures.insert(dropped.place, dropped.entry)
-    study = _with_pictures(study, pictures)
-    decisions = load_decisions(study)
-    decisions.accepted = {name: content for name, content in decisions.accepted.items() if name not in chosen}
-    _save(study, decisions)
-    return study
+    with locked(study.folder):
+        study = open_study(study.folder)
+        chosen = set(names)
+        decisions = load_decisions(study)
+        pictures = list(study.manifest.pictures)
+        back = [dropped for name, dropped in decisions.dropped.items() if name in chosen]
+        if rescaled := [each.entry.name for each in back if each.norms_scale != study.manifest.norms_scale]:
+            raise FovealError(
+                f"The norms' scale changed after {some_of(rescaled)} left. Add the pictures and norms again."
+            )
+        for dropped in reversed(back):
+            pictures.insert(dropped.place, dropped.entry)
+        study = _with_pictures(study, pictures)
+        decisions = load_decisions(study)
+        decisions.accepted = {name: content for name, content in decisions.accepted.items() if name not in chosen}
+        _save(study, decisions)
+        return study
 
 
 def _with_pictures(study: Study, pictures: list[Picture]) -> Study:

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from analysis.readers.columns.layout import Layout
 from analysis.readers.recording.options import ROLES, ReadOptions
@@ -53,6 +53,8 @@ class Answers(QWidget):
         self.participant = QLineEdit(placeholderText="As the file says, else its name", maxLength=200)
         self.participant.setAccessibleName("Participant ID")
         self.participant.textEdited.connect(self.changed)
+        self.again = QCheckBox("Also what was withdrawn by mistake")
+        self.again.toggled.connect(self.changed)
 
         self._form.addRow(Label("Screen", "heading"))
         for text, names in _SCREEN.items():
@@ -60,6 +62,7 @@ class Answers(QWidget):
             self._form.addRow(text, row(first, *([Label("×"), *second] if second else [])))
         self._form.addRow(_CHOICES["placement"][0], self.choices["placement"])
         self._form.addRow("Participant ID", self.participant)
+        self._form.addRow(self.again)
         self._form.addRow(Label("Units", "heading"))
         for name in ("time_unit", "position_unit", "origin"):
             self._form.addRow(_CHOICES[name][0], self.choices[name])
@@ -91,7 +94,8 @@ class Answers(QWidget):
 
     def options(self) -> ReadOptions:
         chosen = {name: choice.value() for name, choice in self.choices.items()}
-        return ReadOptions(dict(self._mapped), participant=self.participant.text().strip() or None, **chosen)
+        participant = self.participant.text().strip() or None
+        return ReadOptions(dict(self._mapped), participant=participant, again=self.again.isChecked(), **chosen)
 
     def screen_fields(self) -> dict[str, float]:
         return {name: float(edit.text().replace(",", ".")) for name, edit in self.numbers.items() if edit.text()}

@@ -31,7 +31,6 @@ class RecordPage(Page):
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.output.setAccessibleName("The last session's summary or check")
         self.output.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.output.setMaximumHeight(11 * self.fontMetrics().height())
         self.output.hide()
         choices = column(Label("Session", "heading"), self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
         choices.setContentsMargins(0, 0, 8, 0)
@@ -140,6 +139,8 @@ class RecordPage(Page):
 
     def _tell(self, text: str) -> None:
         self.output.setPlainText(text)
+        lines = min(11, text.count("\n") + 3)
+        self.output.setMaximumHeight(lines * self.output.fontMetrics().lineSpacing() + 12)
         self.output.setVisible(bool(text))
 
     def _finished(self, output: str, error: str) -> None:
