@@ -8,25 +8,28 @@ from typing import Any
 
 import numpy as np
 
+from analysis.exports.bids_events import Events, PrivateText, column_meanings
 from analysis.exports.bids_files import write_json, write_physio, write_tsv
+from analysis.exports.even_rows import EvenRows, even_rows
 from analysis.readers.bids.columns import (
     OWN_INFO,
     OWN_KEY,
     OWN_TABLES,
     OWN_VERSION,
+    PADDED,
     PHYSIO,
-    event_columns,
     is_clock_time,
 )
 from analysis.readers.formats.sessions import session_fingerprint
 from tracker.devices.drivers import DRIVERS
 from tracker.errors import FovealError
+from tracker.session.questions import asked_questions
 from tracker.session.reader import Session
-from tracker.session.stamps import sampling_rate_hz
 from tracker.session.tables import EYES, TABLES
 
 # A clock that has run for over three years counts from 1970, so its stamps would give the date away.
 _CALENDAR_CLOCK_US = 10**14
+_MAX_PADDED_ROWS = 100_000_000  # A day at 1200 Hz.
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Run:
     prefix: Path
     task: str
     include: Collection[str]
-    free_text: dict[int, str]
+    private: list[PrivateText]
 
     def file(self, ending: str) -> Path:
         return self.prefix.with_name(f"{self.prefix.name}_{ending}")
@@ -46,22 +49,31 @@ class Run:
 
 
 def write_run(run: Run) -> None:
-    gaze, trials = run.session.gaze(), run.session.trials
-    start_us = int(gaze["time_us"][0] if len(gaze) else trials["onset_us"][0])
+    gaze = run.session.gaze()
+    trials = run.session.trials
+    start_us = int(
+        next(iter([*gaze["time_us"][:1], *trials["onset_us"][:1], *run.session.table("slides")["onset_us"]]))
+    )
     if len(gaze):
         if run.session.info.screen is None:
             raise FovealError(f"{run.session.path} has gaze but no screen geometry, which BIDS needs. Import it again.")
         eyes = ["cyclopean"] if run.session.info.eyes == "combined" else list(EYES)
         eyes = [eye for eye in eyes if run.session.info.eyes in ("both", "combined", eye) or _has_data(gaze, eye)]
+        rows = even_rows(np.ascontiguousarray(gaze["time_us"]))
+        if rows.places[-1] - len(gaze) > _MAX_PADDED_ROWS:
+            raise FovealError(
+                f"The clock of {run.session.path} leaps by over a day, which BIDS would have to fill with empty rows. "
+                "Import its parts as separate recordings."
+            )
         for number, eye in enumerate(eyes, 1):
-            _write_eye(run, gaze, eye, number)
+            _write_eye(run, gaze, rows, eye, number)
     fixations = run.session.table("fixations")
     _write_events(run, start_us, timed=not len(fixations))
     if len(fixations):
         pictures = trials["picture"][np.searchsorted(trials["trial"], fixations["trial"])]
         columns = {column.name: fixations[column.name] for column in TABLES["fixations"].columns}
         write_tsv(run.file("beh.tsv"), {"picture": pictures, **columns})  # type: ignore[dict-item]
-        meanings = {"picture": {"Description": "The picture's file name"}, **_meanings("fixations", {})}
+        meanings = {"picture": {"Description": "The picture's file name"}, **column_meanings("fixations", {})}
         write_json(run.file("beh.json"), {"TaskName": run.task.replace("-", " "), **meanings})
 
 
@@ -69,8 +81,10 @@ def _has_data(gaze: np.ndarray, eye: str) -> bool:
     return any(gaze[f"{eye}_{what}_valid"].any() for what in ("gaze", "pupil", "eye"))
 
 
-def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
-    info, time_us, device_us = run.session.info, gaze["time_us"], gaze["device_time_us"]
+def _write_eye(run: Run, gaze: np.ndarray, rows: EvenRows, eye: str, number: int) -> None:
+    info = run.session.info
+    time_us = gaze["time_us"]
+    device_us = gaze["device_time_us"]
     columns = {"timestamp": time_us - run.hidden_us(int(time_us[0]))}
     meanings = {"timestamp": {"Description": "When the sample was taken, on the tracker's system clock", "Units": "us"}}
     for column in PHYSIO:
@@ -81,18 +95,25 @@ def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
                 sources = {column.name: f"left_{column.gaze}"}
         for name, source in sources.items():
             if column.unit == "pixel" or np.isfinite(gaze[source]).any():
-                columns[name], meanings[name] = gaze[source], {"Description": column.meaning, "Units": column.unit}
+                columns[name] = gaze[source]
+                meanings[name] = {"Description": column.meaning, "Units": column.unit}
+                if column.role == "pupil" and info.pupil_unit != "mm":
+                    meanings[name] = {
+                        "Description": "Pupil diameter or area, in the tracker's units",
+                        "Units": "arbitrary",
+                    }
     if not np.array_equal(device_us, time_us):
         columns["device_timestamp"] = device_us - run.hidden_us(int(device_us[0]))
         meanings["device_timestamp"] = {"Description": "The device's own stamp", "Units": "us"}
-    rate_hz = sampling_rate_hz(time_us)
+    if rows.places[-1] >= len(gaze):
+        meanings[PADDED] = {"Description": "1 where no sample came, and the row only keeps the rate fixed"}
     sidecar = {
         "PhysioType": "eyetrack",
         "RecordedEye": eye,
         "SampleCoordinateSystem": "gaze-on-screen",
-        "SamplingFrequency": round(rate_hz, 3) if math.isfinite(rate_hz) else info.device.rate_hz or 1,
+        "SamplingFrequency": round(rows.rate_hz, 6) if math.isfinite(rows.rate_hz) else info.device.rate_hz or 1,
         "StartTime": 0,
-        "Columns": list(columns),
+        "Columns": list(meanings),
         "TaskName": run.task.replace("-", " "),
         "Manufacturer": DRIVERS[info.source].manufacturer if info.source in DRIVERS else None,
         "ManufacturersModelName": info.device.model if info.source != "replay" else "",
@@ -102,7 +123,7 @@ def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
         **_calibration(run.session, "left" if eye == "cyclopean" else eye),
         **meanings,
     }
-    write_physio(run.file(f"recording-eye{number}_physio.tsv.gz"), list(columns.values()))
+    write_physio(run.file(f"recording-eye{number}_physio.tsv.gz"), list(columns.values()), rows.places)
     write_json(
         run.file(f"recording-eye{number}_physio.json"), {k: v for k, v in sidecar.items() if v not in (None, "")}
     )
@@ -110,8 +131,10 @@ def _write_eye(run: Run, gaze: np.ndarray, eye: str, number: int) -> None:
 
 def _calibration(session: Session, eye: str) -> dict[str, Any]:
     """The errors are those of the validation under which the first trial ran."""
-    attempts, checks = session.table("calibrations"), session.table("validations")
-    attempts, checks = attempts[attempts["kind"] != b"practice"], checks[checks["kind"] == b"validation"]
+    attempts = session.table("calibrations")
+    attempts = attempts[attempts["kind"] != b"practice"]
+    checks = session.table("validations")
+    checks = checks[checks["kind"] == b"validation"]
     facts: dict[str, Any] = {"CalibrationCount": len(attempts)} if len(attempts) else {}
     points = session.table("calibration_points")
     points = points[np.isin(points["attempt"], attempts["attempt"])]
@@ -120,7 +143,8 @@ def _calibration(session: Session, eye: str) -> dict[str, Any]:
         facts["CalibrationPosition"] = [[round(x, 1), round(y, 1)] for x, y in targets]
     if len(checks):
         before = checks[checks["start_us"] <= session.trials["onset_us"][0]] if len(session.trials) else checks
-        check, points = (before if len(before) else checks)[-1], session.table("validation_points")
+        check = (before if len(before) else checks)[-1]
+        points = session.table("validation_points")
         errors = points[f"{eye}_accuracy_deg"][points["attempt"] == check["attempt"]]
         measures = {
             "AverageCalibrationError": check[f"{eye}_accuracy_deg"],
@@ -133,29 +157,14 @@ def _calibration(session: Session, eye: str) -> dict[str, Any]:
 
 
 def _write_events(run: Run, start_us: int, timed: bool) -> None:
-    session, info, trials = run.session, run.session.info, run.session.trials
-    columns: dict[str, Any] = {"onset": None, "duration": (trials["offset_us"] - trials["onset_us"]) / 1e6}
-    meanings: dict[str, Any] = {}
-    for table in ("trials", "ratings"):
-        rows, names = session.table(table), event_columns(table)
-        if table == "ratings" and not len(rows):
-            continue
-        row_of_trial = {trial: row for row, trial in enumerate(rows["trial"].tolist())}
-        for source, name in names.items():
-            values = rows[source]
-            if source.endswith("_us"):
-                values = (values - start_us * is_clock_time(source)) / 1e6 if timed else np.full(len(rows), np.nan)
-            if columns.get(name) is None:
-                columns[name] = [
-                    values[row_of_trial[t]] if t in row_of_trial else None for t in trials["trial"].tolist()
-                ]
-        meanings = _meanings(table, names) | meanings
-    if not timed:
-        columns["duration"] = columns["onset"]
-    if run.free_text:
-        columns["other_emotion"] = [run.free_text.get(trial) for trial in trials["trial"].tolist()]
-        meanings["other_emotion"] = {"Description": "What the participant typed beside Other"}
-    sidecar = {"TaskName": run.task.replace("-", " "), **meanings, OWN_KEY: _own_facts(run, start_us)}
+    info = run.session.info
+    questions = asked_questions(run.session)
+    ticks = {name: question.options for name, question in questions.items() if question.kind == "ticks"}
+    events = Events(run.session, start_us if timed else None, ticks)
+    columns = events.columns(run.private)
+    meanings = {name: meaning for name, meaning in events.meanings.items() if name in columns}
+    own = _own_facts(run, start_us) | ({"questions": questions} if questions else {})
+    sidecar = {"TaskName": run.task.replace("-", " "), **meanings, OWN_KEY: own}
     if screen := info.screen:
         sidecar["StimulusPresentation"] = {
             "ScreenOrigin": ["top", "left"],
@@ -171,20 +180,10 @@ def _write_events(run: Run, start_us: int, timed: bool) -> None:
     write_json(run.file("events.json"), sidecar)
 
 
-def _meanings(table: str, names: dict[str, str]) -> dict[str, dict[str, str]]:
-    meanings = {}
-    for column in TABLES[table].columns:
-        meaning = column.meaning.removesuffix(", on the tracker's system clock")
-        described = {"Description": f"{meaning[0].upper()}{meaning[1:]} ({column.unit})"}
-        if column.name.endswith("_us"):
-            described = {"Description": meaning[0].upper() + meaning[1:], "Units": "s"}
-        meanings[names.get(column.name, column.name)] = described
-    return meanings
-
-
 def _own_facts(run: Run, start_us: int) -> dict[str, Any]:
     """What Foveal needs to import the run as it was. Notices stay out, since they may name the device or a path."""
-    info, hidden_us = run.session.info, run.hidden_us(start_us)
+    info = run.session.info
+    hidden_us = run.hidden_us(start_us)
     facts = {
         "Description": "Facts for which BIDS has no field. Times are in microseconds, on the clock of `timestamp`.",
         "version": OWN_VERSION,
@@ -197,7 +196,7 @@ def _own_facts(run: Run, start_us: int) -> dict[str, Any]:
     for table in OWN_TABLES:
         if len(rows := run.session.table(table)):
             facts[table] = {
-                name: _json_values(rows[name] - hidden_us if is_clock_time(name) else rows[name])
+                name: _json_values(rows[name] - hidden_us * (rows[name] != 0) if is_clock_time(name) else rows[name])
                 for name in rows.dtype.names or ()
             }
     return facts

@@ -13,6 +13,7 @@ from analysis.readers.files import read_recordings
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
+from tracker.files import refuse_foreign_file
 from tracker.progress import Progress, no_progress
 
 _DECIMALS = 3
@@ -33,7 +34,9 @@ def write_events(
 ) -> Found:
     """One table for all the files. Only one recording is in memory at a time."""
     check_detector(detector)
-    counts, notes = Counter[str](), list[str]()
+    refuse_foreign_file(out, b"recording,type,")
+    counts = Counter[str]()
+    notes = list[str]()
 
     def tables() -> Iterator[pd.DataFrame]:
         for name, recording in _named_recordings(paths, screen_fields, options, progress):

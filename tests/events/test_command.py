@@ -72,6 +72,16 @@ def test_a_later_file_that_cannot_be_read_is_named_and_the_old_table_stays(fovea
 
     monkeypatch.setattr("analysis.exports.events.read_recordings", locked)
     files = [write_table(tmp_path / name) for name in ("a.csv", "b.csv", "e.csv")]
+    files[2].write_text("recording,type,start_ms\n")
     before = {path: path.read_bytes() for path in files}
     assert "b.csv: Permission denied" in foveal("events", *files[:2], "--out", files[2], *SCREEN).err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_file_of_raw_gaze_is_never_written_over(foveal, tmp_path):
+    raw = "time_ms,x,y\n0,1,1\n"
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text(raw)
+    result = foveal("events", "--out", tmp_path / "a.csv", tmp_path / "b.csv")
+    assert result.status != 0 and "Foveal did not write it" in result.err
+    assert (tmp_path / "a.csv").read_text() == raw

@@ -8,17 +8,23 @@ import subprocess
 import sysconfig
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from analysis.exports.bids import ON_REQUEST, export_bids, subject_labels
+from analysis.exports.even_rows import even_rows
 from analysis.readers.files import read_recordings
 from analysis.readers.importing.importer import import_files
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, contents, pro_lab_rows
 from tracker.errors import FovealError
+from tracker.participants.identity import read_register
 from tracker.participants.private import PrivateAnswers, write_private
+from tracker.plain_trials import plain_slides, slide_row, slide_tables
 from tracker.session.info import DeviceInfo, SessionInfo
 from tracker.session.reader import Session
-from tracker.session.tables import TABLES, blank_rows, make_row
+from tracker.session.tables import TABLES, blank_rows, make_row, make_rows
 from tracker.session.writer import whole_session
 from tracker.study.new import create_study
 
@@ -26,7 +32,7 @@ START_US = 95_802_892_153
 SECRETS = ("TPSP1-0123", "2031-05-06", "Nonbinary", "=1+1 wistful", "secret_study")
 
 
-def add_session(study, participant, samples=50, start_us=START_US, **info):
+def add_session(study, participant, samples=50, start_us=START_US, sent=slice(None), **info):
     rng, gaze = np.random.default_rng(1), blank_rows("gaze", samples)
     gaze["time_us"] = start_us + 8333 * np.arange(samples)
     gaze["device_time_us"] = 5 + 8331 * np.arange(samples)
@@ -55,13 +61,15 @@ def add_session(study, participant, samples=50, start_us=START_US, **info):
     fields = {"source": "tobii", "screen": study.manifest.screen, "started_utc": f"{SECRETS[1]}T10:00:00+00:00"} | info
     path = study.sessions_dir / f"{len(study.session_paths())}.h5"
     with whole_session(path, SessionInfo(participant=participant, device=device, **fields)) as store:
-        store.append("gaze", gaze)
+        store.append("gaze", gaze[sent])
         trial = {"picture": "=a.jpg", "task": "sam", "viewing": 1, "completed": True, "offset_us": start_us + 300_002}
-        store.append("trials", make_row("trials", **trial, **times, **place))
-        store.append(
-            "ratings",
-            make_row("ratings", onset_us=start_us + 300_002, offset_us=start_us + 400_000, valence=7.1, awe=True),
-        )
+        trials = make_row("trials", **trial, **times, **place)
+        page = {"trial": 0, "block": "sam"} | slide_row("rating", start_us + 300_002, start_us + 400_000, "form")
+        store.append("trials", trials)
+        for name, columns in slide_tables(trials, [*plain_slides(trials), page]).items():
+            store.append(name, make_rows(name, columns))
+        store.append("responses", make_row("responses", slide=1, question="valence", answer="7.1", value=7.1))
+        store.append("markers", make_row("markers", time_us=start_us + 100_500, code=17, label="cats"))
         store.append("validations", make_row("validations", kind="validation", left_accuracy_deg=0.5, **span))
     write_private(
         study,
@@ -111,14 +119,15 @@ def test_what_the_validator_misses(full, tmp_path, foveal):
     ]
     lines = text("recording-eye1_physio.tsv.gz").splitlines()
     assert len(lines) == 50 and lines[0].startswith(f"{START_US}\t") and any("\tn/a\tn/a\t" in line for line in lines)
-    (event,) = csv.DictReader(text("events.tsv").splitlines(), delimiter="\t")
-    assert [event[key] for key in ("onset", "duration", "picture", "valence", "arousal")] == [
+    event, marker = csv.DictReader(text("events.tsv").splitlines(), delimiter="\t")
+    assert [event[key] for key in ("onset", "duration", "picture", "valence", "value")] == [
         "0.100001",
         "0.200001",
         "'=a.jpg",
         "7.1",
         "n/a",
     ]
+    assert [marker[key] for key in ("onset", "event", "value", "label")] == ["0.1005", "marker", "17", "cats"]
 
 
 def test_it_comes_back_the_same(full, tmp_path):
@@ -155,7 +164,8 @@ def test_a_pilots_answers_do_not_replace_a_real_participants(study, tmp_path):
     pilot = add_session(study, "p", pilot=True)
     write_private(study, pilot, PrivateAnswers(participant="p", demographics={"gender": "Made up"}))
     export_bids(study, tmp_path / "bids", ["demographics"])
-    assert SECRETS[2] in all_text(tmp_path / "bids") and "Made up" not in all_text(tmp_path / "bids")
+    people = pd.read_csv(tmp_path / "bids/participants.tsv", sep="\t")
+    assert dict(zip(people["kind"], people["gender"], strict=True)) == {"real": SECRETS[2], "pilot": "Made up"}
 
 
 def test_a_calendar_clock_does_not_give_the_date_away(study, tmp_path):
@@ -186,14 +196,74 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(full, tmp_path):
 
     with pytest.raises(OSError, match="disk full"):
         export_bids(full, tmp_path / "out/bids", progress=progress)
-    assert list((tmp_path / "out").iterdir()) == []
+    assert [*tmp_path.glob("out/*"), *tmp_path.glob(".*")] == []
 
 
-def test_another_tools_data_set_with_inherited_sidecars(tmp_path, write):
+def test_a_rows_number_tells_its_time_across_gaps(study, tmp_path):
+    sent = np.random.default_rng(0).random(7000) > 0.03
+    sent[[0, -1]] = True
+    sent[3000:3500] = False
+    original = Session(add_session(study, "p", samples=7000, sent=sent, pupil_unit="arbitrary"))
+    export_bids(study, tmp_path / "bids")
+    (path,) = (tmp_path / "bids").rglob("*eye1_physio.tsv.gz")
+    sidecar = json.loads(path.with_name(path.name.replace("tsv.gz", "json")).read_text())
+    rows = pd.read_csv(path, sep="\t", names=sidecar["Columns"])
+    np.testing.assert_allclose(rows.index / sidecar["SamplingFrequency"], (rows.timestamp - START_US) / 1e6, atol=1e-4)
+    assert (rows.padded == ~sent).all() and rows.x_coordinate[~sent].isna().all()
+    (recording,) = read_recordings(tmp_path / "bids")
+    assert recording.gaze.tobytes() == original.gaze().tobytes()
+    assert (sidecar["pupil_size"]["Units"], recording.pupil_unit) == ("arbitrary", "arbitrary")
+
+
+@given(st.lists(st.tuples(st.integers(40, 400), st.floats(0, 3000)), min_size=1, max_size=30), st.floats(30, 1200))
+def test_gaps_of_any_length_leave_no_growing_error(stretches, rate_hz):
+    period_us = 1e6 / rate_hz
+    steps = [[period_us] * count + [2 * period_us + 1000 * gap_ms] for count, gap_ms in stretches]
+    time_us = np.cumsum(np.concatenate(steps)).round().astype(np.int64)
+    rows = even_rows(time_us)
+    assert (np.diff(rows.places) > 0).all()
+    assert np.abs(rows.places * 1e6 / rows.rate_hz - (time_us - time_us[0])).max() < period_us
+
+
+def test_a_datalad_data_set_is_read_through_its_links(study, tmp_path):
+    add_session(study, "p")
+    export_bids(study, tmp_path / "bids")
+    store = tmp_path / "bids/.git/annex/objects"
+    store.mkdir(parents=True)
+    for number, path in enumerate(sorted((tmp_path / "bids/sub-p").rglob("*.gz"))):
+        try:
+            path.symlink_to(path.rename(store / f"MD5E-{number}.tsv.gz"))
+        except OSError:
+            pytest.skip("This account may not make links.")
+    assert [recording.samples for recording in read_recordings(tmp_path / "bids")] == [50]
+    (store / "MD5E-0.tsv.gz").unlink()
+    with pytest.raises(FovealError, match="datalad get"):
+        read_recordings(tmp_path / "bids")
+
+
+def test_what_a_killed_export_of_the_first_release_left_is_not_published(study, tmp_path):
+    add_session(study, "p")
+    (tmp_path / "bids/.exporting-x").mkdir(parents=True)
+    (tmp_path / "bids/.exporting-x/dates.json").write_text(SECRETS[1])
+    export_bids(study, tmp_path / "bids")
+    assert [path.name for path in (tmp_path / "bids").glob(".*")] == []
+
+
+def test_two_people_under_one_id_are_two_subjects_and_come_back_as_two(study, tmp_path):
+    for token in ("a" * 32, "b" * 32):
+        add_session(study, "p01", person=token)
+    export_bids(study, tmp_path / "bids")
+    copy, _ = create_study(tmp_path / "copy")
+    import_files(copy, [tmp_path / "bids"])
+    assert len(list((tmp_path / "bids").glob("sub-*"))) == len(read_register(copy).people) == 2
+
+
+@pytest.mark.parametrize(("origin", "x", "y"), [(["bottom", "left"], 10, 500), (["center", "center"], 410, 200)])
+def test_another_tools_data_set_with_inherited_sidecars(tmp_path, write, origin, x, y):
     (tmp_path / "sub-1/beh").mkdir(parents=True)
     write("{}", "dataset_description.json")
     shown = {
-        "ScreenOrigin": ["bottom", "left"],
+        "ScreenOrigin": origin,
         "ScreenResolution": [800, 600],
         "ScreenSize": [0.4, 0.3],
         "ScreenDistance": 0.6,
@@ -213,12 +283,12 @@ def test_another_tools_data_set_with_inherited_sidecars(tmp_path, write):
     (recording,) = read_recordings(path)
     assert recording.gaze[["time_us", "right_x_px", "right_y_px", "right_pupil_valid"]][0].tolist() == (
         7_000_000,
-        10,
-        500,
-        False,
+        x,
+        y,
+        True,
     )
     assert recording.trials[["picture", "onset_us", "offset_us"]].tolist() == [(b"cat.jpg", 8_500_000, 10_500_000)]
-    assert recording.screen.width_mm == 400
+    assert (recording.screen.width_mm, recording.pupil_unit) == (400, "arbitrary")
 
 
 VALIDATOR = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))

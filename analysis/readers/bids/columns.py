@@ -2,13 +2,21 @@
 
 from typing import NamedTuple
 
-from tracker.session.tables import TABLES
+from tracker.session.tables import FORMAT_VERSION, TABLES, Table
 
 # The key in `_events.json` for what BIDS has no field for.
 OWN_KEY = "Foveal"
-OWN_VERSION = 1
-OWN_INFO = ("source", "simulated", "pilot", "complete", "order_seed", "planned_trials", "eyes")
-OWN_TABLES = ("reshows", "pauses", "calibrations", "calibration_points", "validations", "validation_points")
+OWN_VERSION = FORMAT_VERSION
+OWN_INFO = (
+    *("source", "simulated", "pilot", "complete", "order_seed", "planned_trials", "eyes"),
+    *("visit", "number", "groups", "language", "pupil_unit"),
+)
+OWN_TABLES = (
+    *("trials", "slides", "presentations", "responses", "conditions", "markers"),
+    *("pauses", "calibrations", "calibration_points", "validations", "validation_points"),
+)
+# The column of a gaze file that is 1 in rows that stand for samples that never came.
+PADDED = "padded"
 RECORDED_EYES = {"left": "left", "right": "right", "cyclopean": "combined"}
 
 
@@ -32,13 +40,13 @@ PHYSIO = (
 )
 
 
-def event_columns(table: str) -> dict[str, str]:
-    """The name in `_events.tsv` of each column of `trials` or `ratings`. Times there are in seconds."""
+def event_columns(table: str, layouts: dict[str, Table] = TABLES) -> dict[str, str]:
+    """The name in `_events.tsv` of each column of `trials`, or of the first release's `ratings`."""
     renamed = {"trials": {"onset_us": "onset", "task": "trial_type"}, "ratings": {}}[table]
     prefix = "rating_" if table == "ratings" else ""
     return {
         name: renamed.get(name) or (prefix + name.removesuffix("_us") if name.endswith("_us") else name)
-        for name in TABLES[table].dtype.names or ()
+        for name in layouts[table].dtype.names or ()
     }
 
 

@@ -11,7 +11,8 @@ from analysis.readers.bids.columns import event_columns, is_clock_time
 from analysis.readers.recording.trials import Showing, trial_rows
 from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
-from tracker.session.tables import blank_rows
+from tracker.migration import upgrade_tables
+from tracker.session.tables import Table, make_rows, stored_tables
 from tracker.study.picture_names import file_name
 
 _FIRST_COLUMNS = ("onset", "participant_id", "picture")
@@ -30,45 +31,70 @@ def _unguarded(cell: str) -> str:
     return "" if cell == "n/a" else cell
 
 
-def rows_from(table: str, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
+def rows_from(table: Table, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
     """A session's table from lists of values or their text. Empty values stay missing."""
-    rows = blank_rows(table, len(next(iter(columns.values()))))
+    rows = np.zeros(len(next(iter(columns.values()), ())), table.dtype)
     for name in rows.dtype.names or ():
         kind = rows.dtype[name].kind
         parse = {"S": str.encode, "b": lambda value: value in (True, "true"), "f": float, "i": int}[kind]
-        given = {at: value for at, value in enumerate(columns[name]) if value not in (None, "")}
+        given = {at: value for at, value in enumerate(columns[name] if columns else ()) if value not in (None, "")}
+        if kind == "f":
+            rows[name] = np.nan
         rows[name][list(given)] = list(map(parse, given.values()))  # type: ignore[call-overload]
     return rows
 
 
-def read_event_tables(path: Path, zero_us: int, is_own: bool) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The trials, and the ratings if there are any. `zero_us` is the stamp at onset 0."""
-    cells = read_tsv(path)
+def own_tables(own: dict[str, Any], events: Path, fixations: Path) -> dict[str, np.ndarray]:
+    """The tables of one of Foveal's own exports, as a session holds them today."""
+    layouts = stored_tables(own["version"])
+    tables = {name: rows_from(table, own[name]) for name, table in layouts.items() if name in own and name != "gaze"}
+    if fixations.is_file():
+        tables["fixations"] = rows_from(layouts["fixations"], read_tsv(fixations))
+    if own["version"] > 1:
+        return tables
+    # The first release wrote its trials and ratings only as events.
+    tables |= _from_events(events, own["onset_zero_us"], layouts)
+    upgraded = upgrade_tables(lambda name: tables.get(name, rows_from(layouts[name], {})))
+    kept = {name: rows for name, rows in tables.items() if name not in ("ratings", "reshows")}
+    return kept | {name: make_rows(name, columns) for name, columns in upgraded.items()}
 
-    def microseconds(text: str, zero: int = zero_us) -> int:
-        return round(1e6 * float(text)) + zero if text else 0
+
+def _from_events(path: Path, zero_us: int, layouts: dict[str, Table]) -> dict[str, np.ndarray]:
+    cells = read_tsv(path)
 
     def table(name: str, rows: list[int]) -> np.ndarray:
         columns: dict[str, list[Any]] = {}
-        for column, written in event_columns(name).items():
+        for column, written in event_columns(name, layouts).items():
             columns[column] = [cells[written][row] for row in rows]
             if column.endswith("_us"):
-                columns[column] = [microseconds(text, zero_us * is_clock_time(column)) for text in columns[column]]
-        return rows_from(name, columns)
+                columns[column] = [_microseconds(text, zero_us * is_clock_time(column)) for text in columns[column]]
+        return rows_from(layouts[name], columns)
 
     try:
-        if is_own:
-            rated = [row for row, onset in enumerate(cells.get("rating_onset", [])) if onset]
-            return table("trials", list(range(len(cells["onset"])))), {
-                "ratings": table("ratings", rated)
-            } if rated else {}
+        rated = [row for row, onset in enumerate(cells.get("rating_onset", [])) if onset]
+        return {"trials": table("trials", list(range(len(cells["onset"])))), "ratings": table("ratings", rated)}
+    except (KeyError, ValueError, OverflowError) as error:
+        raise _wrong_value(path, error) from error
+
+
+def foreign_trials(path: Path, zero_us: int) -> np.ndarray:
+    """A trial for each event that names a picture. `zero_us` is the stamp at onset 0."""
+    cells = read_tsv(path)
+    try:
+        names = cells.get("stim_file") or cells.get("picture", [])
         showings = [
-            Showing(file_name(name), microseconds(onset), microseconds(duration, microseconds(onset)))
-            for name, onset, duration in zip(
-                cells.get("stim_file") or cells.get("picture", []), cells["onset"], cells["duration"], strict=False
-            )
+            Showing(file_name(name), onset_us := _microseconds(onset, zero_us), _microseconds(duration, onset_us))
+            for name, onset, duration in zip(names, cells["onset"], cells["duration"], strict=False)
             if name and onset and duration
         ]
     except (KeyError, ValueError, OverflowError) as error:
-        raise FovealError(f"{path} lacks a column or holds a wrong value ({error}). Export it again.") from error
-    return trial_rows(sorted(showings, key=lambda showing: showing.onset_us)), {}
+        raise _wrong_value(path, error) from error
+    return trial_rows(sorted(showings, key=lambda showing: showing.onset_us))
+
+
+def _microseconds(seconds: str, zero_us: int) -> int:
+    return round(1e6 * float(seconds)) + zero_us if seconds else 0
+
+
+def _wrong_value(path: Path, error: Exception) -> FovealError:
+    return FovealError(f"{path} lacks a column or holds a wrong value ({error}). Export it again.")

@@ -1,6 +1,7 @@
 """BIDS eye tracking: Foveal's own exports exactly, and other tools' where gaze is in pixels on a screen."""
 
 import hashlib
+import os
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -9,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pyarrow import csv
 
-from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_TABLES, OWN_VERSION, PHYSIO, RECORDED_EYES
-from analysis.readers.bids.events import read_event_tables, read_tsv, rows_from
+from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_VERSION, PADDED, PHYSIO, RECORDED_EYES
+from analysis.readers.bids.events import foreign_trials, own_tables, read_tsv
 from analysis.readers.columns.formats import Format
 from analysis.readers.columns.layout import Column, Layout
 from analysis.readers.columns.samples import read_samples
@@ -30,7 +32,7 @@ from tracker.session.tables import EYES
 BIDS = Format("BIDS eye tracking", (), exact=True)  # Its sidecars name the columns.
 _ENDING = re.compile(r"(_recording-[^_]+)?_(physio\.tsv\.gz|events\.tsv)$")
 _TIME_UNITS = {"s": "s", "ms": "ms", "us": "us", "second": "s", "millisecond": "ms", "microsecond": "us"}
-_ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
+_ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left", ("center", "center"): "centre-up"}
 _PIECE_ROWS = 100_000
 # While it is read, a run takes ten times the size of one gaze file in memory. Large ones go one at a time.
 _LARGE_BYTES = 25_000_000
@@ -46,6 +48,10 @@ def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Reco
             part in ("derivatives", "sourcedata") or part[0] == "." for part in file.relative_to(folder).parts
         )
         if is_raw and _ENDING.search(file.name):
+            if not file.exists():
+                raise FovealError(
+                    f"{file} is a link to a file that is not there. If DataLad made it, run `datalad get`."
+                )
             runs[file.with_name(_ENDING.sub("", file.name))].append(file)
     wanted = [prefix for prefix in runs if not is_one or path in runs[prefix]]
     dataset = _Dataset(folder, options)
@@ -69,7 +75,7 @@ def read_bids(path: Path, options: ReadOptions, progress: Progress) -> list[Reco
 class _Dataset:
     def __init__(self, folder: Path, options: ReadOptions) -> None:
         self.options = options
-        above = [folder.resolve(), *folder.resolve().parents][:4]
+        above = [_absolute(folder), *_absolute(folder).parents][:4]
         self.root = next((each for each in above if (each / "dataset_description.json").is_file()), above[0])
         self.sidecars_in = cache(lambda place: sorted(place.glob("[!.]*.json"), key=lambda file: len(file.name)))
         people = read_tsv(self.root / "participants.tsv") if (self.root / "participants.tsv").is_file() else {}
@@ -79,7 +85,7 @@ class _Dataset:
         """A file's metadata. One nearer to it overrides one higher up, as BIDS has it."""
         *entities, suffix = file.name.split(".")[0].split("_")
         merged: dict[str, Any] = {}
-        for place in reversed([each for each in file.resolve().parents if each.is_relative_to(self.root)]):
+        for place in reversed([each for each in _absolute(file).parents if each.is_relative_to(self.root)]):
             for candidate in self.sidecars_in(place):
                 *theirs, their_suffix = candidate.stem.split("_")
                 if their_suffix == suffix and set(theirs) <= set(entities):
@@ -99,24 +105,28 @@ class _Dataset:
         eyes = {file: sidecar for file, sidecar in sidecars.items() if "x_coordinate" in sidecar["Columns"]}
         if not eyes and not own:
             return None
-        recording = self._gaze(eyes, shown) if eyes else Recording(events, BIDS.name, "")
+        recording = self._gaze(eyes, shown, bool(own)) if eyes else Recording(events, BIDS.name, "")
         subject = prefix.name.split("_")[0]
         recording.participant, recording.label = self.ids.get(subject) or subject.removeprefix("sub-"), prefix.name
         recording.geometry = _geometry(shown)
-        if eyes:
-            first_us = int(recording.pieces[0]()["time_us"][0])
-            zero_us = own.get("onset_zero_us", first_us - round(1e6 * next(iter(eyes.values())).get("StartTime", 0)))
-        else:
-            zero_us = own["onset_zero_us"]
-        if events.is_file() or own:
-            recording.trials, recording.tables = read_event_tables(events, zero_us, bool(own))
         if own:
             _restore(recording, own, prefix)
-        else:
-            recording.fingerprint = hashlib.sha256(f"{prefix.name} {recording.fingerprint}".encode()).hexdigest()
+            return recording
+        if events.is_file():
+            first_us = int(recording.pieces[0]()["time_us"][0])
+            start_s = next(iter(eyes.values())).get("StartTime", 0)
+            recording.trials = foreign_trials(events, first_us - round(1e6 * start_s))
+        if visit := re.search(r"_ses-0*([1-9]\d?)_", events.name):
+            recording.info["visit"] = int(visit[1])
+        if recording.origin == "centre-up" and not self.options.origin:
+            recording.notes.append(
+                "The data set counts gaze from the screen's centre, and y is taken to run upward. "
+                "If it runs downward, import it with --origin centre."
+            )
+        recording.fingerprint = hashlib.sha256(f"{prefix.name} {recording.fingerprint}".encode()).hexdigest()
         return recording
 
-    def _gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any]) -> Recording:
+    def _gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any], is_own: bool) -> Recording:
         found = {}
         for file, sidecar in eyes.items():
             (one,) = read_samples(self._layout(file, sidecar, shown), self.options, no_progress, _in_memory)
@@ -131,6 +141,10 @@ class _Dataset:
                 if name.startswith("right_"):
                     gaze[name] = right[name]
             recording.eyes = "both"
+        if is_own:
+            gaze = _without_padding(gaze, recording.path, list(eyes[recording.path]["Columns"]))
+            recording.samples = len(gaze)
+        recording.pupil_unit = "mm" if all(map(_has_pupil_in_mm, eyes.values())) else "arbitrary"
         recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
         return recording
 
@@ -146,7 +160,7 @@ class _Dataset:
                 continue
             for side in EYES if eye == "combined" else [eye]:
                 name = column.name if column.name in names else f"{side}_{column.name}"
-                if units.get(name) == column.unit:  # A pupil in arbitrary units, or as an area, is no diameter in mm.
+                if units.get(name) == column.unit or column.role == "pupil":
                     roles[f"{side}_{column.role}"] = name
         if names[:3] != ["timestamp", "x_coordinate", "y_coordinate"]:
             raise FovealError(
@@ -159,8 +173,33 @@ class _Dataset:
             {role: Column(names.index(name)) for role, name in roles.items() if name in names},
             self.options.time_unit or _TIME_UNITS.get(units["timestamp"]),
             self.options.position_unit or unit,
-            self.options.origin or _ORIGINS.get(tuple(shown.get("ScreenOrigin", ()))),  # type: ignore[arg-type]
+            self.options.origin or _origin(shown, sidecar),
         )
+
+
+def _absolute(path: Path) -> Path:
+    """Links are not followed: in a DataLad data set every file is one, into a store with no sidecars."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _without_padding(gaze: np.ndarray, file: Path, names: list[str]) -> np.ndarray:
+    if PADDED not in names:
+        return gaze
+    columns = csv.ConvertOptions(include_columns=["timestamp", PADDED])
+    rows = csv.read_csv(file, csv.ReadOptions(column_names=names), csv.ParseOptions(delimiter="\t"), columns)
+    return gaze[np.isin(gaze["time_us"], rows["timestamp"].to_numpy()[rows[PADDED].to_numpy() == 1], invert=True)]
+
+
+def _has_pupil_in_mm(sidecar: dict[str, Any]) -> bool:
+    names = [name for name in sidecar["Columns"] if name.endswith("pupil_size")]
+    return all(name_key(sidecar.get(name, {}).get("Units", "")) == "mm" for name in names)
+
+
+def _origin(shown: dict[str, Any], sidecar: dict[str, Any]) -> str | None:
+    """BIDS does not say which way y runs from the centre. It is upward in PsychoPy, where that origin is at home."""
+    origin = _ORIGINS.get(tuple(word.lower().replace("centre", "center") for word in shown.get("ScreenOrigin", ())))  # type: ignore[arg-type]
+    says_down = re.search(r"\bdown", sidecar.get("y_coordinate", {}).get("Description", ""), re.IGNORECASE)
+    return "centre" if origin == "centre-up" and says_down else origin
 
 
 def _in_memory(gaze: np.ndarray) -> Piece:
@@ -183,6 +222,8 @@ def _restore(recording: Recording, own: dict[str, Any], prefix: Path) -> None:
     recording.eyes = recording.info["eyes"]
     if is_hardware(recording.info["source"]):  # The other sources say that the gaze is no real participant's.
         recording.info["source"] = "imported"
-    recording.tables |= {table: rows_from(table, own[table]) for table in OWN_TABLES if table in own}
-    if (fixations := prefix.with_name(f"{prefix.name}_beh.tsv")).is_file():
-        recording.tables["fixations"] = rows_from("fixations", read_tsv(fixations))
+    recording.info["details"] = {"format": recording.format, "fingerprint": recording.fingerprint}
+    recording.info["details"] |= {"questions": own["questions"]} if "questions" in own else {}
+    files = (prefix.with_name(f"{prefix.name}_{ending}.tsv") for ending in ("events", "beh"))
+    recording.tables = own_tables(own, *files)
+    recording.trials = recording.tables.pop("trials", recording.trials)

@@ -34,6 +34,7 @@ def session_fingerprint(session: Session) -> str:
     if isinstance(imported := session.info.details.get("fingerprint"), str):
         return imported
     info = session.info
-    return sha256(
-        f"{info.participant} {info.sitting} {session.sample_count}".encode() + session.stored_table("trials").tobytes()
-    ).hexdigest()
+    facts = f"{info.participant} {info.sitting} {session.sample_count}"
+    if session.version > 1:  # Those of the first format are in exports already, and must stay as they were.
+        facts += f" {info.visit} {info.person}"
+    return sha256(facts.encode() + session.stored_table("trials").tobytes()).hexdigest()

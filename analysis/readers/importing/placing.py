@@ -123,6 +123,12 @@ def with_named_pictures(manifest: Manifest, recordings: list[Recording]) -> tupl
     seen = {
         name.decode(): rest for recording in recordings for name, *rest in recording.trials[columns].tolist() if name
     }
+    for recording in recordings:
+        if (shown := recording.tables.get("presentations")) is not None:
+            shown = shown[shown["kind"] == b"picture"]
+            practice = np.isin(shown["trial"], recording.trials["trial"][recording.trials["practice"]]).tolist()
+            for (name, *size), flag in zip(shown[["name", *columns[1:3]]].tolist(), practice, strict=True):
+                seen.setdefault(name.decode(), [*size, flag])
     unknown = sorted(name for name in seen if name not in known)
     if any(picture.sha256 for picture in manifest.pictures):
         return manifest, [f"Pictures that the study lacks ({len(unknown)}): {some_of(unknown)}."] if unknown else []

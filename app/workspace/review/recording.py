@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.dataset.long_tables import UNNAMED_TASK
 from analysis.dataset.picture_identity import present_names
-from analysis.dataset.questions import Question, asked_questions
+from tracker.session.questions import Question, asked_questions
 from tracker.session.reader import Session
 from tracker.session.tables import make_rows
 from tracker.study.folder import Study
