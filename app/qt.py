@@ -50,10 +50,12 @@ def check_qt() -> None:
 
 def start_qt() -> "QApplication":
     check_qt()
+    from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
     existing = QApplication.instance()
     application = existing if isinstance(existing, QApplication) else QApplication(["foveal"])
     application.setOrganizationName("Foveal")
     application.setApplicationName("Foveal")
+    application.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.png"))))
     return application

@@ -1,5 +1,6 @@
 """The `foveal` command. Each module in `commands/` is one subcommand, and only the one asked for is imported."""
 
+import glob
 import io
 import pkgutil
 import sys
@@ -66,9 +67,20 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """As a shell would, which Windows's do not. There only * and ? are wild, and what matches nothing stays."""
+    expanded = []
+    for argument in arguments:
+        is_pattern = not argument.startswith("-") and ("*" in argument or "?" in argument)
+        matches = glob.glob(argument.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        expanded += sorted(matches) or [argument]
+    return expanded
+
+
 def main() -> None:
+    on_windows = sys.platform == "win32"
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # A Windows code page lacks many letters in users' names.
-            stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):  # A pipe gets Windows's code page, which lacks most letters.
+            stream.reconfigure(encoding="utf-8" if on_windows else None, errors="backslashreplace")
     start_log()
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(expand_wildcards(sys.argv[1:]) if on_windows else sys.argv[1:]))
