@@ -73,9 +73,7 @@ def test_without_tobii_research_an_older_tracker_is_reached_through_the_older_sd
         tracker.close()
 
 
-@pytest.mark.parametrize(
-    ("wanted", "message"), [(None, r"not installed for this Python 3.*\[tobii\]"), ("x", "titta-v2")]
-)
+@pytest.mark.parametrize(("wanted", "message"), [(None, r"not installed.*Record.*\[tobii\]"), ("x", "titta-v2")])
 def test_with_no_sdk_the_message_says_what_to_install(screen, monkeypatch, wanted, message):
     monkeypatch.setattr(sdks, "installed_sdks", list)
     with pytest.raises(FovealError, match=message):

@@ -6,9 +6,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from app.workspace.child import Child
 from app.workspace.page import Context, Page
 from app.workspace.record.people import People
+from app.workspace.record.sdk_offer import terms_are_accepted
 from app.workspace.record.setup import Setup
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
+from tracker.devices.tobii.adding import add_sdk
 from tracker.errors import FovealError
 from tracker.participants.history import Attendance, find_attendance
 from tracker.participants.ids import propose_id
@@ -72,9 +74,15 @@ class RecordPage(Page):
         self._show_readiness()
 
     def _way_out(self, check: Check) -> list[QWidget]:
+        if check.level == "problem" and check.name == "Tracker":
+            return [button("Add Tobii's SDK…", self._add_sdk, "small")]
         if check.level != "problem" or check.name != "Pictures" or not self.state.study.manifest.pictures:
             return []
         return [button("Locate pictures…", lambda: dialogs.locate_pictures(self, self.state), "small")]
+
+    def _add_sdk(self) -> None:
+        if not self.tasks.busy("sdk") and terms_are_accepted(self):
+            self.tasks.run("sdk", lambda _: add_sdk(), lambda _: self._run_checks(), "Adding Tobii's SDK")
 
     def _earlier(self) -> Attendance | None:
         """That of the typed ID, with this kind of tracker."""
@@ -132,7 +140,9 @@ class RecordPage(Page):
         self._suggested = self.setup.participant.text()
 
     def _check_tracker(self) -> None:
-        self._launch("doctor", str(self.state.study.folder.absolute()), *self.setup.tracker_arguments())
+        self._launch(
+            "doctor", str(self.state.study.folder.absolute()), "--calibration", *self.setup.tracker_arguments()
+        )
 
     def _test_display(self) -> None:
         self._launch("display-test", *self.setup.monitor_arguments())

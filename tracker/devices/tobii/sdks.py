@@ -21,7 +21,7 @@ SDKS: dict[str, tuple[str, Callable[[], Sdk]]] = {
 }
 SEARCH_LIMIT_S = 15.0
 SEARCH_AGAIN_S = 0.5  # A first search often misses a device that is there.
-_INSTALL = 'Install Foveal with its `tobii` extra: in its folder, run `python -m pip install ".[tobii]"`.'
+_INSTALL = 'Add it in the window\'s Record step, or install Foveal with `pip install ".[tobii]"`.'
 
 
 def installed_sdks() -> list[str]:
@@ -38,7 +38,7 @@ def sdks_to_try(wanted: str | None) -> list[str]:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         if wanted == "tobii-research" and sys.version_info >= (3, 11):
             raise FovealError(f"tobii-research exists only for Python 3.10, and this is {python}. Use --sdk titta-v2.")
-        raise FovealError(f"{wanted or 'A Tobii SDK'} is not installed for this {python}. {_INSTALL}")
+        raise FovealError(f"{wanted or 'The Tobii SDK'} is not installed. {_INSTALL}")
     return names[:1] if names[0] == "tobii-research" else names
 
 
@@ -64,7 +64,9 @@ def load_sdk(name: str) -> Sdk:
             return SDKS[name][1]()
         except (ImportError, OSError) as error:
             libraries = " On Linux it also needs the package libavahi-client3." if sys.platform == "linux" else ""
-            raise FovealError(f"The Tobii SDK {name} cannot be loaded: {error}. {_INSTALL}{libraries}") from error
+            raise FovealError(
+                f"The Tobii SDK {name} cannot be loaded: {error}. Install it again.{libraries}"
+            ) from error
 
     return bounded("loading its SDK", load, SEARCH_LIMIT_S)
 
