@@ -156,6 +156,8 @@ class Recorder:
                 if self._reconnecting is not None:
                     self._reconnecting.join()
                 self._tracker.close()
+                if self._lsl is not None:
+                    self._lsl.close()
 
     def _store_the_end(self) -> None:
         """Samples arrive late, and the last trial keeps its tail."""

@@ -1,6 +1,7 @@
 """Lab Streaming Layer. Its streams can be found and read from the whole local network, so it loads only on request."""
 
 import platform
+import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -14,6 +15,7 @@ from tracker.session.tables import EYES
 
 MARKER_STREAM = "Foveal markers"
 GAZE_STREAM = "Foveal gaze"
+_LINGER_S = 0.5  # Closing a stream drops what its listeners have not yet been sent.
 # A `gaze` column, with the type and unit that LSL's conventions give it.
 _GAZE_CHANNELS = {"x_px": ("ScreenX", "pixels"), "y_px": ("ScreenY", "pixels"), "pupil_mm": ("Diameter", "millimeters")}
 
@@ -32,7 +34,12 @@ class _Outlet:
             cause = str(error).strip().partition("\n")[0]
             raise FovealError(f"Lab Streaming Layer cannot start: {cause} Check pylsl and the firewall.") from error
 
+    def is_heard(self, wait_s: float) -> bool:
+        return bool(self._outlet.wait_for_consumers(wait_s))
+
     def close(self) -> None:
+        if self._outlet is not None and self._outlet.have_consumers():
+            time.sleep(_LINGER_S)
         self._outlet = None
 
     def _lsl_seconds(self, time_us: Any) -> Any:

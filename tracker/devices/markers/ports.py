@@ -25,6 +25,9 @@ class Marker(NamedTuple):
 class MarkerPort(Protocol):
     problem: str  # A sentence for the screen while the session must pause. It clears when the port is back.
 
+    def is_heard(self, wait_s: float) -> bool:
+        """Whether anything listens, as far as the port can tell."""
+
     def send(self, code: int, label: str, event_us: int) -> None:
         """Call it straight after the swap or response at `event_us`. It never waits and never raises."""
 
@@ -102,6 +105,9 @@ def open_markers(spec: MarkerSpec | None, now_us: Callable[[], int]) -> MarkerPo
 
 class NoMarkers:
     problem = ""
+
+    def is_heard(self, wait_s: float) -> bool:
+        return True
 
     def send(self, code: int, label: str, event_us: int) -> None:
         pass

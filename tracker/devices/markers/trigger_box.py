@@ -41,6 +41,9 @@ class TriggerBox:
         self._thread = threading.Thread(target=self._run, name="trigger box", daemon=True)
         self._thread.start()
 
+    def is_heard(self, wait_s: float) -> bool:
+        return True
+
     def send(self, code: int, label: str, event_us: int) -> None:
         with self._lock:
             if self.problem or self._closing:
