@@ -54,7 +54,7 @@ def roster(study: Study, progress: Progress) -> Roster:
     history = history_of(register)
     for done, person in enumerate(register.people):
         progress("Measuring quality", done, len(register.people))
-        rows.append(_row(history[person], person.sessions))
+        rows.append(_row(history[person], person.originals))
     for person in register.returned:
         rows.append(_row(attendance_of(person), person.sessions) | {"status": "Withdrawn", "trials_left": 0})
     return Roster(

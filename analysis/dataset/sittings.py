@@ -41,20 +41,20 @@ def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) 
     opened, unread = _open_files(study, progress)
     register = read_register(study, opened)
     sittings = []
+    originals = {}
     for session in sorted(opened, key=_order_of_recording):
         if person := register.whose(session.path):  # Somebody who has withdrawn is not even named.
             sittings.append((session, Sitting(session.path.name, session, opened[session], "", person.label)))
+            originals[session] = person.original_of(session).path.name
     unread += [Sitting(path.name, left_out=without_folder(why, study)) for path, why in register.unreadable.items()]
     present = {session.info.kind for session, _ in sittings if _holds_data(session)}
     kind = settings.kind or next((kind for kind in KINDS if kind in present), None)
-    first_with_hash: dict[str, str] = {}
     for session, sitting in sittings:
-        original = first_with_hash.setdefault(sitting.sha256, sitting.name)
         if not _holds_data(session):
             sitting.left_out = "it has no trials"
         elif session.info.kind != kind:
             sitting.left_out = f"a {session.info.kind} session, never pooled with {kind} ones"
-        elif original != sitting.name:
+        elif (original := originals[session]) != sitting.name:
             sitting.left_out = f"a copy of {original}"
     return Sittings(kind, [sitting for _, sitting in sittings] + unread, register)
 

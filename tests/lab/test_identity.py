@@ -104,3 +104,12 @@ def test_a_source_files_name_stays_out_of_the_study(study, foveal, tmp_path):
     file = gaze_file(tmp_path / "Ann Example 1999.csv", 900)
     assert bring(foveal, study, file, "--participant", "P01").status == 0
     assert mentions(study.folder, "Ann Example") == []
+
+
+def test_a_recording_that_two_stations_imported_counts_once(study, other_station, foveal, tmp_path):
+    file = gaze_file(tmp_path / "p01.csv", 900)
+    bring(foveal, study, file)
+    bring(foveal, other_station, file, "--participant", "Other")
+    copy_in(other_station, study)
+    (person,) = read_register(study).people
+    assert [session.path.name for session in person.originals] == ["p01.h5"]

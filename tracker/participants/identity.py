@@ -10,7 +10,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pydantic import Field, field_serializer
@@ -70,6 +70,18 @@ class Person:
     @property
     def mark(self) -> str:
         return f"~{self.token[:_MARK]}"
+
+    def original_of(self, session: Session) -> Session:
+        """Of the files that hold one sitting, the one that counts: a backup may have copied it halfway."""
+        keys = dict(zip(self.sessions, self.keys, strict=False))
+        same = [each for each, key in keys.items() if key == keys.get(session)]
+        if len(same) < 2:
+            return session
+        return min(same, key=lambda each: (-len(each.trials), each.info.recovered, len(each.path.name), each.path.name))
+
+    @property
+    def originals(self) -> list[Session]:
+        return [session for session in self.sessions if self.original_of(session) is session]
 
     def answers_to(self, name: str) -> bool:
         """A marked ID stays theirs when they are renamed."""
@@ -139,6 +151,7 @@ def _shared_id(people: list[Person]) -> str:
     )
 
 
+@lru_cache(maxsize=100_000)
 def id_key(participant: str) -> str:
     """IDs with the same key are the same ID."""
     return folded(participant.strip())
@@ -233,7 +246,7 @@ def session_key(session: Session) -> str:
     # Two stations can start in the same second, so the data must tell their sessions apart.
     onsets_us = session.trials["onset_us"].tolist()
     gaze = session.gaze(onsets_us[0], onsets_us[0] + 500_000)["left_x_px"].tobytes() if onsets_us else b""
-    return code_of(*facts, onsets_us[:1], gaze)
+    return code_of(*facts, onsets_us[:1], session.trials["picture"][:1].tolist(), gaze)
 
 
 def _place(session: Session) -> tuple[int, int]:
