@@ -13,7 +13,7 @@ from analysis.events.samples import combine_eyes
 from analysis.events.slides import session_events, traced_events
 from benchmarks.common import best_seconds, measured_run
 from benchmarks.events_peers import Trace, installed_peers
-from tracker.devices.base import Scene, TrackerSpec
+from tracker.devices.base import Scene, SeenPicture, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
@@ -35,7 +35,7 @@ def simulate_session(path: Path, rate_hz: float, trials: int) -> Session:
         for trial in range(trials):
             times = {"baseline_onset_us": now_us - 500_000, "onset_us": now_us, "offset_us": now_us + PICTURE_US}
             store.append("trials", make_row("trials", trial=trial, **times, **placement._asdict()))
-            tracker.show(Scene("picture", now_us, placement=placement))
+            tracker.show(Scene("picture", now_us, pictures=(SeenPicture(None, placement),)))
             now_us += TRIAL_US
             store.append("gaze", tracker.drain()["gaze"])
     tracker.close()

@@ -33,7 +33,7 @@ def kill_once(path: Path, victim: str, after_s: float) -> tuple[float, bool]:
             time.sleep(0.01)
     session = Session(path)
     gaze = session.gaze()
-    sound = each_once_in_order(gaze) and not session.info.complete and len(session.table("ratings")) == 1
+    sound = each_once_in_order(gaze) and not session.info.complete and len(session.table("responses")) == 1
     return max(0.0, (killed_us - gaze["time_us"][-1]) / 1000), sound
 
 

@@ -3,6 +3,7 @@
 Nothing is rewritten. Documents are upgraded as dictionaries before they are validated, and tables as they are read.
 """
 
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -121,5 +122,33 @@ def _responses(ratings: np.ndarray, pages: dict[int, int]) -> Columns:
     return columns_of(rows)
 
 
+def upgrade_manifest(manifest: Any) -> Any:
+    """Version 2 only adds keys. It has a number of its own so that an older Foveal asks to be upgraded."""
+    return manifest | {"version": 2} if isinstance(manifest, dict) and manifest.get("version") == 1 else manifest
+
+
 def upgrade_info(info: Any, version: int) -> Any:
-    return info
+    """Format 1 planned rows of picture, task, viewing and practice. The presets name their blocks as those tasks."""
+    details = info.get("details") if version == 1 and isinstance(info, dict) else None
+    if not isinstance(details, dict) or not isinstance(details.get("plan"), list):
+        return info
+    plan = []
+    for index, (picture, task, viewing, practice) in enumerate(details["plan"]):
+        jitter = random.Random(f"{info.get('order_seed')}:{index}").random()
+        plan.append([task, -1, {"picture": picture}, viewing, practice, [jitter]])
+    return info | {"details": details | {"plan": plan}}
+
+
+def upgrade_private(private: Any) -> Any:
+    """Answers were kept as `demographics` by question, and as `other_emotions` by trial."""
+    if not isinstance(private, dict) or "answers" in private:
+        return private
+    rest = dict(private)
+    demographics = rest.pop("demographics", {})
+    other_emotions = rest.pop("other_emotions", {})
+    if not isinstance(demographics, dict) or not isinstance(other_emotions, dict):
+        return private
+    answers = [{"block": "demographics", "question": name, "answer": text} for name, text in demographics.items()]
+    for trial, text in other_emotions.items():
+        answers.append({"block": "sam", "trial": trial, "question": "emotions_other", "answer": text})
+    return rest | {"answers": answers}

@@ -8,11 +8,16 @@ import pandas as pd
 
 from analysis.pictures.extraction.extract import picture_features
 from analysis.report.content import Chart, ReportTable, Section, Series
+from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.protocol.preflight import design_warnings
+from tracker.study.design import PICTURES
+from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
-from tracker.study.manifest import VALENCE_CLASSES
-from tracker.study.plan import expected_seconds, make_plan, split_practice
+from tracker.study.manifest import VALENCE_CLASSES, Manifest, Picture
+from tracker.study.plan import make_plan
+from tracker.study.presets import design_of
+from tracker.study.rows import split_practice, table_rows
 from tracker.study.screen import place_picture
 from tracker.wording import counted
 
@@ -28,7 +33,7 @@ class Overview:
 
 def overview(study: Study) -> Overview:
     manifest = study.manifest
-    practice, pictures = split_practice(manifest)
+    practice, pictures = _split(manifest)
     if not pictures:
         return Overview({}, ["Add a folder of pictures."])
     plan = make_plan(manifest, seed=0)
@@ -36,7 +41,7 @@ def overview(study: Study) -> Overview:
     facts = {
         "Pictures": f"{len(pictures):,}" + (f", and {len(practice)} for practice" if practice else ""),
         "Valence classes": "\n".join(f"{classes[name]:,} {name}" for name in VALENCE_CLASSES),
-        "Trials": f"{sum(not planned.practice for planned in plan):,} for each participant",
+        "Trials": f"{sum(not planned.practice for planned in plan.trials):,} for each participant",
         "Expected length": f"About {expected_seconds(manifest.protocol, plan) / 60:.0f} minutes",
     }
     to_do = []
@@ -57,6 +62,15 @@ def overview(study: Study) -> Overview:
     return Overview(facts, to_do + design_warnings(manifest, manifest.screen))
 
 
+def _split(manifest: Manifest) -> tuple[list[Picture], list[Picture]]:
+    design = design_of(manifest).model_copy(update={"tables": {}})
+    try:
+        parts = split_practice(manifest, design, PICTURES, table_rows(manifest, design, PICTURES))
+    except FovealError:
+        return [], []
+    return [manifest.pictures[row] for row in parts[0]], [manifest.pictures[row] for row in parts[1]]
+
+
 def _span(degrees: np.ndarray) -> str:
     return "–".join(dict.fromkeys([f"{degrees.min():.1f}", f"{degrees.max():.1f}"])) + "°"
 
@@ -66,7 +80,7 @@ def balance(study: Study, progress: Progress) -> Section:
     manifest = study.manifest
     rows = {
         picture.name: (manifest.valence_class(picture) or "no norms", manifest.norm(picture, "arousal"))
-        for picture in split_practice(manifest)[1]
+        for picture in _split(manifest)[1]
     }
     table = pd.DataFrame(rows.values(), list(rows), ["class", "arousal"]).astype({"arousal": float})
     if any(study.picture_path(picture).is_file() for picture in manifest.pictures):

@@ -30,8 +30,7 @@ class ConsoleView:
     stage: str  # In plain words, such as "Calibration" or "Free viewing".
     trials_done: int = 0
     trials_planned: int = 0
-    picture: Path | None = None
-    placement: Placement | None = None
+    pictures: tuple[tuple[Path, Placement], ...] = ()
     target: tuple[float, float] | None = None
     needs_gaze: bool = False  # Lost gaze matters now, as in a trial and not in a break.
     paused: bool = False

@@ -26,21 +26,24 @@ def _fitted(widget: QWidget, width: float, height: float) -> QRectF:
     return rect
 
 
+def _image(path: Path) -> QImage:
+    try:
+        return load_image(path, (1024, 768))
+    except FovealError:
+        return QImage()
+
+
 class ScreenView(QWidget):
     def __init__(self, screen: Screen) -> None:
         super().__init__()
         self._screen, self._view, self._trail = screen, ConsoleView(""), blank_rows("gaze")
-        self._picture: tuple[Path | None, QImage] = None, QImage()
+        self._images: dict[Path, QImage] = {}
         self.setAccessibleName("The participant's screen, with live gaze")
         self.setMinimumSize(320, 180)
 
     def present(self, view: ConsoleView, trail: np.ndarray) -> None:
         self._view, self._trail = view, trail[:: -max(1, len(trail) // _TRAIL_POINTS)]
-        if view.picture is not None and view.picture != self._picture[0]:
-            try:
-                self._picture = view.picture, load_image(view.picture, (1024, 768))
-            except FovealError:
-                self._picture = view.picture, QImage()
+        self._images = {path: self._images.get(path) or _image(path) for path, _ in view.pictures}
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -50,13 +53,13 @@ class ScreenView(QWidget):
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(frame, QColor("#101215"))
             painter.setPen(QPen(QColor("#e7e9ed"), 2 / scale))
-            if view.picture is None and view.target is None:
+            if not view.pictures and view.target is None:
                 painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, view.stage)
             painter.setClipRect(frame)
             painter.translate(frame.topLeft())
             painter.scale(scale, scale)
-            if view.picture is not None and view.placement is not None:
-                painter.drawImage(QRectF(*view.placement[:4]), self._picture[1])
+            for path, placement in view.pictures:
+                painter.drawImage(QRectF(*placement[:4]), self._images[path])
             if view.target is not None:
                 painter.drawEllipse(QPointF(*view.target), 12 / scale, 12 / scale)
             for eye in EYES:

@@ -88,7 +88,7 @@ class Console(QWidget):
         self.summary.setVisible(bool(view.summary))
         self.progress.setRange(0, max(1, view.trials_planned))
         self.progress.setValue(view.trials_done)
-        self.count.setText(f"{view.trials_done} of {view.trials_planned} pictures")
+        self.count.setText(f"{view.trials_done} of {view.trials_planned} trials")
         self.pause.setText("Continue" if view.paused else "Pause")
         for control in (self.pause, self.recalibrate, self.stop):
             control.setEnabled(not view.summary)

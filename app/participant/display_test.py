@@ -10,9 +10,11 @@ from app.participant.stage import WindowStage
 from tracker.channel import raise_priority
 from tracker.devices.base import local_us
 from tracker.errors import FovealError
-from tracker.protocol.views import Blank
+from tracker.protocol.views import Item, Stimulus
 from tracker.study.geometry import TYPICAL_SCREEN
+from tracker.study.layout import place_element
 from tracker.study.manifest import Manifest
+from tracker.study.slides import SLOTS, Element
 
 _GREYS = "#707070", "#787878"  # Too alike to be a risk to anyone who is sensitive to flicker.
 _SCREEN_US = 150_000
@@ -25,15 +27,17 @@ def run_display_test(monitor: int | None = None, renderer: Renderer = "auto", ch
     chosen = choose_monitor(monitor)
     width_px, height_px = monitor_px(chosen)
     screen = TYPICAL_SCREEN.model_copy(update={"width_px": width_px, "height_px": height_px})
+    cross = Item("cross", place_element(screen, SLOTS["centre"], Element(kind="cross"), None, None))
+    views = [Stimulus(grey, (cross,)) for grey in _GREYS]
     with closing(WindowStage(Manifest(), screen, chosen, local_us, renderer=renderer)) as stage:
         raise_priority()
-        onsets_us = [stage.present(Blank(_GREYS[0], cross=True))]
+        onsets_us = [stage.present(views[0])]
         for change in range(1, changes + 1):
             due_us = onsets_us[-1] + _SCREEN_US
             while local_us() < due_us - stage.lead_us:
                 if (event := stage.wait(due_us - stage.lead_us)) and event.kind in ("escape", "close"):
                     raise FovealError("The display test was stopped. Run it again, and let it finish.")
-            onsets_us.append(stage.present(Blank(_GREYS[change % 2], cross=True), due_us))
+            onsets_us.append(stage.present(views[change % 2], due_us))
     errors_ms = np.abs(np.diff(onsets_us) - _SCREEN_US) / 1000
     allowed_ms = stage.frame_us / 1000 if stage.vsync else _ALLOWED_WITHOUT_VSYNC_MS
     return stage.facts | {

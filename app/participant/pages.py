@@ -7,34 +7,39 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QPointF, QRegularExpression, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPaintEvent, QRegularExpressionValidator, QShowEvent
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
-    QComboBox,
-    QGridLayout,
     QHBoxLayout,
     QLabel,
-    QLineEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
+    QScrollBar,
     QSizePolicy,
-    QStyledItemDelegate,
     QVBoxLayout,
     QWidget,
 )
 
 from app.participant import style
 from app.participant.style import label
-from tracker.protocol.views import Asked, Demographics, Input, Page
+from tracker.protocol.views import Input, Page
 from tracker.study.screen import Screen
 from tracker.study.texts import Texts
 
 P = TypeVar("P", bound=Page)
 ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
 LEFT_ALIGNED = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_TEXT_WIDTH = 1240
-_LONG_TEXT = 260  # Characters. Longer text is read, not glanced at, so it is set flush left.
+SCROLL_KEYS = {
+    Qt.Key.Key_Up: QScrollBar.SliderAction.SliderSingleStepSub,
+    Qt.Key.Key_Down: QScrollBar.SliderAction.SliderSingleStepAdd,
+    Qt.Key.Key_PageUp: QScrollBar.SliderAction.SliderPageStepSub,
+    Qt.Key.Key_PageDown: QScrollBar.SliderAction.SliderPageStepAdd,
+    Qt.Key.Key_Home: QScrollBar.SliderAction.SliderToMinimum,
+    Qt.Key.Key_End: QScrollBar.SliderAction.SliderToMaximum,
+}
+TEXT_WIDTH = 1240
+LONG_TEXT = 260  # Characters. Longer text is read, not glanced at, so it is set flush left.
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Setting:
     screen: Screen
     unit: float
     send: Callable[[Input], None]
+    right_to_left: bool = False
 
     def px(self, size: float) -> int:
         return round(size * self.unit)
@@ -58,21 +64,30 @@ def button(text: str, role: str = "") -> QPushButton:
     return made
 
 
+def wrapped(text: str, letters: int) -> str:
+    """A button does not wrap its words by itself. Chinese and Japanese break anywhere, and other scripts at spaces."""
+    wide = style.letters_wide(text) > len(text)
+    return textwrap.fill(text, max(2, letters // 2 if wide else letters), break_long_words=wide)
+
+
 class PageWidget(QWidget, Generic[P]):
     """A heading, whatever `fill` adds, and a row of buttons."""
 
     def __init__(self, page: P, setting: Setting) -> None:
         super().__init__()
-        self.page, self.setting = page, setting
+        self.page = page
+        self.setting = setting
         self.buttons: dict[str, QPushButton] = {}
-        self.button_row, self.column = QHBoxLayout(), QVBoxLayout(self)
+        self.button_row = QHBoxLayout()
+        self.column = QVBoxLayout(self)
         self.button_row.setSpacing(setting.px(20))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.lay_out()
         self.show_page(page)
 
     def lay_out(self) -> None:
-        px, column = self.setting.px, self.column
+        px = self.setting.px
+        column = self.column
         column.setContentsMargins(px(60), px(10), px(60), px(40))
         column.setSpacing(px(30))
         column.addStretch(1)
@@ -80,12 +95,13 @@ class PageWidget(QWidget, Generic[P]):
         self.fill()
         if self.page.warning:
             warning = label(self.page.warning, "warning")
-            self.add_centred(warning, _TEXT_WIDTH)
+            self.add_centred(warning, TEXT_WIDTH)
             warning.setFixedWidth(self.even_width(warning))
         column.addSpacing(px(6))
         column.addLayout(self.button_row)
         column.addStretch(1)
-        column.addWidget(label(self.hint(), "small"))
+        self.hint_label = label(self.hint(), "small")
+        column.addWidget(self.hint_label)
 
     def hint(self) -> str:
         if len(self.page.options) > 1:
@@ -107,7 +123,7 @@ class PageWidget(QWidget, Generic[P]):
         text.setStyleSheet(style.style_sheet(self.setting.unit))  # It is measured before it is in the window.
         text.ensurePolished()
         text.setMinimumWidth(0)
-        widest = self.setting.px(_TEXT_WIDTH)
+        widest = self.setting.px(TEXT_WIDTH)
         height = text.heightForWidth(widest)
         narrowest = bisect_left(
             range(widest), True, widest // 2, key=lambda width: text.heightForWidth(width) <= height
@@ -122,6 +138,9 @@ class PageWidget(QWidget, Generic[P]):
             if any(row.indexOf(each) >= 0 for row in crowded):
                 each.setText(textwrap.fill(each.text(), max(12, len(each.text()) * 2 // 3), break_long_words=False))
                 each.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Minimum)
+
+    def step_focus(self, forward: bool) -> None:
+        self.focusNextPrevChild(forward)
 
     def start_focus(self) -> QWidget:
         """The page itself, where Space and Enter choose the default."""
@@ -150,7 +169,7 @@ class PageWidget(QWidget, Generic[P]):
             self.button_row.addWidget(self.buttons[name])
         self.button_row.addStretch()
 
-    def answer(self, name: str, value: str | float | bool) -> None:
+    def answer(self, name: str, value: str) -> None:
         self.setting.send(Input("answer", name, value))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -159,7 +178,7 @@ class PageWidget(QWidget, Generic[P]):
             if name := next(focused, self.page.default):
                 self.setting.send(Input("choose", name))
         elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.buttons:
-            self._focus_beside_default(-1 if event.key() == Qt.Key.Key_Left else 1)
+            self._focus_beside_default(-1 if (event.key() == Qt.Key.Key_Left) != self.isRightToLeft() else 1)
 
     def _focus_beside_default(self, step: int) -> None:
         names = list(self.buttons)
@@ -169,19 +188,19 @@ class PageWidget(QWidget, Generic[P]):
 
 class TextPage(PageWidget[Page]):
     def fill(self) -> None:
-        long = len(self.page.body) > _LONG_TEXT
+        long = len(self.page.body) > LONG_TEXT
         body = label(self.page.body, "", LEFT_ALIGNED) if long else label(self.page.body, "body")
-        margin = self.setting.px(30) if long else (self.setting.px(_TEXT_WIDTH) - self.even_width(body)) // 2
+        margin = self.setting.px(30) if long else (self.setting.px(TEXT_WIDTH) - self.even_width(body)) // 2
         body.setContentsMargins(margin, 0, margin, 0)
         self.scroller = _Scroller(body)
-        self.add_centred(self.scroller, _TEXT_WIDTH)
+        self.add_centred(self.scroller, TEXT_WIDTH)
         if self.page.progress is not None:
             bar = QProgressBar(textVisible=False, maximum=1000, value=round(1000 * self.page.progress))
             self.add_centred(bar, 800)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-            self.scroller.keyPressEvent(event)
+        if event.key() in SCROLL_KEYS:
+            self.scroller.verticalScrollBar().triggerAction(SCROLL_KEYS[Qt.Key(event.key())])
         else:
             super().keyPressEvent(event)
 
@@ -202,70 +221,3 @@ class _Scroller(QScrollArea):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)
-
-
-class _Choices(QComboBox):
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        with style.smooth_painter(self) as painter:
-            size, tip = self.height() / 8, QPointF(self.width() - self.height() / 2, self.height() * 0.56)
-            painter.setPen(style.pen(style.MUTED, size / 3))
-            painter.drawPolyline([tip - QPointF(size, size), tip, tip + QPointF(size, -size)])
-
-
-class DemographicsPage(PageWidget[Demographics]):
-    def fill(self) -> None:
-        self.column.addWidget(label(self.page.body))
-        form, self.fields = QWidget(), {}
-        grid = QGridLayout(form)
-        grid.setSpacing(self.setting.px(18))
-        for row, question in enumerate(self.page.questions):
-            self.fields[question.name] = field = self._field(question)
-            field.setAccessibleName(question.label)
-            field.setFixedWidth(self.setting.px(620))
-            grid.addWidget(label(question.label, align=LEFT_ALIGNED), row, 0)
-            grid.addWidget(field, row, 1)
-        self.add_centred(form, 1000)
-
-    def _field(self, question: Asked) -> QLineEdit | QComboBox:
-        if question.choices:
-            choices = _Choices()
-            choices.setItemDelegate(QStyledItemDelegate(choices))  # The usual one ignores the style sheet.
-            choices.addItems([self.setting.text.no_answer, *question.choices])
-            choices.activated.connect(lambda index: self.answer(question.name, ("", *question.choices)[index]))
-            return choices
-        line = QLineEdit(placeholderText=self.setting.text.no_answer, maxLength=200)
-        if question.name == "age":
-            line.setValidator(QRegularExpressionValidator(QRegularExpression(r"[0-9]{0,3}"), line))
-        line.textEdited.connect(partial(self.answer, question.name))
-        return line
-
-    def hint(self) -> str:
-        return ""
-
-    def start_focus(self) -> QWidget:
-        return next(iter(self.fields.values()))
-
-    def show_page(self, page: Demographics) -> None:
-        super().show_page(page)
-        for name, field in self.fields.items():
-            answer = str(page.answers.get(name, ""))
-            if isinstance(field, QLineEdit):
-                sync_text(field, answer)
-            else:
-                field.setCurrentIndex(max(0, field.findText(answer)))
-                field.setProperty("answered", bool(answer))
-                field.style().polish(field)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter in a field goes to the next one, so that it cannot end the page by accident."""
-        if event.key() in ENTER_KEYS and self.focusWidget() in self.fields.values():
-            self.focusNextChild()
-        else:
-            super().keyPressEvent(event)
-
-
-def sync_text(line: QLineEdit, text: str) -> None:
-    """While somebody types, the box is ahead of the protocol and is left alone."""
-    if not line.isModified() and line.text() != text:
-        line.setText(text)

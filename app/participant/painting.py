@@ -1,5 +1,6 @@
 """Drawing the timed screens, in the session's screen pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEasingCurve, QPointF, QRect, QRectF, QSizeF, Qt
@@ -7,11 +8,12 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from app.participant import style
 from tracker.colour import relative_luminance
-from tracker.protocol.views import TARGET_MOVE_S, Blank, Stimulus, Target, Timed
+from tracker.protocol.views import TARGET_MOVE_S, Blank, Item, Stimulus, Target, Timed
 from tracker.study.screen import Screen
 from tracker.study.settings import ProtocolSettings
 
 _TARGET_RADII = 30, 11  # While it moves, and once it has shrunk.
+_WORD_SIZES = 56, 44, 36, 28, 22
 _SAME_SIZE_PX = 2
 _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
 
@@ -36,21 +38,24 @@ class Artist:
     def _unit(self) -> float:
         return style.unit_of(self.screen.width_px, self.screen.height_px)
 
-    def paint(self, painter: QPainter, surface_px: QSizeF, view: Timed, image: QImage | None, age_s: float) -> None:
+    def paint(
+        self, painter: QPainter, surface_px: QSizeF, view: Timed, images: Sequence[QImage | None], age_s: float
+    ) -> None:
         painter.fillRect(QRectF(QPointF(), surface_px + QSizeF(2, 2)), QColor(view.colour))
         transform = screen_transform(self.screen, surface_px)
         painter.setTransform(transform, combine=True)
-        if isinstance(view, Stimulus) and image is not None:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, transform.isScaling())
-            painter.drawImage(QPointF(view.placement.left_px, view.placement.top_px), image)
-        elif isinstance(view, Blank) and view.cross:
-            self._cross(painter, view.colour)
-        self._photodiode(painter, lit=isinstance(view, Stimulus))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, transform.isScaling())
+        for item, image in zip(view.items if isinstance(view, Stimulus) else (), images, strict=True):
+            if image is not None:
+                painter.drawImage(QPointF(item.placement.left_px, item.placement.top_px), image)
+            else:
+                self._mark(painter, item, view.colour)
+        self._photodiode(painter, lit=isinstance(view, Stimulus) and bool(view.pictures))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         in_trial = view.in_trial if isinstance(view, Blank) else isinstance(view, Stimulus) and not view.hide_label
         if self.notice and (self.protocol.notice_on_pictures or not in_trial):
-            self._pill(painter, f"●  {self.notice}", 20, QPointF(self.screen.width_px * 0.7, 30 * self._unit))
+            self._pill(painter, self.notice, 20, QPointF(self.screen.width_px * 0.7, 30 * self._unit))
         if isinstance(view, Target):
             self._target(painter, view, age_s)
         elif isinstance(view, Stimulus) and view.hide_label:
@@ -77,12 +82,36 @@ class Artist:
             painter.setBrush(QColor(colour))
             painter.drawEllipse(centre, size, size)
 
-    def _cross(self, painter: QPainter, behind: str) -> None:
-        arm, half_width = round(self.screen.extent_px(0.8) / 2), max(1, round(self.screen.extent_px(0.08) / 2))
-        x, y = self.screen.width_px // 2, self.screen.height_px // 2
-        colour = QColor("black" if relative_luminance(behind) > 0.18 else "white")
-        painter.fillRect(x - arm, y - half_width, 2 * arm, 2 * half_width, colour)
-        painter.fillRect(x - half_width, y - arm, 2 * half_width, 2 * arm, colour)
+    def _mark(self, painter: QPainter, item: Item, behind: str) -> None:
+        """A cross, a probe or words, in black or white: whichever stands out."""
+        box = QRectF(*item.placement[:4])
+        ink = QColor("black" if relative_luminance(behind) > 0.18 else "white")
+        painter.save()
+        if item.kind == "cross":
+            half_width = max(1, round(box.width() / 20))
+            x, y = box.center().toTuple()
+            painter.fillRect(QRectF(box.left(), y - half_width, box.width(), 2 * half_width), ink)
+            painter.fillRect(QRectF(x - half_width, box.top(), 2 * half_width, box.height()), ink)
+        elif item.words:
+            self._words(painter, item.words, box, ink, wrap=item.kind == "text")
+        else:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(ink)
+            painter.drawEllipse(box.center(), box.width() / 3, box.width() / 3)
+        painter.restore()
+
+    def _words(self, painter: QPainter, words: str, box: QRectF, ink: QColor, wrap: bool) -> None:
+        """Smaller where they would not fit their slot."""
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip | (Qt.TextFlag.TextWordWrap if wrap else 0)
+        font = painter.font()
+        for size in _WORD_SIZES:
+            font.setPixelSize(max(1, round(size * self._unit)))
+            painter.setFont(font)
+            if not wrap or box.contains(painter.boundingRect(box, flags, words)):
+                break
+        painter.setPen(ink)
+        painter.drawText(box, flags, words)
 
     def _photodiode(self, painter: QPainter, lit: bool) -> None:
         corner, side = self.protocol.photodiode, self.protocol.photodiode_px

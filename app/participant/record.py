@@ -31,9 +31,11 @@ from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.simulation.autopilot import Autopilot
 from tracker.simulation.headless import HeadlessStage
+from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
-from tracker.study.plan import expected_seconds, order_seed
+from tracker.study.plan import order_seed
+from tracker.study.presets import design_of
 from tracker.study.screen import Screen
 from tracker.study.stimuli import check_pictures
 
@@ -56,6 +58,8 @@ class Request:
     tracker: TrackerSpec
     replay: Path | None = None
     trials: int | None = None
+    visit: int | None = None
+    language: str | None = None
     pilot: bool = False
     autopilot: bool = False
     preview: bool = False  # Nothing is stored.
@@ -72,12 +76,14 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
     info = _session_info(study, request)
     if request.replay is not None:
         request, info = _with_replay(study, request, info, warn)
-    booking = book(study, info, {} if request.preview else read_history(study), request.trials, request.resume)
+    history = {} if request.preview else read_history(study)
+    booking = book(study, info, history, request.trials, request.resume, request.visit, anybody=request.preview)
     manifest = booking.study.manifest
     if not request.preview:
         study.require_recordable()
     with terminal_progress() as progress:  # Its thread must be gone before anything is timed.
-        pictures = check_pictures(study, pictures_to_check(manifest, booking.plan[booking.first :]), progress=progress)
+        wanted = pictures_to_check(manifest, [booking.plan], booking.first)
+        pictures = check_pictures(study, wanted, progress=progress)
     monitor = _monitor(study, request)
     exact = needs_exact_screen(manifest, info) and not request.preview
     screen = _screen(booking, request, monitor, exact)
@@ -85,7 +91,7 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         warn(warning)
     if booking.first:
         warn(f"Resuming {booking.info.participant} at the next unseen picture, with the settings that they began with.")
-    seed = order_seed(booking.info.sitting, f"observer {booking.info.participant}")
+    seed = order_seed(booking.info.sitting, f"observer {booking.info.participant}", booking.info.visit)
 
     with ExitStack() as stack:
         rig = stack.enter_context(closing(RecorderProcess(replace(request.tracker, seed=seed), screen)))
@@ -93,7 +99,7 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
             if exact:
                 raise FovealError(problem)
             warn(problem)
-        duration_s = expected_seconds(manifest.protocol, booking.plan[booking.first :])
+        duration_s = expected_seconds(manifest.protocol, booking.plan, first=booking.first)
         if not request.preview and (problem := space_problem(study.sessions_dir, duration_s, rig.device.rate_hz or 0)):
             raise FovealError(f"{study.sessions_dir} has no room for the session. {problem}")
         stage, inputs, watch = _open_stage(stack, booking, request, screen, monitor, rig, warn)
@@ -106,19 +112,22 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         try:
             outcome = run_session(sitting, pictures)
             if outcome.path is not None:
-                sitting.standing.summary = quality_summary(Session(outcome.path), booking.earlier)
+                sitting.state.summary = quality_summary(Session(outcome.path), booking.earlier)
         finally:
             debrief(sitting, outcome)
-    return outcome, sitting.standing.summary
+    return outcome, sitting.state.summary
 
 
 def _session_info(study: Study, request: Request) -> SessionInfo:
     source = request.tracker.source
-    # A replay's gaze is the file's own, so there an autopilot makes something up only if it gives ratings.
-    made_up = request.autopilot and (source != "replay" or "sam" in study.manifest.protocol.tasks)
+    # A replay's gaze is the file's own, so there an autopilot makes something up only if it answers in the trials.
+    blocks = [block for visit in design_of(study.manifest).visits for block in visit.trial_blocks.values()]
+    answers = any(slide.form or slide.takes_response for block in blocks for slide in block.slides)
+    made_up = request.autopilot and (source != "replay" or answers)
     fields = {
         "participant": checked_id(request.participant),
         "source": source,
+        "language": request.language,
         "simulated": source == "simulated" or made_up,
         "pilot": request.pilot or request.preview,
         "eyes": "combined" if source == "mouse" else request.eyes,
@@ -200,8 +209,12 @@ def _open_stage(
         warn("Foveal cannot keep this screen awake. Turn off the screen saver and sleep for the session.")
     badge = "Preview: nothing is stored" if request.preview else "" if info.kind == "real" else info.kind.capitalize()
     by_mouse = rig.source == "mouse" and not request.autopilot
-    stage = WindowStage(booking.study.manifest, screen, monitor, rig.now_us, badge, request.renderer, by_mouse)
+    stage = WindowStage(
+        booking.study.manifest, screen, monitor, rig.now_us, badge, request.renderer, by_mouse, info.language
+    )
     stack.enter_context(closing(stage))
+    if not is_offscreen() and info.kind in ("real", "pilot") and (problem := stage.size_problem()):
+        raise FovealError(problem)
     info.details["display"] = stage.facts | {"kept_awake": bool(awake)}
 
     def watch(sitting: Sitting) -> list:
@@ -215,20 +228,21 @@ def _open_stage(
 
 
 def console_view(sitting: Sitting) -> ConsoleView:
-    view, standing = sitting.view, sitting.standing
+    view = sitting.view
+    state = sitting.state
+    pictures = view.pictures if isinstance(view, Stimulus) else []
     return ConsoleView(
-        stage=standing.activity,
-        trials_done=standing.trials_done,
+        stage=state.activity,
+        trials_done=state.trials_done,
         trials_planned=sitting.info.planned_trials or 0,
-        picture=view.path if isinstance(view, Stimulus) else None,
-        placement=view.placement if isinstance(view, Stimulus) else None,
+        pictures=tuple((each.path, each.placement) for each in pictures if each.path),
         target=view.point if isinstance(view, Target) else None,
-        needs_gaze=sitting.rig.streams_gaze and isinstance(view, Stimulus | Target | Positioning),
-        paused=standing.paused is not None or "pause" in sitting.wanted,
-        late_frames=standing.late_frames,
-        validation=standing.validation,
-        alert=standing.alert or (_CALLS_FOR_HELP.get(view.name, "") if isinstance(view, Page) else ""),
-        summary=standing.summary,
+        needs_gaze=sitting.rig.streams_gaze and (bool(pictures) or isinstance(view, Target | Positioning)),
+        paused=state.paused is not None or "pause" in sitting.wanted,
+        late_frames=state.late_frames,
+        validation=state.validation,
+        alert=state.alert or (_CALLS_FOR_HELP.get(view.name, "") if isinstance(view, Page) else ""),
+        summary=state.summary,
     )
 
 

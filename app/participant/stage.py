@@ -3,16 +3,16 @@
 import gc
 import statistics
 import sys
-import time
 from collections import deque
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEventLoop, QPointF, QRect, QSizeF, Qt, QTimer
-from PySide6.QtGui import QColor, QCursor, QImage, QScreen
+from PySide6.QtCore import QEventLoop, QPointF, QRect, Qt, QTimer
+from PySide6.QtGui import QColor, QCursor, QScreen
 
 from app.participant import style
 from app.participant.canvas import Canvas, OpenGLCanvas, RasterCanvas, Renderer
 from app.participant.decoder import Decoder
+from app.participant.keyboard import InputClock
 from app.participant.monitors import is_offscreen
 from app.participant.painting import Artist, screen_transform
 from app.participant.vsync import probe_vsync
@@ -20,10 +20,13 @@ from app.participant.window import ParticipantWindow
 from tracker.devices.base import Clock
 from tracker.errors import FovealError
 from tracker.protocol.views import TARGET_MOVE_S, Blank, Input, Page, Stimulus, Target, Timed, View
+from tracker.study.languages import Language
 from tracker.study.manifest import Manifest
 from tracker.study.screen import Point, Screen
 
 _TICK_US = 10_000
+_FULL_SCREEN_WITHIN_US = 2_000_000
+_RECLAIM_WITHIN_US = 500_000
 # A sleep may overshoot, so the last stretch before a deadline is spent awake. On Windows, Python 3.10 sleeps in ticks
 # of 15.6 ms, and macOS gathers timers to save power.
 _SPIN_US = 1_500 if sys.platform == "linux" else 20_000
@@ -51,19 +54,33 @@ class WindowStage:
         badge: str = "",
         renderer: Renderer = "auto",
         pointer_is_gaze: bool = False,
+        language: str | None = None,
     ) -> None:
         self.recording = self.vsync = False
         self.inputs: deque[Input] = deque()
-        self._now_us, self._screen, self._text, self._pointer_is_gaze = now_us, screen, manifest.text, pointer_is_gaze
-        self._artist, self._decoder = Artist(screen, manifest.protocol), Decoder()
+        said = Language(manifest, language)
+        self._now_us = now_us
+        self._screen = screen
+        self._text = said.texts
+        self._pointer_is_gaze = pointer_is_gaze
+        self._artist = Artist(screen, manifest.protocol)
+        self._decoder = Decoder()
+        self._clock = InputClock(now_us)
         self._view: Timed = Blank(manifest.protocol.background)
-        self._onset_us, self._drawn_age_s = 0, 0.0
+        self._drawn: Timed | None = None  # What waits behind the screen, if that is not what is up.
+        self._onset_us = 0
+        self._drawn_age_s = 0.0
+        self._had_keyboard = False
+        self._reclaimed_us: int | None = None
         self._swaps_us: deque[int] = deque(maxlen=15)
-        self._loop, self._timer = QEventLoop(), QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._loop = QEventLoop()
+        self._timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._loop.quit)
         self._switch_interval_s = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
-        self.window = ParticipantWindow(manifest, screen, monitor, badge, self._receive)
+        self.window = ParticipantWindow(
+            said, manifest.protocol.skip_key, screen, monitor, badge, self._clock, self._receive
+        )
         refresh_hz = monitor.refreshRate() or 60.0
         self.frame_us = round(1e6 / refresh_hz)
         self.facts: dict = {"monitor": monitor.name(), "refresh_hz": refresh_hz, "scale": monitor.devicePixelRatio()}
@@ -99,50 +116,95 @@ class WindowStage:
         self.inputs.append(event)
         self._loop.quit()
 
-    def prepare(self, picture: Stimulus) -> bool:
-        return self._decoder.image(picture).done()
+    def prepare(self, view: Stimulus) -> bool:
+        return all(image is None or image.done() for image in self._decoder.images(view))
+
+    def draw_ahead(self, view: Stimulus) -> None:
+        if self.window.showing_canvas and self.prepare(view):
+            self._draw(view, 0.0)
+            self._drawn = view
 
     def present(self, view: View, at_us: int | None = None) -> int:
         notice = self._artist.notice = self._text.recording_notice if self.recording else ""
         if isinstance(view, Page):
             return self._present_page(view, notice)
-        self.window.show_canvas(self._pointer_is_gaze or (isinstance(view, Stimulus) and bool(view.hide_label)))
-        self._draw(view, 0.0)
+        slide = view.slide if isinstance(view, Stimulus) else None
+        clicks = (isinstance(view, Stimulus) and bool(view.hide_label)) or (slide is not None and slide.ends == "click")
+        self.window.show_canvas(self._pointer_is_gaze or clicks)
+        if self._drawn is not view or self.canvas.uncovered:
+            self._draw(view, 0.0)
+        self._drawn = None
         self._view = view
         if at_us is not None:
-            self._sleep_until(swap_time_us(at_us, self.frame_us, self.vsync, self._swaps_us))
+            self._listen_until(swap_time_us(at_us, self.frame_us, self.vsync, self._swaps_us))
         start_us = self._now_us()
         self.canvas.flip()
         self._onset_us = self._now_us()
         self._swaps_us.append(self._onset_us - start_us)
-        if isinstance(view, Blank):  # The skip key must work at the next picture.
-            self.reclaim_keyboard()
+        self.window.response_keys = slide.keys if slide else ()
         return self._onset_us
 
     def _present_page(self, page: Page, notice: str) -> int:
-        """Widgets take a moment to appear, so a picture is blanked first, and that is when it went."""
-        picture_up = self.window.showing_canvas and isinstance(self._view, Stimulus)
-        blanked_us = self.present(Blank(self._view.colour)) if picture_up else None
+        """Widgets take a moment to appear, so a slide is blanked first, and that is when it went."""
+        slide_up = self.window.showing_canvas and isinstance(self._view, Stimulus)
+        blanked_us = self.present(Blank(self._view.colour)) if slide_up else None
+        self._drawn = None
+        self._had_keyboard |= self.window.isActiveWindow()
         self.window.show_page(page, notice)
         self.reclaim_keyboard()
         return blanked_us or self._now_us()
+
+    def size_problem(self) -> str:
+        """A window that does not fill its monitor, as under a notch, would show everything smaller than is stored."""
+        limit_us = self._now_us() + _FULL_SCREEN_WITHIN_US
+        while not screen_transform(self._screen, self.window.surface_px()).isIdentity():
+            if self._now_us() > limit_us:
+                width, height = self.window.surface_px().toSize().toTuple()
+                return (
+                    f"The window got {width}x{height} pixels of the screen's {self._screen.width_px}x"
+                    f"{self._screen.height_px}, so gaze and pictures would not line up. Use a monitor that it can "
+                    "fill: one with no notch, and no bar that stays on top."
+                )
+            self._listen(10)
+        return ""
 
     def reclaim_keyboard(self) -> None:
         if self.window.current_troubles() == {"lost_focus"}:
             self.window.activateWindow()
 
+    def has_keyboard(self) -> bool:
+        """Windows lets no program take it back. A desktop that never gave it has no keyboard to lose."""
+        if "lost_focus" not in self.window.current_troubles():
+            self._had_keyboard = True
+            self._reclaimed_us = None
+        elif self._reclaimed_us is None:
+            self._reclaimed_us = self._now_us()
+            self.reclaim_keyboard()
+        elif self._had_keyboard:
+            return self._now_us() - self._reclaimed_us < _RECLAIM_WITHIN_US
+        return True
+
     def _draw(self, view: Timed, age_s: float, only: QRect | None = None) -> None:
-        image: QImage | None = self._decoder.image(view).result() if isinstance(view, Stimulus) else None
-        self.canvas.uncovered, self._drawn_age_s = False, age_s
-        self.canvas.draw(lambda painter: self._artist.paint(painter, self._surface_px(), view, image, age_s), only)
+        futures = self._decoder.images(view) if isinstance(view, Stimulus) else []
+        images = [future.result() if future else None for future in futures]
+        self.canvas.uncovered = False
+        self._drawn = None
+        self._drawn_age_s = age_s
+        surface_px = self.window.surface_px()
+        self.canvas.draw(lambda painter: self._artist.paint(painter, surface_px, view, images, age_s), only)
 
-    def _surface_px(self) -> QSizeF:
-        return QSizeF(self.window.size()) * self.window.devicePixelRatio()
-
-    def _sleep_until(self, time_us: int) -> None:
-        time.sleep(max(0, time_us - _SPIN_US - self._now_us()) / 1e6)
+    def _listen_until(self, time_us: int) -> None:
+        """Keys are taken in, and so stamped, right up to the last stretch before a swap."""
+        while (left_us := time_us - _SPIN_US - self._now_us()) >= 1000:
+            self._listen(left_us // 1000)
         while self._now_us() < time_us:
             pass
+
+    def _listen(self, milliseconds: int) -> None:
+        self._clock.start_listening()
+        self._timer.start(milliseconds)
+        self._loop.exec()
+        self._timer.stop()
 
     def update(self, page: Page) -> None:
         # With more input waiting, the widgets are ahead of the protocol, and would be dragged back.
@@ -152,9 +214,7 @@ class WindowStage:
     def wait(self, until_us: int) -> Input | None:
         if not self.inputs:
             paced = self._keep_canvas_current() and self.vsync
-            self._timer.start(0 if paced else max(0, min(_TICK_US, until_us - self._now_us() + 999)) // 1000)
-            self._loop.exec()
-            self._timer.stop()
+            self._listen(0 if paced else max(0, min(_TICK_US, until_us - self._now_us() + 999)) // 1000)
         return self.inputs.popleft() if self.inputs else None
 
     def _keep_canvas_current(self) -> bool:
@@ -165,7 +225,7 @@ class WindowStage:
             return False
         only = None
         if isinstance(view, Target) and not self.canvas.uncovered:
-            only = screen_transform(self._screen, self._surface_px()).mapRect(self._artist.target_path(view))
+            only = screen_transform(self._screen, self.window.surface_px()).mapRect(self._artist.target_path(view))
         self._draw(view, (self._now_us() - self._onset_us) / 1e6, only)
         self.canvas.flip()
         return True
@@ -174,12 +234,11 @@ class WindowStage:
         position = self.window.mapFromGlobal(QCursor.pos())
         if not self.window.rect().contains(position):
             return None
-        to_screen, _ = screen_transform(self._screen, self._surface_px()).inverted()
-        on_screen = to_screen.map(QPointF(position) * self.window.devicePixelRatio())
-        return on_screen.x(), on_screen.y()
+        return self.window.to_screen(QPointF(position))
 
     def troubles(self) -> set[str]:
-        troubles, self.window.troubles = self.window.troubles, set()
+        troubles = self.window.troubles
+        self.window.troubles = set()
         return troubles | self.window.current_troubles()
 
     def close(self) -> None:

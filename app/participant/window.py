@@ -1,36 +1,47 @@
 """The participant's window: pages as widgets, and over them a canvas for everything that is timed."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, QRect, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QResizeEvent, QScreen
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QCoreApplication, QEvent, QLocale, QObject, QPointF, QRect, QSize, QSizeF, Qt
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent, QResizeEvent, QScreen
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from app.participant import style
 from app.participant.canvas import Canvas
+from app.participant.form_page import FormWidget
+from app.participant.keyboard import InputClock, digit_of, key_names
 from app.participant.monitors import is_offscreen
-from app.participant.pages import ENTER_KEYS, LEFT_ALIGNED, DemographicsPage, PageWidget, Setting, TextPage
-from app.participant.rating_page import RatingPageWidget
+from app.participant.pages import ENTER_KEYS, LEFT_ALIGNED, PageWidget, Setting, TextPage
+from app.participant.painting import screen_transform
+from app.participant.reading_page import ReadingWidget
 from app.participant.tracker_pages import PositioningPage, VerdictPage
-from tracker.protocol.views import Demographics, Input, Page, Positioning, Rating, Verdict
-from tracker.study.manifest import Manifest
-from tracker.study.screen import Screen
+from tracker.protocol.views import FormPage, Input, Page, Positioning, Reading, Verdict
+from tracker.study.languages import Language
+from tracker.study.screen import Point, Screen
 
 _WIDGETS: dict[type[Page], type[PageWidget]] = {
     Page: TextPage,
-    Demographics: DemographicsPage,
+    Reading: ReadingWidget,
+    FormPage: FormWidget,
     Positioning: PositioningPage,
     Verdict: VerdictPage,
-    Rating: RatingPageWidget,
 }
 _GO_KEYS = (*ENTER_KEYS, Qt.Key.Key_Space)
+_PRESSES = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick
 _EXPOSE_WITHIN_S = 2.0
 
 
 class ParticipantWindow(QWidget):
     def __init__(
-        self, manifest: Manifest, screen: Screen, monitor: QScreen, badge: str, send: Callable[[Input], None]
+        self,
+        language: Language,
+        skip_key: str,
+        screen: Screen,
+        monitor: QScreen,
+        badge: str,
+        clock: InputClock,
+        send: Callable[[Input], None],
     ) -> None:
         super().__init__()
         self.setObjectName("window")
@@ -39,11 +50,18 @@ class ParticipantWindow(QWidget):
         self.troubles: set[str] = set()
         self._canvas: Canvas | None = None
         self._holder: QWidget | None = None
-        self._send, self._skip_key = send, ord(manifest.protocol.skip_key.upper())
+        self.response_keys: Collection[str] = ()  # Of the slide that is up.
+        self._send = send
+        self._clock = clock
+        self._skip_key = skip_key.upper()
+        self.setLocale(QLocale(language.code))  # Chinese and Japanese share letters, but not their shapes.
+        if language.right_to_left:
+            self.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
         area = monitor.geometry()
         if is_offscreen():  # There is no monitor to fill, so the window is the session's screen.
             area = QRect(area.topLeft(), QSize(screen.width_px, screen.height_px) / monitor.devicePixelRatio())
-        self._setting = Setting(manifest.text, screen, style.unit_of(area.width(), area.height()), send)
+        unit = style.unit_of(area.width(), area.height())
+        self._setting = Setting(language.texts, screen, unit, send, language.right_to_left)
         self._lay_out(badge)
         self.setScreen(monitor)
         self.setGeometry(area)
@@ -59,12 +77,14 @@ class ParticipantWindow(QWidget):
     def _lay_out(self, badge: str) -> None:
         px = self._setting.px
         self.setStyleSheet(style.style_sheet(self._setting.unit))
-        self._column, top = QVBoxLayout(self), QHBoxLayout()
+        self._column = QVBoxLayout(self)
+        top = QHBoxLayout()
         self._column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(0)
         top.setContentsMargins(px(30), px(18), px(30), px(4))
-        self.notice, self._dot = style.label("", "small"), style.label("", "small")
+        self.notice = style.label("", "small")
+        self._dot = style.label("", "small")
         self.notice.setWordWrap(False)
         self._dot.setStyleSheet(f"color: {style.RECORDING}")
         top.addWidget(style.label(badge, "small", LEFT_ALIGNED), stretch=1)
@@ -109,8 +129,6 @@ class ParticipantWindow(QWidget):
         self.repaint()
 
     def _remove_page(self) -> None:
-        if popup := QApplication.activePopupWidget():
-            popup.close()
         if self.page is not None:
             self._column.removeWidget(self.page)
             self.page.hide()
@@ -126,23 +144,42 @@ class ParticipantWindow(QWidget):
         """Keys are seen here before any widget gets them."""
         if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.ShortcutOverride:
             return self._take_key(event)
-        if event.type() == QEvent.Type.MouseButtonPress and watched is self._canvas:
-            self.activateWindow()
-            self._send(Input("choose", "hide"))
+        if isinstance(event, QMouseEvent) and event.type() in _PRESSES:
+            time_us = self._clock.stamp(event)
+            if watched is self._canvas:
+                self.activateWindow()
+                self._send(Input("click", time_us=time_us, point=self.to_screen(event.position())))
         return False
 
     def _take_key(self, event: QKeyEvent) -> bool:
-        key, fresh = event.key(), event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat()
-        if key == Qt.Key.Key_Escape and QApplication.activePopupWidget() is None:
+        key = event.key()
+        pressed = event.type() == QEvent.Type.KeyPress
+        fresh = pressed and not event.isAutoRepeat()
+        time_us = self._clock.stamp(event)
+        if key == Qt.Key.Key_Escape:
             if fresh:
                 self._send(Input("escape"))
             return True
         if self.showing_canvas:
-            if fresh and (key == self._skip_key or key in _GO_KEYS):
-                self._send(Input("skip") if key == self._skip_key else Input("choose", "hide"))
+            names = key_names(event) if fresh else []
+            for name in [each for each in names if each in (self._skip_key, *self.response_keys)][:1] or names[:1]:
+                self._send(Input("skip" if name == self._skip_key else "key", name, time_us=time_us))
+            return True
+        if key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab) and self.page is not None:
+            if pressed:
+                self.page.step_focus(forward=key == Qt.Key.Key_Tab)
             return True
         # A key that is held down must not run through the pages, or down the rating scales.
-        return event.isAutoRepeat() and (key in _GO_KEYS or event.text().isdecimal())
+        return event.isAutoRepeat() and (key in _GO_KEYS or bool(digit_of(event)))
+
+    def surface_px(self) -> QSizeF:
+        return QSizeF(self.size()) * self.devicePixelRatio()
+
+    def to_screen(self, position: QPointF) -> Point:
+        """From a place in the window to the session's screen pixels."""
+        inverse, _ = screen_transform(self._setting.screen, self.surface_px()).inverted()
+        on_screen = inverse.map(position * self.devicePixelRatio())
+        return on_screen.x(), on_screen.y()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.ActivationChange, QEvent.Type.WindowStateChange) and self.isVisible():

@@ -8,14 +8,13 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.devices.driving import NINE, calibrate, gather_gaze, simulator, step, until, validate
-from tracker.devices.base import Scene, TrackerSpec
+from tracker.devices.base import Scene, SeenPicture, TrackerSpec
 from tracker.devices.positioning import head_hint
 from tracker.devices.registry import make_tracker
 from tracker.devices.simulated import tracker as simulated
 from tracker.devices.simulated.ratings import simulated_rating
 from tracker.devices.simulated.settings import EFFECTS, PROFILES, Faults
 from tracker.errors import FovealError
-from tracker.session.tables import make_row
 from tracker.study.screen import place_picture
 
 
@@ -31,7 +30,7 @@ def pictures(tmp_path_factory):
 
 
 def picture_scene(tracker, screen, path, **norms):
-    return Scene("picture", tracker.now_us(), picture=path, placement=place_picture(screen, 1000, 800), norms=norms)
+    return Scene("picture", tracker.now_us(), pictures=(SeenPicture(path, place_picture(screen, 1000, 800), norms),))
 
 
 def view(screen, path, seconds, norms=None, **spec):
@@ -212,4 +211,4 @@ def test_ratings_follow_the_norms():
     assert (low.arousal.mean(), high.arousal.mean()) == pytest.approx((7, 3), abs=0.25)
     assert low.fear.mean() > 0.2 > high.fear.mean() and high.contentment.mean() > 0.2 > low.contentment.mean()
     assert low.liking.min() == 1 and high.liking.max() == 7
-    assert make_row("ratings", **simulated_rating({}, rng))["valence"] in range(1, 10)
+    assert simulated_rating({}, rng)["valence"] in range(1, 10)

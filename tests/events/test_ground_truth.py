@@ -8,14 +8,14 @@ from analysis.events.detect import detect_events
 from benchmarks.events_accuracy import agreement, conditions, foveal_spans, score
 from tests.devices.driving import calibrate, simulator
 from tests.events.recordings import of_type
-from tracker.devices.base import Scene
+from tracker.devices.base import Scene, SeenPicture
 from tracker.study.screen import place_picture
 
 
 def free_viewing(screen, **spec):
     tracker, clock = simulator(screen, seed=3, **spec)
     calibrate(tracker, sleep=clock.sleep)
-    tracker.show(Scene("picture", clock(), placement=place_picture(screen, 1024, 768)))
+    tracker.show(Scene("picture", clock(), pictures=(SeenPicture(None, place_picture(screen, 1024, 768)),)))
     tracker.drain()
     start_us = clock()
     clock.sleep(40)

@@ -12,7 +12,7 @@ from tracker.participants.booking import book
 from tracker.participants.history import read_history
 from tracker.protocol.run import debrief, run_session
 from tracker.protocol.sitting import Sitting
-from tracker.protocol.views import Page
+from tracker.protocol.views import Page, Stimulus
 from tracker.recorder.recorder import Recorder
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
@@ -26,7 +26,7 @@ from tracker.study.stimuli import check_pictures
 from tracker.study.texts import Texts
 
 
-def make_study(folder, pictures=6, screen=TYPICAL_SCREEN, **protocol):
+def make_study(folder, pictures=6, screen=TYPICAL_SCREEN, design=None, **protocol):
     """Small plain pictures, unpleasant, neutral and pleasant in turn."""
     folder.mkdir(parents=True, exist_ok=True)
     entries = []
@@ -35,12 +35,17 @@ def make_study(folder, pictures=6, screen=TYPICAL_SCREEN, **protocol):
         Image.new("RGB", (80, 60), (40 + 5 * number, 90, 200)).save(path)
         entries.append(Picture(path=path.name, sha256=sha256_of(path), norms=Norms(valence=2 + 3 * (number % 3))))
     text = Texts(consent="Our own consent text.")
-    study = Study(folder, Manifest(screen=screen, protocol=ProtocolSettings(**protocol), text=text, pictures=entries))
+    study = Study(
+        folder,
+        Manifest(screen=screen, protocol=ProtocolSettings(**protocol), text=text, design=design, pictures=entries),
+    )
     study.save()
     return study
 
 
 def name_of(view):
+    if isinstance(view, Stimulus) and not view.pictures:
+        return "blank"
     return view.name if isinstance(view, Page) else type(view).__name__.lower()
 
 
@@ -108,14 +113,32 @@ class Run:
     def pages(self, name):
         return [view for _, view in self.shown if name_of(view) == name]
 
+    def slide(self, name):
+        slides = self.session.frame("slides")
+        return slides[slides["name"] == name].iloc[0]
+
+    def answers(self):
+        return self.session.frame("responses").set_index("question")
+
     def column(self, table, name):
         return self.session.frame(table)[name].tolist()
 
 
-def sit(study, *cues, participant="P01", source="simulated", trials=None, eyes="both", late_us=None, **spec):
+def sit(
+    study,
+    *cues,
+    participant="P01",
+    source="simulated",
+    trials=None,
+    eyes="both",
+    late_us=None,
+    visit=None,
+    language=None,
+    **spec,
+):
     clock, screen = VirtualClock(), study.manifest.screen
-    info = SessionInfo(participant=participant, source=source, eyes=eyes)
-    booking = book(study, info, read_history(study), trials)
+    info = SessionInfo(participant=participant, source=source, eyes=eyes, language=language)
+    booking = book(study, info, read_history(study), trials, visit=visit)
     tracker, steps = make_tracker(TrackerSpec(source, **spec), screen, clock), []
     start_step = tracker.start_step
     tracker.start_step = lambda step: (steps.append(step), start_step(step))

@@ -39,9 +39,9 @@ def test_declining_stores_nothing_and_still_debriefs(study):
     assert run.pages("consent")[0].default is None
 
 
-def test_gaze_is_stored_from_consent_and_demographics_only_in_private(study):
+def test_demographics_are_kept_in_private_and_gaze_is_stored_only_after_them(study):
     run = sit(study)
-    assert run.session.gaze()["time_us"][0] == pytest.approx(run.shown[1][0], abs=10_000)
+    assert run.session.gaze()["time_us"][0] == pytest.approx(run.shown[2][0], abs=10_000)
     assert run.session.info.consent_utc is not None
     assert set(read_demographics(study)["P01"]) == {"age", "gender", "education", "income"}
     assert "demographics" not in run.session.info.model_dump_json()
@@ -80,10 +80,10 @@ def test_every_way_out_keeps_the_data_and_shows_the_debrief(study, ending):
 
 
 def test_a_pause_on_the_rating_page_keeps_its_answers_and_its_time(tmp_path):
-    cues = [Cue("rating", 0, 0.1, Input("answer", "other", True)), Cue("rating", 0, 0.2, ESCAPE)]
+    cues = [Cue("rating", 0, 0.1, Input("answer", "liking", "7")), Cue("rating", 0, 0.2, ESCAPE)]
     run = sit(make_study(tmp_path, 1, name="sam", rating_limit_s=1), *cues, source="none")
-    rating = run.session.table("ratings")[0]
-    assert (rating["other"], rating["offset_us"] - rating["onset_us"]) == (True, 1_400_000)
+    page = run.slide("rating")
+    assert (run.answers()["value"]["liking"], page["offset_us"] - page["onset_us"]) == (7, 1_400_000)
 
 
 @pytest.mark.parametrize("mask_s", [2, 0])
@@ -140,7 +140,7 @@ def test_a_resumed_session_goes_on_at_the_next_unseen_picture_of_the_same_plan(s
     assert [(found.info.participant, found.trials_left) for found in read_history(study).values()] == [("P01", 2)]
     study.manifest.protocol.seed, study.manifest.protocol.picture_s = 7, 1
     second = sit(study, participant="p01")
-    plan = [row[0] for row in first.session.info.details["plan"]]
+    plan = [row[2]["picture"] for row in first.session.info.details["plan"]]
     assert first.column("trials", "picture") + second.column("trials", "picture") == plan
     assert (second.column("trials", "plan_index"), second.column("trials", "planned_duration_us")) == (
         [2, 3],

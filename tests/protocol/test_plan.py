@@ -1,5 +1,5 @@
 import random
-from collections import Counter
+from collections import Counter, namedtuple
 from itertools import groupby, pairwise
 
 import pytest
@@ -7,15 +7,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracker.errors import FovealError
+from tracker.study import plan as planning
+from tracker.study.duration import expected_seconds
 from tracker.study.manifest import Manifest, Norms, Picture
-from tracker.study.plan import capped_order, expected_seconds, make_plan, order_seed, shortest_run
+from tracker.study.names import fill
+from tracker.study.orders import capped_order, shortest_run
+from tracker.study.plan import order_seed
 from tracker.study.settings import CalibrationSettings, ProtocolSettings
-from tracker.study.texts import Texts, fill
+from tracker.study.texts import Texts
 
 
 def manifest(valences, **protocol):
     pictures = [Picture(path=f"p{n}.jpg", norms=Norms(valence=valence)) for n, valence in enumerate(valences)]
     return Manifest(pictures=pictures, protocol=ProtocolSettings(**protocol))
+
+
+Planned = namedtuple("Planned", "picture task viewing practice")
+
+
+def make_plan(*arguments, **options):
+    trials = planning.make_plan(*arguments, **options).trials
+    return [Planned(trial.values["picture"], trial.block, trial.viewing, trial.practice) for trial in trials]
 
 
 def test_each_participant_has_an_order_of_their_own_that_can_be_made_again():
@@ -96,7 +108,7 @@ def test_a_study_with_no_pictures_says_so():
 
 def test_the_expected_length_of_the_papers_session():
     study = manifest([5] * 382, repeats=15)
-    assert expected_seconds(study.protocol, make_plan(study, 0)) == 180 + 2 + 397 * 7
+    assert expected_seconds(study.protocol, planning.make_plan(study, 0)) == 180 + 2 + 397 * 7
 
 
 @pytest.mark.parametrize("model", [ProtocolSettings, CalibrationSettings, Texts])
@@ -105,4 +117,4 @@ def test_every_setting_explains_itself(model):
 
 
 def test_braces_in_a_users_text_stay_text():
-    assert fill("{key} {0} {a.b} {", key="X") == "X {0} {a.b} {"
+    assert fill("{key} {0} {a.b} {", {"key": "X"}) == "X {0} {a.b} {"

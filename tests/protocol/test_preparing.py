@@ -64,7 +64,11 @@ def test_simulate_is_repeatable_marked_and_adds_to_what_is_there(tmp_path, fovea
     first, again, other = (Session(study.session_paths()[0]) for study in studies)
     assert first.gaze().tobytes() == again.gaze().tobytes() != other.gaze().tobytes()
     assert np.median(np.diff(first.gaze()["time_us"])) == pytest.approx(1e6 / 60, abs=1)
-    assert (first.info.kind, first.info.complete, len(first.table("ratings"))) == ("simulated", True, 2)
+    assert (first.info.kind, first.info.complete, (first.table("responses")["question"] == b"valence").sum()) == (
+        "simulated",
+        True,
+        2,
+    )
     assert [path.name for path in simulate_study(studies[0], 2)] == ["sim002.h5", "sim003.h5"]
     assert [answers["gender"] for answers in read_demographics(studies[0]).values()] == ["Woman", "Man", "Woman"]
 

@@ -5,8 +5,7 @@ from tests.protocol.bench import Cue, make_study, sit
 from tracker.devices.simulated.settings import Faults
 from tracker.participants.private import read_private
 from tracker.participants.summary import quality_summary, trial_loss
-from tracker.protocol.views import Blank, Input
-from tracker.session.tables import make_row
+from tracker.protocol.views import Input
 
 SKIP = Input("skip")
 
@@ -71,7 +70,8 @@ def test_a_pupil_baseline_and_a_jittered_cross(tmp_path):
     crosses_s = (trials["onset_us"] - trials["baseline_onset_us"]) / 1e6 - 2
     assert len(set(crosses_s)) == 6
     assert 0.5 <= crosses_s.min() < crosses_s.max() <= 1
-    assert run.shown[run.names.index("stimulus") - 1][1] == Blank("#808080", cross=True)
+    cross = run.shown[run.names.index("stimulus") - 1][1]
+    assert (cross.colour, [item.kind for item in cross.items]) == ("#808080", ["cross"])
 
 
 def test_pictures_can_be_sized_in_degrees(tmp_path):
@@ -83,7 +83,7 @@ def test_the_skip_key_blanks_a_picture_at_once_and_spares_its_rating(tmp_path):
     run = sit(make_study(tmp_path, 3, name="sam"), Cue("stimulus", 1, 0.1, SKIP), source="none")
     assert durations_s(run.session.trials) == [6, 0.1, 6]
     assert (run.column("trials", "skipped"), run.column("trials", "completed")) == ([0, 1, 0], [1, 0, 1])
-    assert run.column("ratings", "trial") == [0, 2]
+    assert set(run.column("responses", "trial")) == {0, 2}
 
 
 def test_a_skipped_picture_never_comes_back_not_even_in_a_later_sitting(tmp_path):
@@ -149,41 +149,51 @@ def test_rows_that_never_came_count_as_loss_but_missing_pupils_do_not(tmp_path):
     assert patchy == pytest.approx(plain, abs=0.02)
 
 
-def test_ratings_are_stored_with_latencies_and_untouched_scales_stay_missing(tmp_path):
+def answer(after_s, question, value):
+    return Cue("rating", 0, after_s, Input("answer", question, value))
+
+
+def test_ratings_are_stored_with_latencies_and_an_untouched_question_has_no_row(tmp_path):
     cues = [
-        Cue("rating", 0, 0.1, Input("answer", "valence", 2.5)),
-        Cue("rating", 0, 0.2, Input("answer", "valence", 3.5)),
-        Cue("rating", 0, 0.25, Input("answer", "other_text", "wistful")),
-        Cue("rating", 0, 0.3, Input("answer", "other", True)),
+        answer(0.1, "valence", "2.5"),
+        answer(0.2, "valence", "3.5"),
+        answer(0.21, "arousal", "1"),
+        answer(0.22, "dominance", "9"),
+        answer(0.25, "emotions_other", "wistful"),
+        answer(0.3, "emotions", "other"),
         Cue("rating", 0, 0.35, Input("choose", "on")),
     ]
-    study = make_study(tmp_path, 1, name="sam")
+    study = make_study(tmp_path, 1, name="sam", demographics=[])
     run = sit(study, *cues, source="none")
-    rating = run.session.table("ratings")[0]
-    assert rating[["valence", "valence_latency_ms", "emotions_latency_ms", "viewing_ms"]].item() == (
-        3.5,
-        100,
-        300,
-        6000,
-    )
-    assert np.isnan(rating[["arousal", "dominance", "liking", "arousal_latency_ms"]].item()).all()
-    assert rating["submitted"]
-    assert [answers.other_emotions for _, answers in read_private(study)] == [{0: "wistful"}]
+    answers = run.answers()
+    assert answers["answer"].to_dict() == {"valence": "3.5", "arousal": "1", "dominance": "9", "emotions": "other"}
+    assert answers["latency_ms"].tolist() == [100, 210, 220, 300]
+    assert (answers["value"]["valence"], run.slide("rating")["ended_by"]) == (3.5, "form")
+    (private,) = (row for _, answers in read_private(study) for row in answers.answers)
+    assert (private.trial, private.question, private.answer) == (0, "emotions_other", "wistful")
     assert b"wistful" not in run.outcome.path.read_bytes()
 
 
-def test_reshow_adds_to_the_viewing_time_and_keeps_the_answers(tmp_path):
-    cues = [Cue("rating", 0, 0.31, Input("answer", "other", True)), Cue("rating", 0, 0.35, Input("choose", "reshow"))]
+def test_next_does_not_leave_an_untouched_rating_page(tmp_path):
+    run = sit(make_study(tmp_path, 1, name="sam"), Cue("rating", 0, 0.35, Input("choose", "on")), source="none")
+    assert run.answers()["value"][["valence", "arousal", "dominance"]].between(1, 9).all()
+
+
+def test_reshow_is_a_slide_of_its_trial_and_keeps_the_answers(tmp_path):
+    cues = [answer(0.31, "liking", "7"), Cue("rating", 0, 0.35, Input("choose", "reshow"))]
     run = sit(make_study(tmp_path, 1, name="sam"), *cues, source="none")
-    rating, reshow = run.session.table("ratings")[0], run.session.table("reshows")[0]
-    assert (rating["viewing_ms"], rating["other"], reshow["end_us"] - reshow["start_us"]) == (6400, True, 400_000)
-    assert len(run.session.trials) == 1
+    reshow = run.slide("reshow")
+    assert (reshow["trial"], reshow["offset_us"] - reshow["onset_us"]) == (0, 400_000)
+    assert run.pages("rating")[1].answers is run.pages("rating")[0].answers
+    assert run.answers()["latency_ms"]["liking"] == 310
+    assert (len(run.session.trials), run.column("presentations", "name")) == (1, ["p0.png"] * 2)
 
 
 def test_the_rating_page_can_have_a_time_limit(tmp_path):
-    rating = sit(make_study(tmp_path, 1, name="sam", rating_limit_s=1), source="none").session.table("ratings")[0]
-    assert (rating["timed_out"], rating["submitted"], rating["offset_us"] - rating["onset_us"]) == (True, False, 1e6)
-    assert 1 <= rating["valence"] <= 9
+    run = sit(make_study(tmp_path, 1, name="sam", rating_limit_s=1), source="none")
+    page = run.slide("rating")
+    assert (page["ended_by"], page["offset_us"] - page["onset_us"]) == ("limit", 1e6)
+    assert 1 <= run.answers()["value"]["valence"] <= 9
 
 
 def test_a_trial_and_its_answers_reach_the_recorder_before_they_are_over(tmp_path):
@@ -199,5 +209,5 @@ def test_a_trial_and_its_answers_reach_the_recorder_before_they_are_over(tmp_pat
     sit(make_study(tmp_path, 1, name="sam"), Cue("consent", 0, 0, listen), source="none")
     (_, opened, opened_us), (_, closed, _), *_ = [entry for entry in written if entry[0] == "trials"]
     assert (opened_us, opened["completed"], closed["completed"]) == (opened["onset_us"], False, True)
-    ratings = np.concatenate([make_row("ratings"), *(rows for table, rows, _ in written if table == "ratings")])
-    assert (np.isfinite(ratings["valence"]) & np.isnan(ratings["arousal"]) & ~ratings["submitted"]).any()
+    answers = [(rows["time_us"][0], time_us) for table, rows, time_us in written if table == "responses"]
+    assert len(answers) >= 4 and all(given_us == written_us for given_us, written_us in answers)

@@ -9,7 +9,7 @@ import pytest
 from tracker.session.reader import Session
 from tracker.study.folder import open_study
 
-ROWS = {"gaze": 1637, "trials": 4, "ratings": 2, "calibration_points": 18, "validation_points": 4, "pauses": 1}
+ROWS = {"gaze": 1637, "trials": 4, "presentations": 4, "calibration_points": 18, "validation_points": 4, "pauses": 1}
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_a_session_and_a_journal_of_format_1_open_whole(study, name, complete):
     session = Session(study.sessions_dir / name)
     assert {table: len(session.table(table)) for table in ROWS} == ROWS
     assert session.gaze()["left_x_px"][100] == pytest.approx(799.5337)
-    assert session.table("ratings")["valence"].tolist() == [3, 8]
+    assert session.frame("responses").query("question == 'valence'")["value"].tolist() == [3, 8]
     assert (session.info.complete, session.manifest) == (complete, study.manifest)
 
 

@@ -54,7 +54,7 @@ def test_a_flipped_byte_costs_only_its_own_record(tmp_path_factory, records, dat
 def live(tmp_path):
     writer = SessionWriter(tmp_path / "p01.h5", INFO, Manifest(title="As it stood"))
     writer.append("trials", make_row("trials", picture="a.jpg", onset_us=10, offset_us=10, planned_duration_us=10**7))
-    writer.append("ratings", make_row("ratings", valence=3.0))
+    writer.append("responses", make_row("responses", value=3.0))
     for start in range(0, 5000, 100):
         writer.append("gaze", numbered_gaze(range(start, start + 100)))
     writer.flush()
@@ -79,7 +79,7 @@ def test_a_power_cut_loses_only_the_torn_record(crashed, ruin):
     session = Session(crashed)
     assert (session.info.recovered, session.info.complete, session.live) == (True, False, False)
     assert session.sample_count == 4900 and each_once_in_order(session.gaze())
-    assert session.table("ratings")["valence"].tolist() == [3.0]
+    assert session.table("responses")["value"].tolist() == [3.0]
     assert session.trials[["offset_us", "completed"]].tolist() == [(4_899_000, False)]
     assert session.manifest.title == "As it stood"
     assert list(crashed.parent.iterdir()) == [crashed]

@@ -78,6 +78,6 @@ def test_a_kill_keeps_the_gaze_and_the_ratings(tmp_path, victims):
     session = Session(path)
     assert (session.live, session.info.complete, session.info.end_reason) == (False, False, "crash")
     assert session.sample_count >= seen and each_once_in_order(session.gaze())
-    assert session.table("ratings")["valence"].tolist() == [7.5]
+    assert session.table("responses")["value"].tolist() == [7.5]
     assert session.trials["completed"].tolist() == [True, False]
     assert list(tmp_path.iterdir()) == [path]

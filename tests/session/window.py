@@ -51,7 +51,7 @@ def main(path, fault=""):
     rig.begin(Path(path), INFO, Manifest())
     onset_us = rig.now_us()
     rig.write("trials", make_row("trials", trial=0, completed=True, onset_us=onset_us - 9, offset_us=onset_us))
-    rig.write("ratings", make_row("ratings", trial=0, valence=7.5))
+    rig.write("responses", make_row("responses", trial=0, value=7.5))
     rig.write("trials", make_row("trials", trial=1, onset_us=onset_us, offset_us=onset_us, planned_duration_us=10**9))
     print(rig.pid, flush=True)
     while not rig.poll().recorder_problem:

@@ -1,7 +1,7 @@
 """What every tracker offers. It has a polling shape, so that no call waits on the device for long."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -56,17 +56,22 @@ class Head(NamedTuple):
     right: tuple[float, float, float] | None = None
 
 
+class SeenPicture(NamedTuple):
+    path: Path | None
+    placement: Placement
+    norms: Mapping[str, float] = {}  # On 1-9.
+    role: str = ""
+
+
 @dataclass(frozen=True)
 class Scene:
-    """What is on the screen. Only a simulated observer needs telling."""
+    """What is on the screen, for the recorder and for a simulated observer."""
 
-    kind: Literal["text", "positioning", "target", "blank", "picture", "rating"]
+    kind: Literal["text", "positioning", "target", "blank", "picture"]
     time_us: int
     target: Point | None = None  # A calibration target or a fixation cross.
     luminance: float = 0.0  # The background's relative luminance, 0 to 1.
-    picture: Path | None = None
-    placement: Placement | None = None
-    norms: dict[str, float] = field(default_factory=dict)  # On 1-9.
+    pictures: tuple[SeenPicture, ...] = ()
     private: bool = False  # No gaze is stored while this is up.
     gated: bool = False  # It ends by gaze, so samples must be handed on as they come.
 

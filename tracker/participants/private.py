@@ -1,23 +1,46 @@
-"""Demographics and free text. They stay out of the sessions, in one file a sitting under `private/`."""
+"""Private answers, such as demographics. They stay out of the sessions, in one file a sitting under `private/`."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tracker.files import list_folder, make_folder, write_text
+from tracker.migration import upgrade_private
 from tracker.models import Model, read_json, validated
 from tracker.study.folder import Study
+
+
+class PrivateAnswer(Model):
+    block: str
+    trial: int = -1
+    """The trial's number in the session, or -1 outside any trial."""
+    question: str
+    answer: str
 
 
 class PrivateAnswers(Model):
     participant: str
     person: str = ""
     """As in the session, so that the answers find their person whatever the files are called."""
-    demographics: dict[str, str] = Field(default_factory=dict)
-    """By question. One that was not answered is absent."""
-    other_emotions: dict[int, str] = Field(default_factory=dict)
-    """What was typed beside Other, by the trial's number in the session."""
+    answers: list[PrivateAnswer] = Field(default_factory=list)
+    """A question that was not answered has no row."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, fields: object) -> object:
+        return upgrade_private(fields)
+
+    @property
+    def demographics(self) -> dict[str, str]:
+        """What was answered outside the trials, by question. Private scores are among it."""
+        return {row.question: row.answer for row in self.answers if row.trial < 0}
+
+    def keep(self, block: str, trial: int, question: str, answer: str) -> None:
+        """In place of any earlier answer to the same question."""
+        rows = [row for row in self.answers if (row.block, row.trial, row.question) != (block, trial, question)]
+        given = [PrivateAnswer(block=block, trial=trial, question=question, answer=answer)] if answer else []
+        self.answers = rows + given
 
 
 def private_path(study: Study, session: Path) -> Path:

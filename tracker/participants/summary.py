@@ -37,6 +37,11 @@ def whole_trial_loss(session: Session) -> np.ndarray:
     return trial_loss(session)[counting] if tracked and counting.any() else np.empty(0)
 
 
+def _trial_responses(session: Session) -> np.ndarray:
+    responses = session.table("responses")
+    return responses[np.isin(responses["trial"], session.trials["trial"][~session.trials["practice"]])]
+
+
 def quality_summary(session: Session, earlier: Sequence[Session] = ()) -> str:
     """Counts cover the earlier sittings of the visit too. The checks of the calibration are this sitting's."""
     info = session.info
@@ -51,8 +56,11 @@ def quality_summary(session: Session, earlier: Sequence[Session] = ()) -> str:
         f"Trials: {whole.sum()} whole, {skipped.sum()} skipped, {(~whole & ~skipped).sum()} cut short, "
         f"of {info.planned_trials} planned.",
     ]
-    if len(ratings := np.concatenate([each.table("ratings") for each in sittings])):
-        lines.append(f"Ratings: {np.isfinite(ratings['valence']).sum()} of {len(ratings)} pages have a valence.")
+    if len(responses := np.concatenate([_trial_responses(each) for each in sittings])):
+        answered = responses[responses["answer"] != b""]
+        judged = responses["correct"][np.isfinite(responses["correct"])]
+        right = f", {judged.mean():.0%} right" if len(judged) else ""
+        lines.append(f"Responses: {len(answered)} in the trials{right}.")
     loss = np.concatenate([whole_trial_loss(each) for each in sittings])
     if len(loss):
         lines.append(

@@ -1,79 +1,125 @@
-"""The planned trials in their setting: instructions, practice, breaks, drift checks and ratings."""
+"""A visit's blocks, one after another: pages, forms, calibrations, breaks and trials."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from tracker.protocol.calibration.procedure import calibrate, check_drift
-from tracker.protocol.rating import RatingPage
+from tracker.protocol.composing import compose
+from tracker.protocol.form import Asking, FormRun
 from tracker.protocol.sitting import Interrupted, Sitting, microseconds
 from tracker.protocol.timeline import Timeline
-from tracker.protocol.views import Option, Page
-from tracker.study.plan import Planned
+from tracker.protocol.trial import TrialRun
+from tracker.protocol.views import Option, Page, Reading, Stimulus
+from tracker.study.design import Block, TrialsBlock
+from tracker.study.names import fill
+from tracker.study.plan import Trial
+from tracker.study.slides import Slide
 from tracker.study.stimuli import Checked
-from tracker.study.texts import fill
 
 _DECODE_AHEAD = 3
 
 
 class Blocks:
     def __init__(self, sitting: Sitting, pictures: Mapping[str, Checked]) -> None:
-        self._sitting, self._plan, self._timeline = sitting, sitting.booking.plan, Timeline(sitting, pictures)
+        self._sitting = sitting
+        self._pictures = pictures
+        self._booking = sitting.booking
+        self._plan = sitting.booking.plan
+        self._timeline = Timeline(sitting)
         self._skipped = set(sitting.booking.skipped)
+        self._composed: dict[int, list[tuple[Slide, Stimulus]]] = {}
         self._since_break = 0
-        self._lead_in = True  # After any page but a rating page, the next picture does not come at once.
+        self._calibrated = False
+        self._has_shown_trials = False
 
     def run(self) -> None:
-        sitting, plan, first = self._sitting, self._plan, self._sitting.booking.first
-        sitting.standing.trials_done = sum(not planned.practice for planned in plan[:first])
+        sitting = self._sitting
+        blocks = self._booking.blocks
+        sitting.state.trials_done = sum(not trial.practice for trial in self._plan.trials[: self._booking.first])
+        to_finish = [at for at, block in enumerate(blocks) if block.kind in ("trials", "form")]
+        for at, block in enumerate(blocks):
+            self._run_block(block, trials_follow=any(later.kind == "trials" for later in blocks[at:]))
+            if at == max(to_finish, default=0):
+                sitting.set_info(complete=sitting.state.trials_done == sitting.info.planned_trials)
+            self._leave_grid()
+
+    def _run_block(self, block: Block, trials_follow: bool) -> None:
+        sitting = self._sitting
+        say = sitting.language.say
+        if block.kind == "trials":
+            self._run_trials(block)
+        elif block.kind == "calibration" and trials_follow:
+            self._calibrate()
+        elif block.kind == "break" and self._has_shown_trials and trials_follow:
+            self._take_break()
+        elif block.kind == "instructions":
+            sitting.state.activity = "Instructions"
+            title = say(block.title, self._plan.groups)
+            options = (Option("on", sitting.text.proceed),)
+            sitting.ask(Reading("instructions", title, say(block.text, self._plan.groups), options, "on"))
+        elif block.kind == "form" and sitting.rig.source != "replay":  # A replay has nobody to ask.
+            sitting.state.activity = _in_words(block.name)
+            FormRun(sitting, block.form, Asking(block.name, block.name, self._plan.groups)).run()
+
+    def _calibrate(self) -> None:
+        sitting = self._sitting
+        if sitting.rig.calibrates:
+            calibrate(sitting, guided=sitting.protocol.calibration.guided_practice and not self._calibrated)
+        self._calibrated = True
+
+    def _run_trials(self, block: TrialsBlock) -> None:
+        sitting = self._sitting
         previous = None
-        for index, planned in enumerate(plan[first:], start=first):
-            if planned.picture in self._skipped:  # It upset the participant, so it never comes back.
-                sitting.notice("left_out", f"{planned.picture} was skipped earlier, and is not shown again.")
+        if not self._calibrated:
+            self._calibrate()
+        for index in range(self._booking.first, self._booking.end):
+            trial = self._plan.trials[index]
+            if trial.block != block.name:
+                continue
+            if upsetting := self._skipped_in(trial):  # It never comes back.
+                sitting.notice("left_out", f"{upsetting[0]} was skipped earlier, and is not shown again.")
             else:
-                for coming in plan[index : index + _DECODE_AHEAD]:
-                    sitting.stage.prepare(self._timeline.stimulus(coming))
-                self._introduce(previous, planned)
-                if self._show(index) and planned.task == "sam":
-                    self._rate(index)
-                previous = planned
-                self._since_break += not planned.practice
-            sitting.standing.trials_done += not planned.practice
-        sitting.set_info(complete=sitting.standing.trials_done == sitting.info.planned_trials)
-        self._leave_grid()
+                if not self._timeline.running:
+                    self._decode_from(index)
+                self._introduce(block, previous, trial)
+                self._run_trial(index, trial)
+                previous = trial
+                self._since_break += not trial.practice
+            sitting.state.trials_done += not trial.practice
 
-    def _show(self, index: int) -> bool:
-        """True if the picture was seen to its end. One that a pause cut short is no longer new, and is not repeated."""
-        sitting, timeline, planned = self._sitting, self._timeline, self._plan[index]
-        earlier_row = timeline.row
-        while timeline.row is earlier_row:
-            try:
-                if sitting.pause_due:
-                    timeline.run_out()
-                sitting.check()
-                self._mend_calibration()
-                task = "Ratings" if planned.task == "sam" else "Free viewing"
-                sitting.standing.activity = f"{task}, practice" if planned.practice else task
-                if not timeline.running:
-                    timeline.start(planned, self._lead_in)
-                self._lead_in = False
-                if timeline.trial(index, planned):
-                    return True
-                self._skipped.add(planned.picture)
-            except Interrupted as interruption:
-                timeline.halt()
-                self._lead_in = True
-                sitting.pause(interruption.reason)
-        return False
+    def _run_trial(self, index: int, trial: Trial) -> None:
+        def get_ready() -> None:
+            if self._sitting.pause_due:
+                self._timeline.run_out()
+            self._sitting.check()
+            self._mend_calibration()
+            self._sitting.state.activity = _in_words(trial.block) + ", practice" * trial.practice
 
-    def _rate(self, index: int) -> None:
-        row = self._timeline.row
-        assert row is not None
-        picture, viewed_us = self._timeline.stimulus(self._plan[index]), int((row["offset_us"] - row["onset_us"])[0])
-        last = all(planned.picture in self._skipped for planned in self._plan[index + 1 :])
-        RatingPage(self._sitting, int(row["trial"][0]), picture, viewed_us, last).run()
+        last = all(map(self._skipped_in, self._plan.trials[index + 1 : self._booking.end]))
+        slides = self._slides(index)
+        run = TrialRun(
+            self._sitting, self._timeline, index, slides, get_ready, lambda: self._decode_from(index + 1), last
+        )
+        self._has_shown_trials = True
+        run.run()
+        self._skipped.update(run.skipped_pictures)
+        del self._composed[index]
+
+    def _skipped_in(self, trial: Trial) -> list[str]:
+        return [name for name in self._plan.pictures_of(trial) if name in self._skipped]
+
+    def _slides(self, index: int) -> list[tuple[Slide, Stimulus]]:
+        if index not in self._composed:
+            self._composed[index] = compose(self._sitting, self._plan.trials[index], self._pictures)
+        return self._composed[index]
+
+    def _decode_from(self, index: int) -> None:
+        for coming in range(index, min(index + _DECODE_AHEAD, self._booking.end)):
+            for _, view in self._slides(coming):
+                self._sitting.stage.prepare(view)
 
     def _leave_grid(self) -> None:
-        self._lead_in = True
+        self._timeline.needs_lead_in = True
         try:
             self._timeline.run_out()
         except Interrupted as interruption:
@@ -90,30 +136,32 @@ class Blocks:
             else:
                 check_drift(sitting)
 
-    def _introduce(self, previous: Planned | None, planned: Planned) -> None:
-        sitting, text, break_every = self._sitting, self._sitting.text, self._sitting.protocol.break_every
+    def _introduce(self, block: TrialsBlock, previous: Trial | None, trial: Trial) -> None:
+        sitting = self._sitting
+        text = sitting.text
         start = (Option("on", text.start),)
-        if previous is None or previous.task != planned.task:
-            if previous is not None:
-                self._take_break()
-            sitting.standing.activity = "Instructions"
-            sam = planned.task == "sam"
-            title, body = (text.sam_title, text.sam) if sam else (text.free_viewing_title, text.free_viewing)
-            body += f"\n\n{text.practice}" if planned.practice else ""
-            skip_hint = fill(text.skip_hint, key=sitting.protocol.skip_key.upper())
-            sitting.ask(Page("instructions", title, body, start, "on", skip_hint))
-        elif previous.practice and not planned.practice:
+        if previous is None:
+            sitting.state.activity = "Instructions"
+            title = sitting.language.say(block.title, self._plan.groups)
+            paragraphs = [sitting.language.say(block.text, self._plan.groups), text.practice if trial.practice else ""]
+            skippable = any(slide.has_pictures for slide in block.slides)
+            skip_hint = fill(text.skip_hint, {"key": sitting.protocol.skip_key.upper()}) if skippable else ""
+            sitting.ask(Reading("instructions", title, "\n\n".join(filter(None, paragraphs)), start, "on", skip_hint))
+        elif previous.practice and not trial.practice:
             self._leave_grid()
             sitting.ask(Page("practice-done", text.practice_done_title, text.practice_done, start, "on"))
-        elif break_every and self._since_break >= break_every:
+        elif block.break_every and self._since_break >= block.break_every:
             self._take_break()
 
     def _take_break(self) -> None:
-        sitting, text = self._sitting, self._sitting.text
+        sitting = self._sitting
+        text = sitting.text
         self._leave_grid()
-        self._since_break, sitting.standing.activity = 0, "Break"
-        done, total = sitting.standing.trials_done, sitting.info.planned_trials or 1
-        body = fill(text.break_text, done=done, total=total)
+        self._since_break = 0
+        sitting.state.activity = "Break"
+        done = sitting.state.trials_done
+        total = sitting.info.planned_trials or 1
+        body = fill(text.break_text, {"done": done, "total": total})
         page = Page("break", text.break_title, body, (Option("on", text.proceed),), "on", progress=done / total)
         over_us = sitting.rig.now_us() + microseconds(sitting.protocol.break_min_s)
 
@@ -130,3 +178,7 @@ class Blocks:
         if sitting.protocol.calibration.drift_checks:
             sitting.wanted.add("check")
         self._mend_calibration()
+
+
+def _in_words(block: str) -> str:
+    return block.replace("-", " ").capitalize()

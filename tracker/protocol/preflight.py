@@ -1,7 +1,7 @@
 """What an experimenter wants to know before the participant sits down."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS
@@ -10,11 +10,19 @@ from tracker.participants.booking import consent_problem
 from tracker.progress import Progress, no_progress
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo, Source
+from tracker.study.design import TrialsBlock
+from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
+from tracker.study.layout import place_element
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.plan import Planned, expected_seconds, make_plan, shortest_run, split_practice
-from tracker.study.screen import Screen, place_picture
+from tracker.study.names import fill
+from tracker.study.orders import shortest_run
+from tracker.study.plan import Plan, check_trials, make_plan
+from tracker.study.presets import design_of
+from tracker.study.rows import is_practice, split_practice, table_rows
+from tracker.study.screen import Screen
+from tracker.study.slides import SLOTS
 from tracker.study.stimuli import check_pictures
 
 _FASTEST_HZ = 1200
@@ -29,15 +37,22 @@ class Check(NamedTuple):
 def needs_exact_screen(manifest: Manifest, info: SessionInfo) -> bool:
     """Whether somebody's results will depend on degrees."""
     in_degrees = DRIVERS[info.source].needs_exact_screen or manifest.protocol.picture_width_deg is not None
+    blocks = [block for visit in design_of(manifest).visits for block in visit.trial_blocks.values()]
+    in_degrees |= any(element.width_deg for block in blocks for slide in block.slides for element in slide.elements)
     return info.kind in ("real", "pilot") and in_degrees
 
 
-def pictures_to_check(manifest: Manifest, plan: list[Planned]) -> list[Picture]:
+def pictures_to_check(manifest: Manifest, plans: Sequence[Plan], first: int = 0) -> list[Picture]:
     """All of them, unless each participant sees only a part of a larger set."""
-    if manifest.protocol.pictures_per_participant is None:
+    if not any(plan.subsets for plan in plans):
         return manifest.pictures
-    planned = {trial.picture for trial in plan}
+    planned = {name for plan in plans for trial in plan.trials[first:] for name in plan.pictures_of(trial)}
     return [picture for picture in manifest.pictures if picture.name in planned]
+
+
+def _sample_plans(manifest: Manifest) -> list[Plan]:
+    """The first participant's, for each visit."""
+    return [make_plan(manifest, 0, visit=visit + 1) for visit in range(len(design_of(manifest).visits))]
 
 
 def preflight(
@@ -51,7 +66,10 @@ def preflight(
     manifest, info = study.manifest, SessionInfo(participant="anybody", source=source, pilot=pilot)
 
     def pictures() -> str:
-        wanted = pictures_to_check(manifest, make_plan(manifest, 0))
+        plans = _sample_plans(manifest)
+        for plan in plans:
+            check_trials(manifest, plan)
+        wanted = pictures_to_check(manifest, plans)
         return f"{len(check_pictures(study, wanted, progress=progress))} pictures open, and match their hashes."
 
     def screen() -> str:
@@ -88,21 +106,49 @@ def _attempt(name: str, check: Callable[[], str]) -> Check:
 
 def design_warnings(manifest: Manifest, screen: Screen | None) -> list[str]:
     """Where a session will differ from what the settings seem to ask for."""
-    protocol, warnings = manifest.protocol, []
-    practice, pictures = split_practice(manifest)
-    if practice and not practice[0].practice:
-        names = ", ".join(picture.name for picture in practice)
-        warnings.append(f"No picture is marked for practice, so these are used for it and not analysed: {names}.")
-    run = shortest_run(Counter(manifest.valence_class(picture) for picture in pictures))
-    if protocol.max_class_run is not None and run > protocol.max_class_run:
-        warnings.append(f"One valence class outnumbers the rest, so up to {run} of its pictures come in a row.")
-    if protocol.repeats > min(len(pictures), protocol.pictures_per_participant or len(pictures)) > 0:
+    try:
+        plans = _sample_plans(manifest)
+    except FovealError:  # That is a problem of its own, and is reported as one.
+        return []
+    warnings = []
+    for plan in plans:
+        for block in plan.blocks:
+            if block.kind == "trials":
+                warnings += _order_warnings(manifest, plan, block)
+    if screen is not None and (shrunk := {name for plan in plans for name in _shrunk(manifest, plan, screen)}):
+        warnings.append(f"{len(shrunk)} of the pictures would not fit, and are scaled down until they do.")
+    return list(dict.fromkeys(warnings))
+
+
+def _order_warnings(manifest: Manifest, plan: Plan, block: TrialsBlock) -> list[str]:
+    warnings = []
+    rows = table_rows(manifest, plan.design, block.table)
+    practice, _ = split_practice(manifest, plan.design, block.table, rows)
+    if practice and not is_practice(rows[practice[0]]):
+        names = ", ".join(rows[number].get("picture") or f"row {number + 1}" for number in practice)
+        warnings.append(f"Nothing is marked for practice, so these are used for it and not analysed: {names}.")
+    trials = [trial for trial in plan.trials if trial.block == block.name and not trial.practice]
+    values = [(rows[trial.row] | trial.values).get(block.run_column) or None for trial in trials]
+    run = shortest_run(Counter(values))
+    if block.order == "random" and block.max_run is not None and block.max_run < run:
+        warnings.append(f"One {block.run_column} outnumbers the rest, so up to {run} of its trials come in a row.")
+    if block.repeats > len({trial.row for trial in trials}):
         warnings.append("There are more repeats than pictures. Each picture is repeated once.")
-    if screen is not None:
-        width_deg, shrunk = protocol.picture_width_deg, 0
-        for size in filter(None, map(manifest.size_of, pictures)):
-            wanted_px = size[0] if width_deg is None else screen.extent_px(width_deg)
-            shrunk += place_picture(screen, *size, width_deg).width_px < wanted_px - 1
-        if shrunk:
-            warnings.append(f"{shrunk} of the pictures would not fit on the screen, and are scaled down until they do.")
     return warnings
+
+
+def _shrunk(manifest: Manifest, plan: Plan, screen: Screen) -> set[str]:
+    """The pictures that are smaller than asked for. In a slot, a picture with no set width is meant to shrink."""
+    sizes = {picture.name: manifest.size_of(picture) for picture in manifest.pictures}
+    shrunk = set()
+    for trial in plan.trials:
+        for element in (element for slide in plan.block_of(trial).slides for element in slide.elements):
+            name = fill(element.content, trial.values)
+            slot = (SLOTS | plan.design.slots).get(fill(element.slot, trial.values))
+            width_deg = element.width_deg or manifest.protocol.picture_width_deg
+            size = sizes.get(name) if element.kind == "picture" else None
+            if size and slot and not isinstance(width_deg, str) and (width_deg or slot == SLOTS["centre"]):
+                wanted_px = size[0] if width_deg is None else screen.extent_px(width_deg)
+                if place_element(screen, slot, element, size, width_deg).width_px < wanted_px - 1:
+                    shrunk.add(name)
+    return shrunk

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tracker.errors import FovealError
 from tracker.protocol.blocks import Blocks
-from tracker.protocol.calibration.procedure import calibrate, closing_validation
-from tracker.protocol.intake import ask_consent, ask_demographics
+from tracker.protocol.calibration.procedure import closing_validation
+from tracker.protocol.consent import ask_consent
 from tracker.protocol.sitting import INPUT_GUARD_US, Sitting, Stopped
 from tracker.protocol.views import FOREVER, Blank, Option, Page
 from tracker.study.stimuli import Checked
@@ -47,27 +47,26 @@ def run_session(sitting: Sitting, pictures: Mapping[str, Checked]) -> Outcome:
 
 
 def _conduct(sitting: Sitting, pictures: Mapping[str, Checked]) -> None:
-    rig, text = sitting.rig, sitting.text
+    rig = sitting.rig
+    text = sitting.text
     ask_consent(sitting)
-    if rig.source != "replay":  # A replay waits for the first picture, and has nobody to ask about.
-        sitting.begin()
-        if sitting.booking.first == 0:
-            ask_demographics(sitting)
-    if rig.calibrates:
-        calibrate(sitting, guided=sitting.protocol.calibration.guided_practice)
+    if rig.source != "replay":  # A replay waits for the first picture.
+        sitting.begin_with_next_view()
     Blocks(sitting, pictures).run()
-    if rig.calibrates and sitting.protocol.calibration.closing_validation:
+    if sitting.attempts["validations"] and sitting.protocol.calibration.closing_validation:
         closing_validation(sitting)
     if rig.source == "replay":
         sitting.ask(Page("replaying", text.problem_title, text.replay_rest, (Option("stop", text.stop),)))
 
 
 def debrief(sitting: Sitting, outcome: Outcome) -> None:
-    text, stage = sitting.text, sitting.stage
+    text = sitting.text
+    stage = sitting.stage
     ending = text.declined if outcome.reason == "declined" else text.finished if sitting.info.complete else text.stopped
     options = (Option("on", text.close),)
     sitting.view = Page("debrief", text.thanks_title, f"{ending}\n\n{text.debrief}", options, "on", outcome.problem)
-    sitting.standing.activity, sitting.standing.alert = "Debrief", outcome.problem
+    sitting.state.activity = "Debrief"
+    sitting.state.alert = outcome.problem
     shown_us = stage.present(sitting.view)
     until_us = shown_us + _DEBRIEF_AFTER_SIGNAL_US if outcome.reason == "signal" else FOREVER
     while sitting.rig.now_us() < until_us:

@@ -1,21 +1,37 @@
-"""What is on the screen, in the terms that a simulated observer needs."""
+"""What is on the screen, in the terms that the recorder and a simulated observer need."""
 
 from tracker.colour import relative_luminance
-from tracker.devices.base import Scene
-from tracker.protocol.views import Page, Positioning, Rating, Stimulus, Target, View
-from tracker.study.screen import Screen
+from tracker.devices.base import Scene, SeenPicture
+from tracker.protocol.views import FormPage, Page, Positioning, Stimulus, Target, View
+from tracker.study.screen import Point
+from tracker.study.slides import FROM_FILE
 
 _PAGE_LUMINANCE = 0.03
 
 
-def scene_of(view: View, time_us: int, screen: Screen) -> Scene:
+def scene_of(view: View, time_us: int) -> Scene:
+    if isinstance(view, FormPage):
+        private = view.form.reveals_private_answers
+        return Scene("text", time_us, luminance=_PAGE_LUMINANCE, private=private)
     if isinstance(view, Page):
-        if isinstance(view, Positioning):
-            return Scene("positioning", time_us, luminance=_PAGE_LUMINANCE)
-        return Scene("rating" if isinstance(view, Rating) else "text", time_us, luminance=_PAGE_LUMINANCE)
+        return Scene("positioning" if isinstance(view, Positioning) else "text", time_us, luminance=_PAGE_LUMINANCE)
     luminance = relative_luminance(view.colour)
-    if isinstance(view, Stimulus):
-        return Scene("picture", time_us, None, luminance, view.path, view.placement, view.norms)
     if isinstance(view, Target):
         return Scene("target", time_us, view.point, luminance)
-    return Scene("blank", time_us, (screen.width_px / 2, screen.height_px / 2) if view.cross else None, luminance)
+    if not isinstance(view, Stimulus):
+        return Scene("blank", time_us, None, luminance)
+    gated = view.slide is not None and view.slide.ends == "gaze"
+    pictures = tuple(
+        SeenPicture(item.path, item.placement, item.norms if item.kind == "picture" else {}, item.role)
+        for item in view.items
+        if item.kind in FROM_FILE
+    )
+    return Scene("picture" if pictures else "blank", time_us, _draws_the_eye(view), luminance, pictures, gated=gated)
+
+
+def _draws_the_eye(view: Stimulus) -> Point | None:
+    """The element that a participant would hold their gaze on, if any."""
+    held = [item for item in view.items if item.kind not in FROM_FILE and not view.pictures]
+    if view.slide is not None and view.slide.ends == "gaze":
+        held = [item for item in view.items if item.slot == view.slide.gaze_slot]
+    return held[0].placement.centre_px if held else None

@@ -3,6 +3,7 @@
 The steps are plain sequential code. Time passes only inside `Sitting.wait`, on the rig's clock, real or virtual.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,22 +14,15 @@ from tracker.files import cause_of
 from tracker.participants.booking import Booking
 from tracker.participants.private import PrivateAnswers, write_private
 from tracker.protocol.scenes import scene_of
-from tracker.protocol.views import (
-    FOREVER,
-    Blank,
-    Input,
-    Option,
-    Page,
-    Stage,
-    View,
-)
+from tracker.protocol.views import FOREVER, Blank, Input, Option, Page, Stage, Stimulus, View
 from tracker.recorder.rig import Rig
 from tracker.session.tables import make_row
+from tracker.study.languages import Language
 from tracker.study.screen import Screen
 from tracker.study.session_files import unused_session_path
 
 T = TypeVar("T")
-PauseReason = Literal["escape", "hidden", "experimenter", "tracker", "disk"]
+PauseReason = Literal["escape", "hidden", "keyboard", "experimenter", "tracker", "disk"]
 # Nobody reads a page this fast, so an earlier press or click was meant for the screen before.
 INPUT_GUARD_US = 300_000
 LOOK_EVERY_US = 30_000
@@ -43,11 +37,12 @@ class Interrupted(Exception):
 
 class Stopped(Exception):
     def __init__(self, reason: str, problem: str = "") -> None:
-        self.reason, self.problem = reason, problem
+        self.reason = reason
+        self.problem = problem
 
 
 @dataclass
-class Standing:
+class SittingState:
     """How the session is going, for the experimenter."""
 
     activity: str = "Consent"
@@ -63,6 +58,15 @@ def microseconds(seconds: float) -> int:
     return round(seconds * 1e6)
 
 
+def _lighting(view: View) -> tuple | None:
+    """What decides the brightness of a screen that can serve as a pupil baseline. A cross or a word does not count."""
+    if isinstance(view, Stimulus) and not view.pictures:
+        return view.colour, *(
+            (item.kind, item.name, item.slot) for item in view.items if item.placement.picture_width_px
+        )
+    return (view.colour,) if isinstance(view, Blank) else None
+
+
 class Sitting:
     """`watch` is called all along, and returns the experimenter's commands: pause, continue, recalibrate, stop."""
 
@@ -75,19 +79,29 @@ class Sitting:
         watch: Callable[["Sitting"], list] | None = None,
         stores: bool = True,
     ) -> None:
-        self.booking, self.screen, self.rig, self.stage = booking, screen, rig, stage
-        self.protocol, self.text = booking.study.manifest.protocol, booking.study.manifest.text
+        self.booking = booking
+        self.screen = screen
+        self.rig = rig
+        self.stage = stage
+        self.protocol = booking.study.manifest.protocol
+        self.language = Language(booking.study.manifest, booking.info.language)
+        self.text = self.language.texts
         self.info = booking.info.model_copy(update={"screen": screen, "device": rig.device})
         self.private = PrivateAnswers(participant=self.info.participant, person=self.info.person)
         self.path: Path | None = None  # Set once storing has begun.
-        self.status, self.standing = rig.poll(), Standing()
+        self.status = rig.poll()
+        self.state = SittingState()
         self.view: View = Blank(self.protocol.background)
-        self.steady_since_us = 0  # When the plain screen that is up took its colour.
+        self.steady_since_us: int | None = None  # When the screen took its brightness. None under a picture or page.
+        self.exposed = False  # A picture or a response is under way, for which most pauses wait.
         self.troubles: set[str] = set()  # Gathered until somebody clears it.
         self.on_next_view: Callable[[int, int], None] | None = None  # Gets its onset and late frames.
+        self.on_late_input: Callable[[Input], object] | None = None  # Gets what happened before this view's onset.
         self.wanted: set[str] = set()  # Commands, and the need for a `check`, that wait for the picture to end.
-        self.attempts = {"calibrations": 0, "validations": 0}
-        self._watch, self._stores = watch, stores
+        self.forms_shown: set[str] = set()
+        self.attempts: Counter[str] = Counter()  # How many rows each table has been given.
+        self._watch = watch
+        self._stores = stores
         self._shown_us = 0
         self._troubles_now: set[str] = set()
 
@@ -97,7 +111,13 @@ class Sitting:
             study = self.booking.study
             path = unused_session_path(study.sessions_dir, self.info.participant)
             self.rig.begin(path, self.info, study.manifest)
-            self.path, self.stage.recording = path, self.rig.streams_gaze and self.rig.source != "replay"
+            self.path = path
+            self.stage.recording = self.rig.streams_gaze and self.rig.source != "replay"
+
+    def begin_with_next_view(self) -> None:
+        """If that is a private form, the stored gaze then starts after it, and has no gap."""
+        self.stage.recording = self._stores and self.rig.streams_gaze
+        self.on_next_view = lambda *_: self.begin()
 
     def set_info(self, **changes: object) -> None:
         self.info = self.info.model_copy(update=changes)
@@ -116,7 +136,7 @@ class Sitting:
             except OSError as error:  # The recording itself may still be fine, and the next save holds all answers.
                 self.notice("private_not_saved", cause_of(error))
 
-    def next_attempt(self, table: str) -> int:
+    def next_number(self, table: str) -> int:
         self.attempts[table] += 1
         return self.attempts[table] - 1
 
@@ -125,13 +145,16 @@ class Sitting:
         while at_us is not None and self.wait(at_us - self.stage.lead_us):
             pass
         onset_us = self.stage.present(view, at_us)
-        if isinstance(view, Blank) and not (isinstance(self.view, Blank) and view.colour == self.view.colour):
-            self.steady_since_us = onset_us
-        self.view, self._shown_us = view, onset_us
-        self.rig.show(scene_of(view, onset_us, self.screen))
-        if self.on_next_view is not None:
-            tell, self.on_next_view = self.on_next_view, None
+        if _lighting(view) != _lighting(self.view) or self.steady_since_us is None:
+            self.steady_since_us = None if _lighting(view) is None else onset_us
+        self.view = view
+        self._shown_us = onset_us
+        self.rig.show(scene_of(view, onset_us))
+        tell = self.on_next_view
+        self.on_next_view = self.on_late_input = None
+        if tell is not None:
             tell(onset_us, self.late_frames(onset_us, at_us))
+        self.exposed = False
         return onset_us
 
     def late_frames(self, onset_us: int, at_us: int | None) -> int:
@@ -142,25 +165,33 @@ class Sitting:
         self.stage.update(page)
 
     def wait(self, until_us: int) -> Input | None:
-        """The participant's next choice, answer or skip, or None once the time has come."""
+        """What the participant does next, with its time, or None once the time has come."""
         while True:
             event = self.stage.wait(until_us)
+            if event is not None:
+                event = event._replace(time_us=min(event.time_us, self.rig.now_us()))
+                if event.time_us < self._shown_us and event.kind in ("key", "click"):
+                    if self.on_late_input is not None:
+                        self.on_late_input(event)
+                    event = None
             self.look_around()
             if event is not None and event.kind in ("close", "quit"):
                 raise Stopped("stopped" if event.kind == "close" else "signal")
-            if event is not None and event.kind == "escape" and self.standing.paused != "escape":
+            if event is not None and event.kind == "escape" and self.state.paused != "escape":
                 raise Interrupted("escape")
             self.check()
-            if event is not None and (event.kind in ("answer", "skip") or self._is_meant(event)):
+            if event is not None and event.kind != "escape" and (event.kind != "choose" or self._is_offered(event)):
                 return event
             if self.rig.now_us() >= until_us:
                 return None
 
-    def _is_meant(self, event: Input) -> bool:
-        if event.kind != "choose" or self.rig.now_us() - self._shown_us < INPUT_GUARD_US:
-            return False
-        options = self.view.options if isinstance(self.view, Page) else (Option("hide", ""),)
-        return any(option.name == event.name and option.enabled for option in options)
+    def is_meant(self, event: Input) -> bool:
+        """For a page. A response to a slide counts however soon it comes."""
+        return event.time_us - self._shown_us >= INPUT_GUARD_US
+
+    def _is_offered(self, event: Input) -> bool:
+        options = self.view.options if isinstance(self.view, Page) else ()
+        return self.is_meant(event) and any(option.name == event.name and option.enabled for option in options)
 
     def until(self, done: Callable[[], object], limit_us: int = FOREVER) -> None:
         while not done() and (now_us := self.rig.now_us()) < limit_us:
@@ -225,11 +256,13 @@ class Sitting:
             raise Stopped("stopped")
         if self.status.ended:
             raise Stopped("replay-ended")
-        if self.standing.paused:
+        if self.state.paused:
             return
         if self.status.tracker_problem:
             raise Interrupted("tracker")
-        if self.on_next_view is None and self.pause_due:
+        if isinstance(self.view, Stimulus) and not self.stage.has_keyboard():  # The skip key must never be dead.
+            raise Interrupted("keyboard")
+        if not self.exposed and self.pause_due:
             raise Interrupted(self.pause_due)
 
     @contextmanager
@@ -243,7 +276,7 @@ class Sitting:
 
     def pause(self, reason: PauseReason) -> None:
         """Returns when the session can go on. Escape leads from any pause to the page that offers to stop."""
-        self.standing.paused = reason
+        self.state.paused = reason
         self.wanted -= {"continue", "hidden"} if reason in ("escape", "hidden") else {"continue"}
         if reason == "tracker" and self.attempts["calibrations"]:
             self.wanted.add("check")  # A device that lost its power may have lost its calibration too.
@@ -254,7 +287,7 @@ class Sitting:
             self.pause("escape")
             return
         finally:
-            self.standing.paused = None
+            self.state.paused = None
         if reason == "escape":  # The way on, should the console have been closed during its pause.
             self.wanted.discard("pause")
         if choice == "stop":
@@ -263,8 +296,9 @@ class Sitting:
             self.wanted.add("recalibrate")
 
     def _sit_out(self, reason: PauseReason) -> str | None:
-        text, stop = self.text, Option("stop", self.text.stop)
-        if reason in ("escape", "hidden"):
+        text = self.text
+        stop = Option("stop", text.stop)
+        if reason in ("escape", "hidden", "keyboard"):
             again = [Option("recalibrate", text.recalibrate)] if self.attempts["validations"] else []
             self.show(Page("paused", text.paused_title, text.paused, (stop, *again, Option("on", text.proceed)), "on"))
         elif reason == "experimenter":

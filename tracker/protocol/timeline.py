@@ -1,72 +1,87 @@
-"""One trial after another, on a grid of deadlines that does not drift.
+"""One slide after another, on a grid of deadlines that does not drift.
 
-A picture stays for its whole time counted from its real onset, and the mask after it absorbs a small delay.
+A slide with something to see stays for its whole time counted from its real onset. A plain one absorbs a small delay.
 """
 
-import random
-from collections.abc import Mapping
-
-import numpy as np
+from collections.abc import Sequence
 
 from tracker.protocol.sitting import Sitting, microseconds
+from tracker.protocol.slide_log import ShownSlide
 from tracker.protocol.views import Blank, Option, Page, Stimulus, Timed
-from tracker.session.tables import make_row
-from tracker.study.plan import Planned
-from tracker.study.screen import place_picture
-from tracker.study.stimuli import Checked
+from tracker.study.design import TrialsBlock
 
 # After a longer delay the grid starts afresh, since catching up would cut the next screen short.
 CATCH_UP_US = 50_000
-_AFTER_SKIP_US = 1_000_000
-_EARLY_US = 20_000  # A picture that goes this close to its deadline went on the nearest frame.
 _PATIENCE_US = 3_000_000
 
 
 class Timeline:
-    def __init__(self, sitting: Sitting, pictures: Mapping[str, Checked]) -> None:
-        self._sitting, self._pictures, self._protocol = sitting, pictures, sitting.protocol
-        self.row: np.ndarray | None = None  # Of the latest trial.
-        self._count = 0
-        self._due_us: int | None = None  # When the next screen is due. None while no grid runs.
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+        self.running = False
+        self.needs_lead_in = True  # After any page but a trial's form, the next slide does not come at once.
+        self._due_us: int | None = None  # When the next screen is due. None is at once.
+        self._held_until_us: int | None = None  # When the slide that is up has had its whole time.
 
-    def stimulus(self, planned: Planned) -> Stimulus:
-        picture = self._pictures[planned.picture]
-        placement = place_picture(self._sitting.screen, *picture.size, self._protocol.picture_width_deg)
-        return Stimulus(self._protocol.background, picture.path, placement, picture.norms)
+    def start(self, block: TrialsBlock, views: Sequence[Stimulus]) -> None:
+        """Start a grid, once the tracker runs steadily and the pictures are ready."""
+        sitting = self._sitting
+        blank = Blank(block.rest_colour or sitting.protocol.background)
+        lead_in_us = self.needs_lead_in * microseconds(block.lead_in_s)
+        if self.needs_lead_in:
+            self._await_tracker(blank)
+        onset_us = sitting.show(blank)
+        if lead_in_us:
+            ShownSlide(sitting, block.name, "lead-in", onset_us, lead_in_us, blank).store().close_at_next_view()
+        sitting.until(lambda: all([sitting.stage.prepare(view) for view in views]))  # noqa: C419 (start them all)
+        if sitting.path is None and sitting.rig.source == "replay":  # The file plays once storing begins.
+            sitting.show(blank, onset_us + lead_in_us)
+            sitting.begin()
+        self._due_us = max(onset_us + lead_in_us, sitting.rig.now_us() + sitting.stage.lead_us)
+        self._held_until_us = None
+        self.running = True
+        self.needs_lead_in = False
+
+    def show(self, view: Timed, duration_us: int | None) -> tuple[int, int]:
+        """Show a view when it is due. Returns when that was, and when it appeared."""
+        holds = isinstance(view, Stimulus) and any(item.kind != "cross" for item in view.items)
+        at_us = self._due_us
+        if self._due_us is not None and self._held_until_us is not None:
+            if holds:  # Nothing can absorb a delay, so the grid gives way before the picture does.
+                at_us = self._due_us = max(self._due_us, self._held_until_us - self._sitting.stage.frame_us // 2)
+            else:
+                at_us = self._held_until_us
+        onset_us = self._sitting.show(view, at_us)
+        start_us = onset_us if self._due_us is None or onset_us - self._due_us > CATCH_UP_US else self._due_us
+        self._due_us = None if duration_us is None else start_us + duration_us
+        self._held_until_us = onset_us + duration_us if holds and duration_us is not None else None
+        return onset_us if at_us is None else at_us, onset_us
 
     @property
-    def running(self) -> bool:
-        return self._due_us is not None
+    def end_us(self) -> int | None:
+        """When the view that is up is to go."""
+        return self._due_us if self._held_until_us is None else self._held_until_us
+
+    def cut(self) -> None:
+        """The view that is up has ended before its time, and the next is due at once."""
+        self._due_us = self._held_until_us = None
 
     def halt(self) -> None:
-        self._due_us = None
+        self.cut()
+        self.running = False
 
     def run_out(self) -> None:
-        """Let the last mask, or the last picture, have its time."""
-        due_us, self._due_us = self._due_us, None
+        """Let the last slide have its time, and leave the grid."""
         view = self._sitting.view
-        if due_us is not None and not isinstance(view, Page):
-            self._sitting.show(Blank(view.colour), due_us)
-
-    def start(self, planned: Planned, lead_in: bool) -> None:
-        """Start a grid, once the tracker runs steadily and the picture is ready."""
-        sitting, protocol, picture = self._sitting, self._protocol, self.stimulus(planned)
-        colour, lead_in_s = (
-            self._rest_colour(planned),
-            protocol.sam_lead_in_s if planned.task == "sam" else protocol.mask_s,
-        )
-        if lead_in:
-            self._await_tracker(Blank(colour))
-        onset_us = sitting.show(Blank(colour))
-        sitting.until(lambda: sitting.stage.prepare(picture))
-        due_us = onset_us + lead_in * microseconds(lead_in_s)
-        if sitting.path is None and sitting.rig.source == "replay":  # The file plays once storing begins.
-            sitting.show(Blank(colour), due_us)
-            sitting.begin()
-        self._due_us = max(due_us, sitting.rig.now_us() + sitting.stage.lead_us)
+        end_us = self.end_us
+        was_running = self.running
+        self.halt()
+        if was_running and not isinstance(view, Page):
+            self._sitting.show(Blank(view.colour), end_us)
 
     def _await_tracker(self, blank: Blank) -> None:
-        sitting, text = self._sitting, self._sitting.text
+        sitting = self._sitting
+        text = sitting.text
         if not sitting.status.steady:
             sitting.until(lambda: sitting.status.steady, sitting.show(blank) + _PATIENCE_US)
         if not sitting.status.steady:
@@ -77,78 +92,3 @@ class Timeline:
                 if sitting.choice(sitting.rig.now_us() + 100_000):
                     sitting.notice("override", f"Trials went on at only {sitting.status.rate_hz:.0f} Hz.")
                     return
-
-    def _rest_colour(self, planned: Planned) -> str:
-        masked = planned.task == "free-viewing" and self._protocol.mask_s > 0
-        return self._protocol.mask_colour if masked else self._protocol.background
-
-    def trial(self, index: int, planned: Planned) -> bool:
-        """Show the screens up to the picture's end. False if the participant skipped it."""
-        sitting, protocol, picture = self._sitting, self._protocol, self.stimulus(planned)
-        colour = protocol.mask_colour if protocol.baseline_s else self._rest_colour(planned)
-        if protocol.baseline_s:
-            self._next(Blank(colour), protocol.baseline_s)
-        if protocol.cross_s or protocol.cross_jitter_s:
-            jitter_s = random.Random(f"{sitting.info.order_seed}:{index}").uniform(0, protocol.cross_jitter_s)
-            self._next(Blank(colour, cross=True), protocol.cross_s + jitter_s)
-        steady, planned_us, duration_s = isinstance(sitting.view, Blank), self._due_us, protocol.viewing_s(planned.task)
-        onset_us = self._next(picture, duration_s)
-        end_us = onset_us + microseconds(duration_s)
-        # With no lead-in, the blank before the picture is only there while the picture is drawn.
-        steady = steady and onset_us - sitting.steady_since_us > 2 * sitting.stage.lead_us
-        self.row = row = make_row(
-            "trials",
-            trial=self._count,
-            plan_index=index,
-            sha256=self._pictures[planned.picture].sha256,
-            baseline_onset_us=sitting.steady_since_us if steady else onset_us,
-            planned_onset_us=planned_us,
-            onset_us=onset_us,
-            offset_us=onset_us,
-            planned_duration_us=end_us - onset_us,
-            vsync=sitting.stage.vsync,
-            late_frames=sitting.late_frames(onset_us, planned_us),
-            **planned._asdict(),
-            **picture.placement._asdict(),
-        )
-        self._count += 1
-        sitting.rig.write("trials", row)
-        sitting.troubles.clear()
-        sitting.on_next_view = self._close_trial
-        return self._view(planned, end_us)
-
-    def _view(self, planned: Planned, end_us: int) -> bool:
-        sitting, rest = self._sitting, Blank(self._rest_colour(planned))
-        mask_s = self._protocol.mask_s if planned.task == "free-viewing" else 0
-        while event := sitting.wait(end_us - sitting.stage.lead_us):
-            if event.kind == "skip" and self.row is not None:
-                self.row["skipped"] = True
-                self._due_us = sitting.show(rest) + max(_AFTER_SKIP_US, microseconds(mask_s))
-                return False
-        if planned.task == "sam":
-            sitting.show(rest, end_us)
-            self.halt()
-        elif mask_s:
-            self._next(rest, mask_s, end_us)
-        elif self._due_us is not None:  # No mask can absorb a delay, so the grid gives way before the picture does.
-            self._due_us = max(self._due_us, end_us - sitting.stage.frame_us // 2)
-        return True
-
-    def _next(self, view: Timed, duration_s: float, at_us: int | None = None) -> int:
-        assert self._due_us is not None
-        onset_us = self._sitting.show(view, at_us or self._due_us)
-        start_us = onset_us if onset_us - self._due_us > CATCH_UP_US else self._due_us
-        self._due_us = start_us + microseconds(duration_s)
-        return onset_us
-
-    def _close_trial(self, offset_us: int, late_frames: int) -> None:
-        sitting, row = self._sitting, self.row
-        assert row is not None
-        row["offset_us"] = offset_us
-        row["completed"] = ~row["skipped"] & (offset_us - row["onset_us"] >= row["planned_duration_us"] - _EARLY_US)
-        row["late_frames"] += late_frames
-        sitting.troubles |= sitting.stage.troubles()
-        for trouble in sitting.troubles:
-            row[trouble] = True
-        sitting.standing.late_frames += int(row["late_frames"][0])
-        sitting.rig.write("trials", row)

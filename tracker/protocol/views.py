@@ -1,21 +1,22 @@
 """What can be on the participant's screen, as plain data, and the stage that shows it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from tracker.devices.base import Head
+from tracker.study.forms import Form
 from tracker.study.screen import Placement, Point
+from tracker.study.slides import ElementKind, Slide
 
 FOREVER = 2**62
 TARGET_MOVE_S = 0.4
-Value = str | float | bool
 
 
 @dataclass(frozen=True)
 class Blank:
     colour: str
-    cross: bool = False
     in_trial: bool = True  # If not, the recording notice stays up.
 
 
@@ -30,13 +31,32 @@ class Target:
     caption: str = ""
 
 
+class Item(NamedTuple):
+    """A slide's element in its place on the screen."""
+
+    kind: ElementKind
+    placement: Placement
+    slot: str = "centre"
+    role: str = ""
+    name: str = ""  # As it is stored.
+    words: str = ""  # In the participant's language.
+    path: Path | None = None  # Only a simulation can do without a picture's file.
+    sha256: str = ""
+    norms: Mapping[str, float] = {}
+
+
 @dataclass(frozen=True)
 class Stimulus:
+    """A slide as it is drawn."""
+
     colour: str
-    path: Path | None  # Only a simulation can do without the file.
-    placement: Placement
-    norms: dict[str, float] = field(default_factory=dict)
-    hide_label: str = ""  # Set while Reshow has the picture up.
+    items: tuple[Item, ...] = ()
+    slide: Slide | None = None
+    hide_label: str = ""  # Set while Reshow has it up.
+
+    @property
+    def pictures(self) -> list[Item]:
+        return [item for item in self.items if item.kind == "picture"]
 
 
 class Option(NamedTuple):
@@ -56,16 +76,22 @@ class Page:
     progress: float | None = None
 
 
-class Asked(NamedTuple):
-    name: str
-    label: str
-    choices: tuple[str, ...]  # With none, the answer is typed.
-
-
 @dataclass(frozen=True)
-class Demographics(Page):
-    questions: tuple[Asked, ...] = ()
-    answers: dict[str, Value] = field(default_factory=dict)
+class Reading(Page):
+    """A page whose body is Markdown."""
+
+    lead: str = ""  # Plain text above it.
+    notice: str = ""  # Stays in view while the body scrolls.
+    after_reading: str = ""  # An option that is offered only once the body has been scrolled to its end.
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormPage(Page):
+    form: Form  # In the participant's language.
+    answers: dict[str, str] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()  # Required questions that the participant tried to leave open.
+    seen: Stimulus | None = None  # What the trial showed, for a simulated participant.
+    first_time: bool = False  # Manikins then come with their explanation.
 
 
 @dataclass(frozen=True)
@@ -87,23 +113,18 @@ class Verdict(Page):
     figures: tuple[tuple[str, float, float, float], ...] = ()  # Eye, accuracy_deg, rms_deg, loss.
 
 
-@dataclass(frozen=True)
-class Rating(Page):
-    trial: int = 0
-    answers: dict[str, Value] = field(default_factory=dict)  # Scales, emotions and `other_text`.
-    norms: dict[str, float] = field(default_factory=dict)  # For a simulated participant.
-
-
 Timed = Blank | Target | Stimulus
 View = Timed | Page
 
 
 class Input(NamedTuple):
-    """`close` is the window's own button, and `quit` a signal to the program."""
+    """`key` and `click` come from a timed screen. `close` is the window's own button, and `quit` a signal."""
 
-    kind: Literal["choose", "answer", "escape", "skip", "close", "quit"]
+    kind: Literal["choose", "answer", "key", "click", "escape", "skip", "close", "quit"]
     name: str = ""
-    value: Value = ""
+    value: str = ""
+    time_us: int = FOREVER  # When it happened. Left out, that is when it is taken in.
+    point: Point = (0.0, 0.0)  # Of a click.
 
 
 class Stage(Protocol):
@@ -114,8 +135,11 @@ class Stage(Protocol):
     lead_us: int  # How long before its deadline `present` must be called.
     recording: bool  # Set while gaze is stored, for the notice.
 
-    def prepare(self, picture: Stimulus) -> bool:
-        """Start decoding, if that has not begun. True once the picture can be shown at once."""
+    def prepare(self, view: Stimulus) -> bool:
+        """Start decoding its pictures, if that has not begun. True once it can be shown at once."""
+
+    def draw_ahead(self, view: Stimulus) -> None:
+        """Draw it out of sight, so that presenting it next takes only a swap."""
 
     def present(self, view: View, at_us: int | None = None) -> int:
         """Replace what is on the screen, now or at a deadline, and return when that happened."""
@@ -130,3 +154,6 @@ class Stage(Protocol):
 
     def troubles(self) -> set[str]:
         """Which of `lost_focus` and `hidden` hold now, or have held since the last call."""
+
+    def has_keyboard(self) -> bool:
+        """False once the window has lost the keyboard, and could not take it back."""

@@ -19,6 +19,7 @@ from tracker.session.info import SessionInfo
 from tracker.session.recent import join_gaze
 
 POLL_S = 0.01
+_GATED_POLL_S = 0.001  # While a slide waits for gaze.
 _CLOCK_EVERY_S = 1.0
 # A disk may take long to finish a session. After this, the journal is left to do it and the device is freed.
 CLOSE_WITHIN_S = 60.0
@@ -59,6 +60,7 @@ class _Server:
         self._recorder, self._channel = recorder, channel
         self._info: SessionInfo | None = None
         self._step: int | None = None
+        self._poll_s = POLL_S
         self._fresh: list[np.ndarray] = []
         recorder.on_gaze = self._fresh.append
 
@@ -79,7 +81,7 @@ class _Server:
                 self._step = None
             if (now_s := time.perf_counter()) < next_poll_s:
                 continue
-            next_poll_s = now_s + POLL_S
+            next_poll_s = now_s + self._poll_s
             channel.send("live", recorder.poll(), join_gaze(self._fresh).tobytes(), droppable=True)
             self._fresh.clear()
             if recorder.device is not device:
@@ -95,6 +97,8 @@ class _Server:
     def _obey(self, name: str, arguments: list) -> None:
         if name == "start_step":
             self._step = arguments.pop()
+        elif name == "show":
+            self._poll_s = _GATED_POLL_S if arguments[0].gated else POLL_S
         getattr(self._recorder, name)(*arguments)
         if name in _ANSWERS:
             self._channel.send(_ANSWERS[name])

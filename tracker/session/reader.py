@@ -26,8 +26,10 @@ from tracker.session.recovery import (
 )
 from tracker.session.store import DOCUMENTS
 from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows, make_rows, stored_tables
+from tracker.study.design import Design
 from tracker.study.folder import parse_manifest
 from tracker.study.manifest import Manifest
+from tracker.study.presets import design_of
 from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 if TYPE_CHECKING:
@@ -62,6 +64,14 @@ class Session:
         return None if document is None else parse_manifest(document, self.path)
 
     @cached_property
+    def design(self) -> Design | None:
+        """What the session ran. Imported sessions have none."""
+        document = self._document("design")
+        if document is not None:
+            return validated(Design, document, self.path)
+        return None if self.manifest is None else design_of(self.manifest)
+
+    @cached_property
     def trials(self) -> np.ndarray:
         return self.table("trials")
 
@@ -72,12 +82,9 @@ class Session:
 
     def table(self, name: str) -> np.ndarray:
         """A structured array, as `tables.TABLES` describes it. Text columns are UTF-8 bytes."""
-        if name in UPGRADED_TABLES and self._is_old():
+        if name in UPGRADED_TABLES and self.version < FORMAT_VERSION:
             return self._upgraded[name].copy()
         return self.stored_table(name)
-
-    def _is_old(self) -> bool:
-        return self.version < FORMAT_VERSION or not len(self.stored_table("slides"))
 
     def stored_table(self, name: str) -> np.ndarray:
         """A table in the layout of the session's own format version."""
@@ -87,11 +94,6 @@ class Session:
     @cached_property
     def _upgraded(self) -> dict[str, np.ndarray]:
         tables = upgrade_tables(self.stored_table, self._document("manifest"))
-        if self.version == FORMAT_VERSION:
-            tables["conditions"] = {}
-            return {name: make_rows(name, c) for name, c in tables.items()} | {
-                name: self.stored_table(name) for name in ("trials", "conditions", "markers", "fixations")
-            }
         return {name: make_rows(name, columns) for name, columns in tables.items()}
 
     def frame(self, name: str) -> "pd.DataFrame":

@@ -182,25 +182,6 @@ TABLES: dict[str, Table] = {
             Column("label", "S128", "UTF-8 text", "what the code stands for"),
         ],
     ),
-    "ratings": Table(
-        "One row a rating page. An untouched control is NaN. Free text is kept apart, in private/.",
-        [
-            _TRIAL,
-            _time("onset_us", "when the page appeared"),
-            _time("offset_us", "when the page was left, or last changed"),
-            *(Column(name, "f4", "1 to 7" if name == "liking" else "1 to 9", "rating") for name in SCALES),
-            *(_flag(name, "this emotion was ticked") for name in EMOTIONS),
-            *(
-                Column(f"{name}_latency_ms", "f4", "milliseconds", "from the page's onset to the first answer")
-                for name in (*SCALES, "emotions")
-            ),
-            Column("viewing_ms", "f4", "milliseconds", "all the time the picture was up, with Reshow"),
-            _flag("submitted", "the participant left the page with Next or Finish"),
-            _flag("timed_out", "the page's time limit ended it"),
-        ],
-        key="trial",
-    ),
-    "reshows": Table("Each time Reshow brought a picture back.", [_TRIAL, *_SPAN]),
     "fixations": Table(
         "Fixations from an imported fixation table, in viewing order. Empty wherever there is gaze.",
         [

@@ -17,6 +17,7 @@ from tracker.session.recovery import release, try_lock
 from tracker.session.store import DOCUMENTS, Store
 from tracker.session.tables import FORMAT_VERSION
 from tracker.study.manifest import Manifest
+from tracker.study.presets import design_of
 from tracker.study.session_files import journal_path
 
 # Closing an HDF5 file after a failed write crashes the process, so such handles are kept from the garbage collector.
@@ -64,6 +65,7 @@ class SessionWriter:
         self._journal.append("format", json.dumps({"format_version": FORMAT_VERSION}).encode())
         self.set_info(info)
         self._record("manifest", manifest.model_dump_json().encode())
+        self._record("design", design_of(manifest).model_dump_json().encode())
         self._store: Store | None = Store(path)
         for made in (journal_path(path), path):
             share_like(made, path.parent)

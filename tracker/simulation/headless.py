@@ -32,8 +32,11 @@ class HeadlessStage:
         self.lead_us = 0 if virtual else _REAL_TICK_US
         self.inputs: deque[Input] = deque()
 
-    def prepare(self, picture: Stimulus) -> bool:
+    def prepare(self, view: Stimulus) -> bool:
         return True
+
+    def draw_ahead(self, view: Stimulus) -> None:
+        """There is nothing to draw."""
 
     def present(self, view: View, at_us: int | None = None) -> int:
         if at_us is not None:
@@ -54,6 +57,9 @@ class HeadlessStage:
 
     def troubles(self) -> set[str]:
         return set()
+
+    def has_keyboard(self) -> bool:
+        return True
 
     def _sleep_until(self, time_us: int) -> None:
         self._sleep(max(0, time_us - self._now_us()) / 1e6)

@@ -1,7 +1,8 @@
 """Whole sessions of simulated observers: the same protocol and writer, on a virtual clock."""
 
+import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from tracker.devices.base import TrackerSpec
@@ -9,7 +10,7 @@ from tracker.devices.registry import make_tracker
 from tracker.devices.simulated.settings import EFFECTS, Effect
 from tracker.errors import FovealError
 from tracker.participants.booking import Booking, book
-from tracker.participants.history import add_to_history, read_history
+from tracker.participants.history import History, add_to_history, read_history
 from tracker.participants.identity import id_key, load_identities
 from tracker.progress import Progress, no_progress
 from tracker.protocol.run import run_session
@@ -33,8 +34,12 @@ def simulate_study(
     progress: Progress = no_progress,
     profile: str | None = None,
     effects: Sequence[Effect] = EFFECTS,
+    visit: int = 1,
 ) -> list[Path]:
-    """Add sessions under the next free IDs of sim001, sim002 and so on. Women and men alternate."""
+    """Add sessions under the next free IDs of sim001, sim002 and so on. Women and men alternate.
+
+    A later visit is made by the observers who are due for it.
+    """
     screen, assumed = session_screen(study, {}, None, exact=False)
     pictures = check_pictures(study, study.manifest.pictures, need_files=False, progress=progress)
     history, paths = read_history(study), []
@@ -42,7 +47,8 @@ def simulate_study(
     identities = load_identities(study)
     free = (number for number in count(1) if f"sim{number:03}" not in taken)
     numbers = (number for number in free if not identities.has_withdrawn(f"sim{number:03}"))
-    for done, number in zip(range(observers), numbers, strict=False):
+    chosen = list(islice(numbers, observers)) if visit == 1 else _due(history, visit, observers)
+    for done, number in enumerate(chosen):
         progress("Simulating observers", done, observers)
         participant = f"sim{number:03}"
         details: dict = {"clock": "virtual", "screen_assumed": assumed}
@@ -50,16 +56,30 @@ def simulate_study(
         spec = TrackerSpec(
             "simulated", rate_hz, profile=profile, seed=order_seed(seed, f"observer {number}"), effects=tuple(effects)
         )
-        paths.append(_simulate(book(study, info, history), spec, pictures, gender=(number + 1) % 2))
+        paths.append(_simulate(book(study, info, history, visit=visit), spec, pictures, gender=(number + 1) % 2))
         add_to_history(history, Session(paths[-1]))
     return paths
+
+
+def _due(history: History, visit: int, observers: int) -> list[int]:
+    names = [
+        person.id for person, each in history.items() if person.kind == "simulated" and each.info.visit == visit - 1
+    ]
+    numbers = sorted(int(name[3:]) for name in names if re.fullmatch(r"sim\d{3,}", name))
+    if len(numbers) < observers:
+        raise FovealError(
+            f"Only {len(numbers)} simulated observers are due for visit {visit}. Simulate visit {visit - 1} first."
+        )
+    return numbers[:observers]
 
 
 def _simulate(booking: Booking, spec: TrackerSpec, pictures: dict[str, Checked], gender: int) -> Path:
     clock, screen = VirtualClock(), booking.info.screen
     assert screen is not None
     rig = Recorder(make_tracker(spec, screen, clock), clock.sleep)
-    stage = Autopilot(HeadlessStage(rig.now_us, clock), rig.now_us, screen, spec.seed, gender)
+    stage = Autopilot(
+        HeadlessStage(rig.now_us, clock), rig.now_us, screen, spec.seed, gender, spec.effects, booking.info.visit
+    )
     outcome = run_session(Sitting(booking, screen, rig, stage, _give_up_on_a_full_disk), pictures)
     if outcome.problem or outcome.path is None:
         raise FovealError(outcome.problem)

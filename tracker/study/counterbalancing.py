@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 
+from tracker.errors import FovealError
 from tracker.study.design import Condition, Design, Row
 from tracker.study.names import fill
 
@@ -37,6 +38,9 @@ def next_number(design: Design, held: Collection[int], groups: Mapping[str, str]
     """
     size = round_size(design)
     filled = Counter((number - 1) % size for number in held)
+    for name, level in (groups or {}).items():
+        if level not in design.groups.get(name, ()):
+            raise FovealError(f"The study has no group {name!r} with a level {level!r}. Check the spelling.")
     wanted = (groups or {}).items()
     places = [place for place in range(size) if wanted <= groups_of(design, place + 1)[0].items()]
     fewest = min(filled[place] for place in places)

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from tracker.errors import FovealError
 from tracker.files import decode_text, require_usable, write_text
 from tracker.locks import locked
+from tracker.migration import upgrade_manifest
 from tracker.models import read_json, validated
 from tracker.saving import save_changes
 from tracker.staging import clear_leftovers
@@ -101,4 +102,4 @@ def parse_manifest(data: object, source: Path) -> Manifest:
         raise FovealError(
             f"{source} has manifest version {version}, and this Foveal reads up to {MANIFEST_VERSION}. Upgrade Foveal."
         )
-    return validated(Manifest, data, source)
+    return validated(Manifest, upgrade_manifest(data), source)

@@ -127,7 +127,9 @@ class Form(Model):
 
     @model_validator(mode="after")
     def _check(self) -> "Form":
-        refuse_repeats("questions or scores", [part.name for part in (*self.questions, *self.scores)])
+        refuse_repeats(
+            "questions or scores", [each.name for each in self.questions] + [each.name for each in self.scores]
+        )
         kinds = {question.name: question.kind for question in self.questions}
         for score in self.scores:
             refuse_repeats(f"items of {score.name!r}", score.items)

@@ -12,7 +12,7 @@ from tracker.study.screen import Screen
 from tracker.study.settings import ProtocolSettings
 from tracker.study.texts import Texts
 
-MANIFEST_VERSION = 1
+MANIFEST_VERSION = 2
 ValenceClass = Literal["unpleasant", "neutral", "pleasant"]
 VALENCE_CLASSES: tuple[ValenceClass, ...] = ("unpleasant", "neutral", "pleasant")
 

@@ -1,162 +1,229 @@
-"""Which pictures a participant sees, in which order, and how long that takes."""
+"""One participant's trials in one visit, with every random choice made."""
 
 import hashlib
 import math
 import random
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from tracker.errors import FovealError
-from tracker.study.manifest import Manifest, Picture
-from tracker.study.settings import ProtocolSettings, Task
+from tracker.models import describe_errors
+from tracker.study.counterbalancing import deal, groups_of
+from tracker.study.design import VALENCE_CLASS, Block, Design, Row, TrialsBlock
+from tracker.study.manifest import Manifest
+from tracker.study.names import fill
+from tracker.study.orders import capped_order, least_shown
+from tracker.study.presets import design_of
+from tracker.study.rows import split_practice, table_rows
+from tracker.study.slides import FROM_FILE, Slide, columns_named, resolve
 
-# Rough allowances for the self-paced parts.
-_READING_S, _CALIBRATION_S, _RATING_S, _BREAK_S = 90, 90, 12, 30
-_SHUFFLES = 50
-_SWAPS_PER_PICTURE = 5
 
+class Trial(NamedTuple):
+    """Plain data, since it is stored with the session for a later sitting to go on from."""
 
-class Planned(NamedTuple):
-    picture: str
-    task: Task
+    block: str
+    row: int
+    values: Row  # The cells that its slides and conditions need.
     viewing: int = 1
     practice: bool = False
+    jitter: Sequence[float] = ()  # For each slide with jitter, the share of it that this trial takes.
 
 
-def order_seed(study_seed: int, participant: str) -> int:
-    return int.from_bytes(hashlib.sha256(f"{study_seed}:{participant}".encode()).digest()[:4], "big") >> 1
+@dataclass
+class Plan:
+    design: Design
+    visit: int
+    groups: dict[str, str]
+    trials: list[Trial]
+    subsets: dict[str, list[str]] = field(default_factory=dict)  # Of the tables that are not shown whole.
+
+    @property
+    def blocks(self) -> list[Block]:
+        """Those of the visit that this participant goes through."""
+        used = {trial.block for trial in self.trials}
+        blocks = self.design.visits[self.visit - 1].blocks
+        return [each for each in blocks if (each.name in used if each.kind == "trials" else each.applies(self.groups))]
+
+    def block_of(self, trial: Trial) -> TrialsBlock:
+        return self.design.visits[self.visit - 1].trial_blocks[trial.block]
+
+    def slides_of(self, trial: Trial) -> list[Slide]:
+        """With their columns filled in and their jitter drawn."""
+        shares = iter(trial.jitter)
+        slides = []
+        for template in self.block_of(trial).slides:
+            try:
+                slide = resolve(template, trial.values)
+                self.design.check_slide(slide)
+            except ValueError as error:
+                cause = describe_errors(error) if isinstance(error, ValidationError) else error
+                raise FovealError(f"{self.where(trial)} does not suit the slide {template.name!r}: {cause}.") from error
+            if slide.jitter_s and slide.seconds is not None:
+                slide.duration_s = slide.seconds + slide.jitter_s * next(shares, 0.5)
+            slides.append(slide)
+        return slides
+
+    def pictures_of(self, trial: Trial) -> list[str]:
+        """The files that it needs, without building its slides."""
+        elements = [element for slide in self.block_of(trial).slides for element in slide.elements]
+        names = [fill(element.content, trial.values) for element in elements if element.kind in FROM_FILE]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def conditions_of(self, trial: Trial) -> Row:
+        conditions = self.design.table(self.block_of(trial).table).conditions
+        return {each.name: trial.values[each.name] for each in conditions if trial.values.get(each.name)}
+
+    def where(self, trial: Trial) -> str:
+        return f"Row {trial.row + 1} of the trial table {self.block_of(trial).table!r}"
+
+
+def order_seed(study_seed: int, participant: str, visit: int = 1) -> int:
+    text = f"{study_seed}:{participant}" + (f":{visit}" if visit > 1 else "")
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big") >> 1
 
 
 def make_plan(
-    manifest: Manifest, seed: int, trials: int | None = None, shown: Mapping[str, int] | None = None
-) -> list[Planned]:
-    """`trials` caps the trials that are not practice. `shown` counts the participants who have seen each picture."""
-    protocol, rng = manifest.protocol, random.Random(seed)
-    practice, pictures = split_practice(manifest)
-    if not pictures:
-        raise FovealError("The study has no pictures to show, practice aside. Add a folder of pictures to it.")
-    classes = {picture.name: manifest.valence_class(picture) for picture in pictures}
-    names = _subset(classes, protocol.pictures_per_participant, shown or {}, rng)
-    plan: list[Planned] = []
-    for tasks_left, task in zip(range(len(protocol.tasks), 0, -1), protocol.tasks, strict=True):
-        repeats = rng.sample(names, min(protocol.repeats, len(names))) if task == "free-viewing" else []
-        order = capped_order([*names, *repeats], classes, protocol.max_class_run, rng)
-        if trials is not None:  # A short run still tries every task, and rates only what it showed.
-            order = order[: math.ceil(trials / tasks_left)]
-            trials, names = trials - len(order), list(dict.fromkeys(order))
+    manifest: Manifest,
+    seed: int,
+    trials: int | None = None,
+    shown: Mapping[str, int] | None = None,
+    number: int = 1,
+    visit: int = 1,
+    subsets: Mapping[str, list[str]] | None = None,
+) -> Plan:
+    """`seed` decides the order, and the participant's `number` the groups and conditions.
+
+    `trials` caps the trials that are not practice. `shown` counts the participants who have seen each picture, and
+    `subsets` are those of the same person's earlier visit.
+    """
+    design = design_of(manifest)
+    if not 1 <= visit <= len(design.visits):
+        raise FovealError(f"The study has no visit {visit}, only {len(design.visits)}. Add one in the Design step.")
+    groups, place = groups_of(design, number)
+    plan = Plan(design, visit, groups, [], dict(subsets or {}))
+    rng = random.Random(seed)
+    blocks = list(design.visits[visit - 1].trial_blocks.values())
+    names = dict.fromkeys(block.table for block in blocks)
+    tables = {name: _own_rows(manifest, plan, name, place, shown or {}, rng) for name in names}
+    chosen = [(block, _rows_of(block, tables[block.table].rows)) for block in blocks]
+    chosen = [(block, rows) for block, rows in chosen if rows]
+    cut_to: dict[tuple, list[int]] = {}
+    for blocks_left, (block, rows) in zip(range(len(chosen), 0, -1), chosen, strict=True):
+        same_rows = (block.table, *rows)
+        order = _order(block, {row: rows[row] for row in cut_to.get(same_rows, rows)}, rng)
+        if trials is not None:  # A short run still tries every block, and goes back only to what it showed.
+            order = order[: math.ceil(trials / blocks_left)]
+            trials -= len(order)
+            cut_to[same_rows] = list(dict.fromkeys(order))
+        practice = tables[block.table].practice
+        practice = _rows_of(block, practice) or practice
         if order and practice:
-            rehearsal = [practice[index % len(practice)].name for index in range(protocol.practice_trials)]
-            plan += _numbered(rehearsal, task, practice=True)
-        plan += _numbered(order, task, practice=False)
+            rehearsal = list(practice) * block.practice_trials
+            _add_trials(plan, block, practice, rehearsal[: block.practice_trials], seed, practice=True)
+        _add_trials(plan, block, rows, order, seed, practice=False)
     return plan
 
 
-def split_practice(manifest: Manifest) -> tuple[list[Picture], list[Picture]]:
-    """Practice pictures and the rest. If none is marked, the most neutral are set aside, so no first look is spoilt."""
-    practice = [picture for picture in manifest.pictures if picture.practice]
-    if not practice:
-        count = max(0, min(manifest.protocol.practice_trials, len(manifest.pictures) - 1))
-        practice = sorted(manifest.pictures, key=lambda picture: abs((manifest.norm(picture, "valence") or 7) - 5))
-        practice = practice[:count]
-    names = {picture.name for picture in practice}
-    return practice, [picture for picture in manifest.pictures if picture.name not in names]
+class _OwnRows(NamedTuple):
+    practice: dict[int, Row]
+    rows: dict[int, Row]
 
 
-def _numbered(names: list[str], task: Task, practice: bool) -> list[Planned]:
-    seen: Counter[str] = Counter()
-    plan = []
-    for name in names:
-        seen[name] += 1
-        plan.append(Planned(name, task, seen[name], practice))
-    return plan
+def _own_rows(
+    manifest: Manifest, plan: Plan, name: str, place: int, shown: Mapping[str, int], rng: random.Random
+) -> _OwnRows:
+    """The rows that this participant gets, by their number in the table, with their groups and conditions."""
+    table = plan.design.table(name)
+    rows = table_rows(manifest, plan.design, name)
+    practice, rest = split_practice(manifest, plan.design, name, rows)
+    if table.per_participant is not None:
+        known = {picture.name for picture in manifest.pictures}
+        pictures = {number: [cell for cell in rows[number].values() if cell in known] for number in rest}
+        # A row is known by its pictures, which outlast an edit of the table between two visits.
+        labels = {number: "|".join(pictures[number]) or str(number) for number in rest}
+        if name in plan.subsets:
+            earlier = set(plan.subsets[name])
+            rest = [number for number in rest if labels[number] in earlier]
+        else:
+            classes = {number: rows[number].get(VALENCE_CLASS) or None for number in rest}
+            counts = {number: sum(shown.get(picture, 0) for picture in pictures[number]) for number in rest}
+            rest = least_shown(classes, table.per_participant, counts, rng)
+            plan.subsets[name] = [labels[number] for number in rest]
+
+    def dealt(numbers: list[int]) -> dict[int, Row]:
+        in_order = sorted(numbers)
+        own = [rows[number] | plan.groups for number in in_order]
+        found = dict(zip(in_order, deal(own, table.conditions, f"{manifest.protocol.seed}:{name}", place), strict=True))
+        return {number: found[number] for number in numbers}
+
+    return _OwnRows(dealt(practice), dealt(rest))
 
 
-def _subset(
-    classes: Mapping[str, Hashable], size: int | None, shown: Mapping[str, int], rng: random.Random
-) -> list[str]:
-    """The least shown pictures, with each class given its share of the places."""
-    if size is None or size >= len(classes):
-        return list(classes)
-    groups = _by_class(list(classes), classes)
-    for group in groups.values():
-        group.sort(key=lambda name: (shown.get(name, 0), rng.random()))
-    quotas = {key: size * len(group) // len(classes) for key, group in groups.items()}
-    rounded_down = [key for key, group in groups.items() if size * len(group) % len(classes)]
-    spare = sorted(rounded_down, key=lambda key: (shown.get(groups[key][quotas[key]], 0), rng.random()))
-    for key in spare[: size - sum(quotas.values())]:
-        quotas[key] += 1
-    return [name for key, group in groups.items() for name in group[: quotas[key]]]
+def _rows_of(block: TrialsBlock, rows: dict[int, Row]) -> dict[int, Row]:
+    for column in block.when:
+        if rows and not any(column in row for row in rows.values()):
+            raise FovealError(f"The block {block.name!r} picks rows by {column!r}, which is no column or group.")
+    return {number: row for number, row in rows.items() if block.applies(row)}
 
 
-def _by_class(names: Sequence[str], classes: Mapping[str, Hashable]) -> dict[Hashable, list[str]]:
-    groups = defaultdict(list)
-    for name in names:
-        groups[classes[name]].append(name)
-    return groups
+def _order(block: TrialsBlock, rows: dict[int, Row], rng: random.Random) -> list[int]:
+    numbers = list(rows)
+    again = rng.sample(numbers, min(block.repeats, len(numbers)))
+    if block.order == "table":
+        return sorted(numbers) * block.times + again
+    classes = {number: row.get(block.run_column) or None for number, row in rows.items()}
+    return capped_order(numbers * block.times + again, classes, block.max_run, rng)
 
 
-def shortest_run(counts: Mapping[Hashable, int]) -> int:
-    """The longest run of one class that no order can avoid. Pictures with no class do not form runs."""
-    total = sum(counts.values())
-    return max((math.ceil(n / (total - n + 1)) for key, n in counts.items() if key is not None), default=1)
+def _add_trials(
+    plan: Plan, block: TrialsBlock, rows: dict[int, Row], order: list[int], seed: int, practice: bool
+) -> None:
+    needed = {column for slide in block.slides for column in columns_named(slide)}
+    if order and (unknown := needed - {column for row in rows.values() for column in row}):
+        raise FovealError(
+            f"The block {block.name!r} shows the column {min(unknown)!r}, which its table {block.table!r} does not "
+            "have. Add the column, or correct its name."
+        )
+    needed |= {column for form in plan.design.forms.values() for column in columns_named(form)}
+    needed |= {condition.name for condition in plan.design.table(block.table).conditions}
+    jittered = sum(slide.jitter_s > 0 for slide in block.slides)
+    viewings: Counter[int] = Counter()
+    for number in order:
+        viewings[number] += 1
+        values = {column: rows[number].get(column, "") for column in sorted(needed)}
+        jitter = _jitter_shares(seed, len(plan.trials), jittered)
+        plan.trials.append(Trial(block.name, number, values, viewings[number], practice, jitter))
 
 
-def capped_order(
-    names: Sequence[str], classes: Mapping[str, Hashable], cap: int | None, rng: random.Random
-) -> list[str]:
-    """A random order with at most `cap` of a class in a row, or as few as the mix of classes allows."""
-    groups = _by_class(names, classes)
-    counts = {key: len(group) for key, group in groups.items()}
-    cap = max(cap or len(names), shortest_run(counts))
-    for _ in range(_SHUFFLES):  # Until no picture follows itself, where that can be had.
-        decks = {key: rng.sample(group, len(group)) for key, group in groups.items()}
-        order = [decks[key].pop() for key in _class_sequence(dict(counts), cap, rng)]
-        if all(first != second for first, second in pairwise(order)):
-            break
-    return order
+def check_trials(manifest: Manifest, plan: Plan, first: int = 0) -> None:
+    """Raise now for a cell that would stop the session halfway."""
+    known = {picture.name for picture in manifest.pictures}
+    skip_key = manifest.protocol.skip_key.upper()
+    checked = set()
+    for trial in plan.trials[first:]:
+        pictures = plan.pictures_of(trial)
+        if unknown := [name for name in pictures if name not in known]:
+            raise FovealError(
+                f"{plan.where(trial)} shows {unknown[0]!r}, which is not one of the study's pictures. "
+                "Add the picture, or correct its name."
+            )
+        # Trials that differ only in their pictures are alike in all else that can be wrong.
+        kind = trial.block, *("" if cell in pictures else cell for cell in trial.values.values())
+        if kind not in checked:
+            checked.add(kind)
+            if any(skip_key in slide.keys for slide in plan.slides_of(trial)):
+                raise FovealError(
+                    f"The block {trial.block!r} takes {skip_key} as an answer, and that is the key that skips a "
+                    "picture. Choose another key for one of them."
+                )
 
 
-def _class_sequence(left: dict[Hashable, int], cap: int, rng: random.Random) -> list[Hashable]:
-    """Draw classes by how many of each are left, never one that would force too long a run later."""
-    sequence: list[Hashable] = []
-    run = 0
-    for total in range(sum(left.values()), 0, -1):
-        last = sequence[-1] if sequence else None
-        urgent = [key for key, count in left.items() if key is not None and count > cap * (total - count)]
-        allowed = [key for key in urgent or left if left[key] and (key is None or key != last or run < cap)]
-        key = rng.choices(allowed, [left[key] for key in allowed])[0]
-        run = run + 1 if key == last else 1
-        left[key] -= 1
-        sequence.append(key)
-    return _stirred(sequence, cap, rng)
-
-
-def _stirred(sequence: list[Hashable], cap: int, rng: random.Random) -> list[Hashable]:
-    """Drawing under a cap leaves a large class for last, which would confound it with fatigue. Swaps undo that."""
-
-    def too_long(at: int) -> bool:
-        near = groupby(sequence[max(0, at - cap) : at + cap + 1])
-        return any(key is not None and len(list(run)) > cap for key, run in near)
-
-    for _ in range(_SWAPS_PER_PICTURE * len(sequence)):
-        a, b = rng.randrange(len(sequence)), rng.randrange(len(sequence))
-        if sequence[a] != sequence[b]:
-            sequence[a], sequence[b] = sequence[b], sequence[a]
-            if cap < len(sequence) and (too_long(a) or too_long(b)):
-                sequence[a], sequence[b] = sequence[b], sequence[a]
-    return sequence if rng.random() < 0.5 else sequence[::-1]
-
-
-def expected_seconds(protocol: ProtocolSettings, plan: Sequence[Planned], calibrates: bool = True) -> float:
-    """About how long a participant takes, self-paced pages included."""
-    before_s = protocol.baseline_s + protocol.cross_s + protocol.cross_jitter_s / 2
-    rating_s = min(_RATING_S, protocol.rating_limit_s or _RATING_S)
-    total_s = _READING_S + calibrates * _CALIBRATION_S * (1 + protocol.calibration.guided_practice / 2)
-    counts = Counter(planned.task for planned in plan)
-    for task, count in counts.items():
-        after_s, lead_in_s = (rating_s, protocol.sam_lead_in_s) if task == "sam" else (protocol.mask_s, protocol.mask_s)
-        total_s += lead_in_s + count * (before_s + protocol.viewing_s(task) + after_s)
-    breaks = max(0, len(counts) - 1) + sum((n - 1) // (protocol.break_every or n) for n in counts.values())
-    return total_s + breaks * max(_BREAK_S, protocol.break_min_s)
+def _jitter_shares(seed: int, index: int, count: int) -> list[float]:
+    if not count:
+        return []
+    rng = random.Random(f"{seed}:{index}")
+    return [rng.random() for _ in range(count)]

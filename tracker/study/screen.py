@@ -88,6 +88,15 @@ class Placement(NamedTuple):
     def of_trial(cls, trial: np.void) -> "Placement":
         return cls(*(trial[name].item() for name in cls._fields))
 
+    @property
+    def centre_px(self) -> Point:
+        return self.left_px + self.width_px / 2, self.top_px + self.height_px / 2
+
+    def contains(self, x_px: ArrayLike, y_px: ArrayLike, margin_px: float = 0) -> np.ndarray:
+        centre_x_px, centre_y_px = self.centre_px
+        across = np.abs(np.subtract(x_px, centre_x_px)) <= self.width_px / 2 + margin_px
+        return across & (np.abs(np.subtract(y_px, centre_y_px)) <= self.height_px / 2 + margin_px)
+
     def to_picture(self, x_px: ArrayLike, y_px: ArrayLike) -> Pair:
         return (
             np.subtract(x_px, self.left_px) * (self.picture_width_px / self.width_px),
@@ -101,10 +110,21 @@ class Placement(NamedTuple):
         )
 
 
-def place_picture(screen: Screen, width_px: int, height_px: int, width_deg: float | None = None) -> Placement:
+def place_picture(
+    screen: Screen,
+    width_px: int,
+    height_px: int,
+    width_deg: float | None = None,
+    centre_px: Point | None = None,
+    room_px: tuple[float, float] | None = None,
+) -> Placement:
     """Centre a picture at its own size, or at `width_deg`, shrunk to fit where it must and never cropped."""
+    centre_x_px, centre_y_px = centre_px or (screen.width_px / 2, screen.height_px / 2)
+    room_x_px, room_y_px = room_px or (screen.width_px, screen.height_px)
     wanted = 1.0 if width_deg is None else screen.extent_px(width_deg) / width_px
-    scale = min(wanted, screen.width_px / width_px, screen.height_px / height_px)
-    width, height = max(1, round(width_px * scale)), max(1, round(height_px * scale))
-    left, top = (screen.width_px - width) // 2, (screen.height_px - height) // 2
+    scale = min(wanted, room_x_px / width_px, room_y_px / height_px)
+    width = max(1, round(width_px * scale))
+    height = max(1, round(height_px * scale))
+    left = math.floor(centre_x_px - width / 2)
+    top = math.floor(centre_y_px - height / 2)
     return Placement(left, top, width, height, width_px, height_px)

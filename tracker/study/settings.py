@@ -7,9 +7,8 @@ from pydantic import Field, model_validator
 from tracker.models import Model
 
 ProtocolName = Literal["free-viewing", "sam", "combined", "pairs", "array", "dot-probe", "regulation", "recognition"]
-Task = Literal["free-viewing", "sam"]
-Question = Literal["age", "gender", "ethnic_group", "nationality", "education", "income"]
-QUESTIONS: tuple[Question, ...] = ("age", "gender", "ethnic_group", "nationality", "education", "income")
+Demographic = Literal["age", "gender", "ethnic_group", "nationality", "education", "income"]
+QUESTIONS: tuple[Demographic, ...] = ("age", "gender", "ethnic_group", "nationality", "education", "income")
 Colour = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
 
 
@@ -103,7 +102,7 @@ class ProtocolSettings(Model):
     """Offer a break after this many pictures. Empty means only between tasks."""
     break_min_s: float = Field(0.0, ge=0, le=3600)
     """A break lasts at least this long."""
-    demographics: list[Question] = Field(default_factory=lambda: list(QUESTIONS))
+    demographics: list[Demographic] = Field(default_factory=lambda: list(QUESTIONS))
     """The questions to ask, each of them optional. With none, the page is left out."""
     skip_key: str = Field("X", pattern="^[A-Za-z0-9]$")
     """The letter or digit that blanks and skips a distressing picture."""
@@ -120,10 +119,3 @@ class ProtocolSettings(Model):
     def _ask_each_question_once(self) -> "ProtocolSettings":
         self.demographics = list(dict.fromkeys(self.demographics))
         return self
-
-    @property
-    def tasks(self) -> tuple[Task, ...]:
-        return ("free-viewing", "sam") if self.name == "combined" else (self.name,)
-
-    def viewing_s(self, task: Task) -> float:
-        return self.sam_picture_s if task == "sam" else self.picture_s

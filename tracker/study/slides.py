@@ -137,9 +137,9 @@ class Slide(Model):
 
 def columns_named(part: Model) -> set[str]:
     """The columns that a slide or a form refers to."""
-    names: set[str] = set()
-    _map_text(part.model_dump(), lambda text: names.update(COLUMN.findall(text)) or text)
-    return names
+    texts: list[str] = []
+    _map_text(part.model_dump(), texts.append)
+    return {name for text in texts for name in COLUMN.findall(text)}
 
 
 def resolve(slide: Slide, values: Mapping[str, str]) -> Slide:

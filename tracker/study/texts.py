@@ -7,15 +7,8 @@ from tracker.models import Model
 PLACEHOLDER_CONSENT = "Replace this text with the consent form that your ethics board approved."
 
 
-def fill(text: str, **values: object) -> str:
-    """Unlike `str.format`, this leaves any other braces in a user's text alone."""
-    for name, value in values.items():
-        text = text.replace(f"{{{name}}}", str(value))
-    return text
-
-
 class Texts(Model):
-    """All are plain text."""
+    """The consent text and the instructions are Markdown. The rest is plain text."""
 
     consent_title: str = "Before you begin"
     """The heading of the consent page."""
@@ -34,6 +27,8 @@ class Texts(Model):
     """The button that gives consent."""
     decline: str = "Decline"
     """The button that refuses consent. Nothing is then stored."""
+    scroll_hint: str = "Scroll to the end of the text to go on."
+    """Under a consent text that has not been seen to its end."""
     recording_notice: str = "Your gaze is being recorded"
     """In a corner while gaze is stored."""
     welcome_back: str = "Welcome back, {participant}. You will go on from where you left off."
@@ -219,6 +214,12 @@ class Texts(Model):
     """The low and high ends of arousal."""
     dominance_ends: list[str] = Field(["Controlled", "In control"], min_length=2, max_length=2)
     """The low and high ends of dominance."""
+    valence_help: str = "From unhappy or annoyed to happy or pleased"
+    """Explains the first manikin, at the first rating."""
+    arousal_help: str = "From calm or sleepy to excited or wide awake"
+    """Explains the second manikin."""
+    dominance_help: str = "From small and overwhelmed to large and in control"
+    """Explains the third manikin."""
     rating_emotions: str = "Did you feel any of these? (optional)"
     """The heading of the emotions."""
     emotion_names: list[str] = Field(
@@ -246,7 +247,11 @@ class Texts(Model):
     )
     """From 1 to 7."""
     rating_hint: str = "Click or drag along each line, or use the number keys, Tab and Enter."
-    """At the foot of the rating page."""
+    """At the foot of a form with a slider."""
+    form_hint: str = "Click your answers, or use the number keys, Tab and Enter."
+    """At the foot of any other form."""
+    missing: str = "Please answer the marked questions."
+    """When a form is left with a required question open, or with a number that does not fit."""
     reshow: str = "Reshow image"
     """The button that brings the picture back."""
     hide: str = "Hide"

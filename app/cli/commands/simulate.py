@@ -18,9 +18,10 @@ def command(
         str | None,
         typer.Option(
             help="The effects to plant, or none. Default: fixation-duration,saccade-length,pupil-arousal,"
-            "pupil-brightness."
+            "pupil-brightness,role-bias,slower-response,better-memory. role-bias:ROLE favours one role."
         ),
     ] = None,
+    visit: Annotated[int, typer.Option(min=1, metavar="N", help="A later visit of the same observers.")] = 1,
 ) -> None:
     """Add sessions of simulated observers, with no window and no waiting."""
     from tracker.devices.simulated.settings import EFFECTS
@@ -31,5 +32,6 @@ def command(
     opened = open_study(study)
     names: list = list(EFFECTS) if effects is None else [name.strip() for name in effects.split(",")]
     with terminal_progress() as progress:
-        paths = simulate_study(opened, observers, rate, seed, progress, profile, [] if names == ["none"] else names)
+        planted = [] if names == ["none"] else names
+        paths = simulate_study(opened, observers, rate, seed, progress, profile, planted, visit)
     typer.echo(f"Simulated {counted(len(paths), 'observer')} into {opened.sessions_dir}")

@@ -1,7 +1,7 @@
 """A simulated participant, who reacts to what is on the screen."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from tracker.devices.simulated.settings import (
     LOG_DURATION_PER_VALENCE,
     LOG_LENGTH_PER_VALENCE,
     PUPIL_MM_PER_AROUSAL,
+    ROLE_BIAS,
     Effect,
+    is_favoured,
 )
 from tracker.study.screen import Screen
 
@@ -49,27 +51,28 @@ class Observer:
         self._unsettled = body.Approach(1.0, rise_s=1.0, fall_s=0.8)
         self._target: tuple[float, float] | None = None
 
-    def see(self, scene: Scene, time_s: float, look: Look = FEATURELESS) -> None:
-        norms = scene.norms if scene.kind == "picture" else {}
-        valence = (norms.get("valence") or 5) - 5
+    def see(self, scene: Scene, time_s: float, looks: Sequence[Look] = ()) -> None:
+        """`looks` has one for each of the scene's pictures, or none while they are being analysed."""
+        looks = looks or [FEATURELESS] * len(scene.pictures)
+        valence = _mean_norm(scene, "valence", 5) - 5
         if scene.target is None or scene.target != self._target:
             self.eyes.react(
                 time_s,
-                self._places(scene, look),
+                self._places(scene, looks),
                 duration_gain=math.exp(LOG_DURATION_PER_VALENCE * valence * ("fixation-duration" in self._effects)),
                 length_gain=math.exp(LOG_LENGTH_PER_VALENCE * valence * ("saccade-length" in self._effects)),
             )
         self._target = scene.target
-        self._adapt(scene, time_s + _LIGHT_LATENCY_S, look)
+        self._adapt(scene, time_s + _LIGHT_LATENCY_S, looks)
         if "pupil-arousal" in self._effects:
-            self._arousal.aim(time_s + _AROUSAL_LATENCY_S, PUPIL_MM_PER_AROUSAL * ((norms.get("arousal") or 1) - 1))
+            self._arousal.aim(time_s + _AROUSAL_LATENCY_S, PUPIL_MM_PER_AROUSAL * (_mean_norm(scene, "arousal", 1) - 1))
         if scene.kind != "text":
             self._unsettled.aim(time_s + 0.3, 0.0)
 
-    def make_out(self, scene: Scene, shown_s: float, now_s: float, look: Look) -> None:
-        """The picture that is already up has now been analysed."""
-        self.eyes.reconsider(now_s, self._places(scene, look))
-        self._adapt(scene, max(now_s, shown_s + _LIGHT_LATENCY_S), look)
+    def make_out(self, scene: Scene, shown_s: float, now_s: float, looks: Sequence[Look]) -> None:
+        """The pictures that are already up have now been analysed."""
+        self.eyes.reconsider(now_s, self._places(scene, looks))
+        self._adapt(scene, max(now_s, shown_s + _LIGHT_LATENCY_S), looks)
 
     def at(self, time_s: np.ndarray) -> State:
         direction, shut = self.eyes.at(time_s)
@@ -86,30 +89,50 @@ class Observer:
     def _head_mm(self, time_s: np.ndarray, wander: np.ndarray) -> np.ndarray:
         return _HEAD_SWAY_MM * wander[body.HEAD_X : body.HEAD_Z + 1] + self._first_seat_mm * self._unsettled.at(time_s)
 
-    def _adapt(self, scene: Scene, time_s: float, look: Look) -> None:
+    def _adapt(self, scene: Scene, time_s: float, looks: Sequence[Look]) -> None:
         if "pupil-brightness" not in self._effects:
             return
-        luminance, screen = scene.luminance, self._screen
-        if scene.kind == "picture":
+        luminance = scene.luminance
+        screen_area = self._screen.width_px * self._screen.height_px
+        for picture, look in zip(scene.pictures, looks, strict=True):
             if look.luminance is None:
                 return
-            _, _, width_px, height_px = self._region(scene)
-            luminance += (look.luminance - luminance) * width_px * height_px / (screen.width_px * screen.height_px)
+            placement = picture.placement
+            luminance += (look.luminance - scene.luminance) * placement.width_px * placement.height_px / screen_area
         self._light.aim(time_s, body.light_adapted_pupil_mm(luminance))
 
-    def _places(self, scene: Scene, look: Look) -> list[complex]:
+    def _places(self, scene: Scene, looks: Sequence[Look]) -> list[complex]:
+        """One picture's after another's. The eyes choose among neighbours in this list, so its shares are theirs."""
         if scene.target is not None:
-            x_px, y_px = np.array([scene.target]).T
-        else:
-            left_px, top_px, width_px, height_px = self._region(scene)
-            x, y = look.draw_points(self._rng, _PLACES)
-            x_px, y_px = left_px + x * width_px, top_px + y * height_px
+            return self._in_degrees(*np.array([scene.target]).T)
+        if not scene.pictures:
+            return self._draw(FEATURELESS, self._plain_region(scene), _PLACES)
+        biased = any(effect.startswith("role-bias") for effect in self._effects)
+        weights = [ROLE_BIAS if biased and is_favoured(each.role, self._effects) else 1 for each in scene.pictures]
+        shares = list(zip(scene.pictures, looks, weights, strict=True))
+        if len(shares) > 1:  # The ends of the list are chosen a little less often, which must favour no picture.
+            shares = [shares[at] for at in self._rng.permutation(len(shares))]
+        places = []
+        for picture, look, weight in shares:
+            places += self._draw(look, picture.placement[:4], round(_PLACES * len(shares) * weight / sum(weights)))
+        return places
+
+    def _draw(self, look: Look, region: tuple[float, float, float, float], count: int) -> list[complex]:
+        left_px, top_px, width_px, height_px = region
+        x, y = look.draw_points(self._rng, count)
+        return self._in_degrees(left_px + x * width_px, top_px + y * height_px)
+
+    def _in_degrees(self, x_px: np.ndarray, y_px: np.ndarray) -> list[complex]:
         x_deg, y_deg = self._screen.px_to_deg(x_px, y_px)
         return (x_deg + 1j * y_deg).tolist()
 
-    def _region(self, scene: Scene) -> tuple[float, float, float, float]:
-        if scene.kind == "picture" and scene.placement is not None:
-            return scene.placement[:4]
+    def _plain_region(self, scene: Scene) -> tuple[float, float, float, float]:
         share = _BLANK_SPREAD if scene.kind in ("blank", "positioning") else 0.7
-        width_px, height_px = self._screen.width_px, self._screen.height_px
+        width_px = self._screen.width_px
+        height_px = self._screen.height_px
         return width_px * (1 - share) / 2, height_px * (1 - share) / 2, width_px * share, height_px * share
+
+
+def _mean_norm(scene: Scene, measure: str, otherwise: float) -> float:
+    norms = [picture.norms.get(measure) or otherwise for picture in scene.pictures]
+    return sum(norms) / len(norms) if norms else otherwise

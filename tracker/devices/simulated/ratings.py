@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tracker.session.tables import EMOTIONS
+from tracker.study.standard_forms import EMOTIONS
 
 RATER_SD = 1.2
 # Where each emotion lies in valence and arousal. These are plausible places, not published norms.
@@ -21,7 +21,7 @@ _EMOTION_PLACES = {
 
 
 def simulated_rating(norms: Mapping[str, float | None], rng: np.random.Generator) -> dict[str, float | bool]:
-    """The scales, in whole steps, and the emotion ticks of a `ratings` row. Norms are on 1-9 and may be missing."""
+    """The scales, in whole steps, and the emotions' ticks. Norms are on 1-9 and may be missing."""
 
     def answer(mean: float, highest: int = 9) -> float:
         return float(min(highest, max(1, round(rng.normal(mean, RATER_SD * (highest - 1) / 8)))))

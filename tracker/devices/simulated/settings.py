@@ -1,17 +1,33 @@
 """What can be chosen about a simulation: the device, the planted effects and the faults."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal, get_args
 
-Effect = Literal["fixation-duration", "saccade-length", "pupil-arousal", "pupil-brightness"]
-EFFECTS: tuple[Effect, ...] = get_args(Effect)
+Effect = str  # One of `EFFECTS`. `role-bias:ROLE` favours one role, where `role-bias` favours all but the neutral.
+EFFECTS = (
+    "fixation-duration",
+    "saccade-length",
+    "pupil-arousal",
+    "pupil-brightness",
+    "role-bias",
+    "slower-response",
+    "better-memory",
+)
 
 # The sizes of the planted effects. Norms are on 1-9.
 LOG_DURATION_PER_VALENCE = 0.04
 LOG_LENGTH_PER_VALENCE = -0.06
 PUPIL_MM_PER_AROUSAL = 0.06
+ROLE_BIAS = 1.6  # A favoured picture draws this many looks for each one at another.
+SLOWER_RESPONSE_S = 0.04  # To a probe in the place of a picture that is not favoured.
+MEMORY_GAIN = 0.15  # In the share of right answers about a pleasant or unpleasant picture.
 
 MIN_RATE_HZ, MAX_RATE_HZ = 30, 48_000  # Rates over 1200 Hz serve load tests.
+
+
+def is_favoured(role: str, effects: Collection[Effect]) -> bool:
+    named = [effect.partition(":")[2] for effect in effects if effect.startswith("role-bias:")]
+    return role in named if named else not role.startswith("neutral")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from tracker.devices.positioning import head_of_sample
 from tracker.devices.simulated.camera import Camera
 from tracker.devices.simulated.eye_movements import Move, TrueEvent
 from tracker.devices.simulated.observer import Observer
-from tracker.devices.simulated.salience import Look, look_at
+from tracker.devices.simulated.salience import FEATURELESS, Look, look_at
 from tracker.devices.simulated.settings import DEFAULT_PROFILE, EFFECTS, MAX_RATE_HZ, MIN_RATE_HZ, PROFILES
 from tracker.errors import FovealError
 from tracker.session.info import DeviceInfo, Source
@@ -30,7 +30,7 @@ class SimulatedTracker:
     def __init__(self, spec: TrackerSpec, screen: Screen, clock: Clock | None = None) -> None:
         self._name = spec.profile or DEFAULT_PROFILE
         _check_choices("profile", [self._name], list(PROFILES))
-        _check_choices("effect", list(spec.effects), list(EFFECTS))
+        _check_choices("effect", [effect.partition(":")[0] for effect in spec.effects], list(EFFECTS))
         self._spec, self._screen, self._faults, self._profile = spec, screen, spec.faults, PROFILES[self._name]
         self._rate_hz = self._profile.rate_hz if spec.rate_hz is None else spec.rate_hz
         if not MIN_RATE_HZ <= self._rate_hz <= MAX_RATE_HZ:
@@ -43,7 +43,7 @@ class SimulatedTracker:
         self._stamp_rng = np.random.default_rng(stamp_seed)
         # In real time, pictures are analysed on the side. On a virtual clock, waiting keeps a run repeatable.
         self._analyser = ThreadPoolExecutor(1, "salience") if clock is None else None
-        self._analysing: tuple[Scene, Future[Look]] | None = None
+        self._analysing: tuple[Scene, Future[list[Look]]] | None = None
         self._clock = clock or local_us
         self._start_us = self.now_us()
         self._next_sample: int | None = None  # None until connected.
@@ -120,12 +120,12 @@ class SimulatedTracker:
         if self._analysing is not None:
             self._analysing[1].cancel()
             self._analysing = None
-        if scene.picture is not None and self._analyser is None:
-            self._observer.see(scene, time_s, look_at(scene.picture))
+        if scene.pictures and self._analyser is None:
+            self._observer.see(scene, time_s, _looks(scene))
             return
         self._observer.see(scene, time_s)
-        if scene.picture is not None and self._analyser is not None:
-            self._analysing = scene, self._analyser.submit(look_at, scene.picture)
+        if scene.pictures and self._analyser is not None:
+            self._analysing = scene, self._analyser.submit(_looks, scene)
 
     def close(self) -> None:
         self._calibrating, self._step, self._next_sample, self._head = False, None, None, Head()
@@ -183,6 +183,10 @@ class SimulatedTracker:
 
     def _to_s(self, time_us: int) -> float:
         return (time_us - self._start_us) / 1e6
+
+
+def _looks(scene: Scene) -> list[Look]:
+    return [look_at(picture.path) if picture.path else FEATURELESS for picture in scene.pictures]
 
 
 def _check_choices(what: str, chosen: list[str], known: list[str]) -> None:

@@ -55,7 +55,7 @@ class CalibrationMode:
 
     def fit(self, points: Sequence[Point], kind: str, captions: Sequence[str] = ()) -> Fit:
         sitting = self._sitting
-        attempt, start_us = sitting.next_attempt("calibrations"), sitting.rig.now_us()
+        attempt, start_us = sitting.next_number("calibrations"), sitting.rig.now_us()
 
         def log(status: str) -> None:
             end_us = sitting.rig.now_us()

@@ -9,8 +9,8 @@ from tracker.protocol.calibration.validation import Validation, validate
 from tracker.protocol.sitting import Sitting, Stopped, microseconds
 from tracker.protocol.views import Mark, Option, Page, Verdict
 from tracker.session.tables import EYES
+from tracker.study.names import fill
 from tracker.study.screen import Point
-from tracker.study.texts import fill
 
 _CHECK_WARNING_S = 3.0
 _MOST_TO_REDO = 6  # With more bad points than this, the head's place is the likelier cause.
@@ -44,7 +44,7 @@ def _check(sitting: Sitting, kind: str, activity: str) -> bool:
         sitting.choice(onset_us + microseconds(_CHECK_WARNING_S))
         return validate(sitting, kind).passed
 
-    sitting.standing.activity = activity
+    sitting.state.activity = activity
     return sitting.persist(once)
 
 
@@ -61,7 +61,7 @@ class _Calibration:
             seat_participant(sitting)
             if self.guided:
                 self._practise()
-            sitting.standing.activity = "Calibration"
+            sitting.state.activity = "Calibration"
             self._ask(Page("calibrate", text.calibration_title, text.calibration, (Option("on", text.start),), "on"))
             with CalibrationMode(sitting) as mode:
                 choice, fit, validation = self._attempts(mode)
@@ -98,7 +98,7 @@ class _Calibration:
 
     def _practise(self) -> None:
         sitting, text = self.sitting, self.sitting.text
-        sitting.standing.activity = "Practice calibration"
+        sitting.state.activity = "Practice calibration"
         self._ask(Page("guided", text.guided_title, text.guided, (Option("on", text.start),), "on"))
         with CalibrationMode(sitting) as mode:
             fit = mode.fit(mode.points, "practice", text.guided_captions)
@@ -124,7 +124,8 @@ class _Calibration:
         if validation is not None:
             cause = text.failed_loss if "loss" in validation.shortfalls.values() else text.failed_accuracy
         elif 0 < len(fit.missed) < len(every):
-            cause = fill(text.failed_missed, points=", ".join(text.point_names[every.index(p)] for p in fit.missed))
+            points = ", ".join(text.point_names[every.index(point)] for point in fit.missed)
+            cause = fill(text.failed_missed, {"points": points})
         else:
             cause = text.failed_calibration
         # Giving up an eye that the tracker can calibrate is the experimenter's decision.

@@ -3,7 +3,7 @@
 from tracker.devices.positioning import Hint, head_hint
 from tracker.protocol.sitting import LOOK_EVERY_US, Sitting
 from tracker.protocol.views import Option, Positioning
-from tracker.study.texts import fill
+from tracker.study.names import fill
 
 _HINT_HOLDS_US = 400_000  # Longer than a blink, so that hints do not flicker.
 _ONE_EYE_AFTER_US = 2_000_000
@@ -11,7 +11,7 @@ _GO_ON_ANYWAY_US = 10_000_000  # Some people cannot reach the ideal place. Valid
 
 
 def one_eye_option(sitting: Sitting, eye: str) -> Option:
-    return Option(eye, fill(sitting.text.one_eye, eye=getattr(sitting.text, eye)))
+    return Option(eye, fill(sitting.text.one_eye, {"eye": getattr(sitting.text, eye)}))
 
 
 def use_one_eye(sitting: Sitting, eye: str) -> None:
@@ -21,7 +21,7 @@ def use_one_eye(sitting: Sitting, eye: str) -> None:
 
 def seat_participant(sitting: Sitting) -> None:
     text, now_us = sitting.text, sitting.rig.now_us
-    sitting.standing.activity = "Head position"
+    sitting.state.activity = "Head position"
     shown: Hint = "no_eyes"
     latest, since_us, ready, lone_eye = shown, now_us(), False, ""
 

@@ -36,7 +36,7 @@ class Validation:
 
     def store(self, sitting: Sitting) -> None:
         sitting.rig.write("validations", self.row)
-        sitting.standing.validation = f"Validation {describe(self.row[0], sitting.info.eyes)}"
+        sitting.state.validation = f"Validation {describe(self.row[0], sitting.info.eyes)}"
 
 
 def validate(sitting: Sitting, kind: str) -> Validation:
@@ -48,7 +48,7 @@ def validate(sitting: Sitting, kind: str) -> Validation:
         sitting.choice(spans[-1][2])
     end_us = sitting.show(Blank(sitting.protocol.mask_colour, in_trial=False))
     sitting.until(lambda: (sitting.status.last_sample_us or 0) >= end_us, end_us + _LATE_SAMPLES_US)
-    gaze, attempt = rig.recent_gaze(start_us, end_us), sitting.next_attempt("validations")
+    gaze, attempt = rig.recent_gaze(start_us, end_us), sitting.next_number("validations")
     points = np.concatenate(
         [measure_target(gaze, point, screen, start, end, rig.device.rate_hz, attempt) for point, start, end in spans]
     )
