@@ -150,7 +150,7 @@ def _picture_column(table: Table) -> dict[str, Column]:
     first_rows = table.head[:: max(1, len(table.head) // 50)]
     columns = {number for row in first_rows for number, cell in enumerate(row) if "." in cell and is_picture_file(cell)}
     distinct = {tuple(table.head_cells(number)): number for number in columns if number < len(table.columns)}
-    return {"picture": Column(*distinct.values())} if len(distinct) == 1 else {}
+    return {"picture": Column(distinct.popitem()[1])} if len(distinct) == 1 else {}
 
 
 def _has_data(table: Table, column: Column) -> bool:

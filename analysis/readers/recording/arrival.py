@@ -42,7 +42,10 @@ def distinct_rows(time_us: np.ndarray, is_repeat: np.ndarray, is_valid: np.ndarr
         moving = steps > 0
         # Above 1000 Hz, stamps rounded to milliseconds repeat, and so does gaze that stands quite still.
         if np.median(steps[moving]) > 1000 or is_repeat[is_valid & moving].mean() < 0.9:
-            return moving | ~is_repeat
+            keep = moving | ~is_repeat
+            # A coarse clock may tick while the loop is still writing one sample.
+            keep[keep] = _first_of_each_poll(time_us[keep], is_repeat[keep], is_valid[keep])
+            return keep
     return _first_of_each_poll(time_us, is_repeat, is_valid)
 
 

@@ -24,6 +24,7 @@ DISTANCE = ("distance_mm",)
 _BETWEEN_TRIALS_MS = 100
 _ASK = {PIXELS: "--screen-px WxH", MILLIMETRES: "--screen-mm WxH", DISTANCE: "--distance-mm D"}
 _WORDS = {PIXELS: "the screen's resolution", MILLIMETRES: "the screen's size", DISTANCE: "the viewing distance"}
+_UNIT_NEEDS: dict[str, list[tuple[str, ...]]] = {"mm": [MILLIMETRES], "deg": [MILLIMETRES, DISTANCE]}
 # Where each origin lies, as shares of the screen from its top left, and which way y runs.
 _ORIGINS = {"top-left": (0, 0, 1), "centre": (0.5, 0.5, 1), "centre-up": (0.5, 0.5, -1), "bottom-left": (0, 1, -1)}
 
@@ -136,7 +137,7 @@ class Recording:
         known = self.geometry
         changes = {}
         if (self.unit, self.origin) != ("px", "top-left"):
-            self._require(PIXELS, *{"mm": [MILLIMETRES], "deg": [MILLIMETRES, DISTANCE]}.get(self.unit or "", []))
+            self._require(PIXELS, *_UNIT_NEEDS.get(self.unit or "", ()))
             left, top, down = _ORIGINS[self.origin or ""]
             for column, side, start, sign in (("x_px", "width", left, 1), ("y_px", "height", top, down)):
                 changes[column] = sign * known[f"{side}_px"] / self._span(side), start * known[f"{side}_px"]

@@ -42,7 +42,7 @@ def _repeats(recording: Recording) -> tuple[np.ndarray, np.ndarray]:
     """Which rows have the values of the row before, and which have gaze."""
     is_repeat = []
     is_valid = []
-    last = np.full((len(_VALUES), 1), np.inf, np.float32)
+    last: np.ndarray = np.full((len(_VALUES), 1), np.inf, np.float32)
     for piece in recording.pieces:
         gaze = piece()
         values = np.hstack([last, np.nan_to_num([gaze[name] for name in _VALUES])])

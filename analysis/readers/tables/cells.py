@@ -8,7 +8,24 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 
-MISSING = ("", ".", "-", "--", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL", "—", "–")
+MISSING: tuple[str, ...] = (
+    "",
+    ".",
+    "-",
+    "--",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "None",
+    "null",
+    "NULL",
+    "—",
+    "–",
+)
 MISSING += ("-1.#IND", "-1.#IND0", "1.#QNAN", "-1.#INF", "1.#INF", "-nan(ind)")  # As C prints them on Windows.
 _MISSING = {word.casefold() for word in MISSING}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)

@@ -34,7 +34,7 @@ class _InertUnpickler(pickle.Unpickler):
 
 def frame_columns(group: h5py.Group) -> dict[str, np.ndarray]:
     """Raises ValueError or KeyError for anything but pandas' usual, fixed layout."""
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for block in range(int(group.attrs["nblocks"])):
         names = [name.decode() for name in group[f"block{block}_items"][:]]
         stored = group[f"block{block}_values"]
