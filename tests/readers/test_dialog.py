@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from app.workspace.importing.dialog import ImportDialog
+from tests.readers import trackers
 from tests.readers.tables import SAMPLES
 from tracker.session.reader import Session
 from tracker.study.new import create_study
@@ -69,3 +70,26 @@ def test_a_bad_file_is_explained_and_can_be_removed(qtbot, open_dialog, write, s
     assert dialog.message.text().startswith("empty.csv is empty") and not dialog.start.isEnabled()
     qtbot.mouseClick(dialog.remove, Qt.MouseButton.LeftButton)
     assert import_and_wait(qtbot, dialog).sample_count == 30
+
+
+def test_an_experiment_is_described_in_the_window(qtbot, open_dialog, study, write):
+    run = next(run for run in map(trackers.experiment, range(99)) if run.period_ms == 20)
+    text = trackers.asc(run, before=lambda trial: [(300, f"Bild {run.pictures[trial]}")])
+    dialog = open_dialog(study, write(text, "p1.asc"))
+    assert dialog.kind.text() == "EyeLink ASC"
+    assert dialog.answers.ticks["conditions"].text() == "cue"
+    choose(dialog.answers.messages["trial_start"], "Bild")
+    next(action for action in dialog.answers.ticks["conditions"].names.actions() if action.text() == "age").trigger()
+    import_and_wait(qtbot, dialog)
+    assert [dialog.trials.item(0, column).text() for column in (1, 4, 5, 6)] == [run.pictures[0], "0.300", "look", "31"]
+    assert set(Session(*dialog.imported.sessions).table("conditions")["name"]) == {b"cue", b"age"}
+
+
+def test_a_doubt_holds_the_import_until_it_is_answered(qtbot, open_dialog, study, write):
+    dialog = open_dialog(study, write("time_ms,x,y\n" + "".join(f"{10 * i},{-300 - i},50\n" for i in range(40))))
+    assert "outside the screen" in dialog.message.text()
+    assert not dialog.start.isEnabled()
+    assert "origin" in marked(dialog.answers.choices)
+    dialog.answers.as_is.click()
+    import_and_wait(qtbot, dialog)
+    assert len(dialog.imported.sessions) == 1

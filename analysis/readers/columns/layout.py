@@ -37,6 +37,12 @@ class Layout:
     variables: tuple[str, ...] = ()
     """The columns that may be conditions. Each has the role `variable NAME`."""
 
+    @property
+    def free_columns(self) -> list[str]:
+        """Those that Foveal has no use for by itself."""
+        used = {column.number for role, column in self.roles.items() if not role.startswith("variable ")}
+        return [name for number, name in enumerate(self.table.columns) if name and number not in used]
+
     def variables_in(self, cells: dict[str, str]) -> dict[str, str]:
         return {name: cells.get(f"variable {name}", "") for name in self.variables}
 

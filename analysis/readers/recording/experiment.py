@@ -119,8 +119,9 @@ def _usual_baselines(showings: list[Showing]) -> set[str]:
 
 
 def _without_baselines(showings: list[Showing], recording: Recording, options: ReadOptions) -> list[Showing]:
-    names = {showing.picture for showing in showings}
+    recording.stimuli = names = [name for name, _ in Counter(each.picture for each in showings).most_common() if name]
     baselines = _usual_baselines(showings) if options.baselines is None else _named(names, options.baselines)
+    recording.baselines = sorted(baselines)
     ignored = _named(names, options.ignored)
     said = [message.text.casefold() for message in recording.messages]
     for text in filter(None, (*(options.baselines or ()), *options.ignored)):

@@ -59,6 +59,10 @@ class Recording:
     """A row for each trial, where the file keeps them apart and with no times."""
     variables: list[str] = field(default_factory=list)
     """The names of all that the file says about its trials."""
+    stimuli: list[str] = field(default_factory=list)
+    """The names of all that was shown, commonest first, whether or not it became a trial."""
+    baselines: list[str] = field(default_factory=list)
+    """Those among them that were taken as a baseline."""
     fixations_on_screen: bool = False
     """Its fixations are in screen pixels, until it is known where each picture stood."""
     trials: np.ndarray = field(default_factory=lambda: blank_rows("trials"))

@@ -23,6 +23,9 @@ class _Inert:
     def __init__(self, *arguments: object) -> None:
         pass
 
+    def __call__(self, *arguments: object) -> None:
+        pass
+
     def __setstate__(self, state: object) -> None:
         self.state = state
 
