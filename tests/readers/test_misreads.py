@@ -90,7 +90,7 @@ def test_unix_time_that_fits_two_units_is_asked_about(write):
         ({"x": np.linspace(3, 20, 60), "y": np.linspace(3, 15, 60)}, {}, "one corner"),
         ({}, {"width_mm": 297, "height_mm": 528}, "far from square"),
         ({"picture": np.arange(60)}, {}, "one sample"),
-        ({"time_ms": 300 * np.arange(60)}, {}, "3.333 samples a second"),
+        ({"time_ms": 200 * np.arange(60)}, {}, "5 samples a second"),
     ],
 )
 def test_the_implausible_gets_a_question_and_no_session(columns, size, doubt, study, write):
