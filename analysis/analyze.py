@@ -1,4 +1,4 @@
-"""From a study's sessions to its results folder."""
+"""From a study's sessions to its results folder. What comes from private answers goes to private/results/."""
 
 import hashlib
 import json
@@ -6,23 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 
 from analysis.dataset.dataset import Dataset, NothingToAnalyse, load_dataset
-from analysis.dataset.settings import AnalysisSettings, load_settings
+from analysis.dataset.settings import HAND_GROUPS, AnalysisSettings, load_settings
 from analysis.exports.tables import write_csv
-from analysis.exports.tables_columns import TABLES
 from analysis.report.content import Section
 from analysis.report.document import Document, build_document
-from analysis.report.maps import write_maps
-from analysis.report.results import Results, compute_results
+from analysis.report.report import Report, build_report, private_report
 from analysis.report.sections.methods import versions
+from analysis.results.columns import DICTIONARY, TABLES, documented
+from analysis.results.comparison_tables import MODELS_FOLDER, comparison_tables, model_files
+from analysis.results.comparisons import Comparison
+from analysis.results.results import Results, compute_results, result_tables
+from analysis.results.stored_maps import write_maps
 from tracker.errors import FovealError
-from tracker.files import write_text
+from tracker.files import list_folder, make_folder
 from tracker.models import read_json, validated
 from tracker.progress import Progress, no_progress
+from tracker.staging import staged
 from tracker.study.folder import Study
 
 REPORT_NAME = "report.html"
 STAMP_NAME = "run.json"
-# Who is in which group is personal, and exclusions may name somebody who has since withdrawn.
+SCRIPT_NAME = "models.R"
+MAPS_NAME = "maps.h5"
+_FIGURES_FOLDER = "figures"
+# These name participants, and so may name somebody who has since withdrawn.
 _UNSTAMPED = {"groups", "exclusions"}
 
 
@@ -33,16 +40,23 @@ def analyze(study: Study, settings: AnalysisSettings | None = None, progress: Pr
     return results
 
 
-def write_results(results: Results, progress: Progress = no_progress) -> Path:
-    """Write the tables, maps, figures and report, and return the report's path."""
+def private_results_dir(study: Study) -> Path:
+    return study.private_dir / "results"
+
+
+def write_results(results: Results, progress: Progress = no_progress, share_private: bool = False) -> Path:
+    """Write the tables, maps, figures and report, all or none, and return the report's path.
+
+    Even with `share_private`, nobody's own private answer is written to results/.
+    """
     dataset = results.dataset
-    study = results.dataset.study
+    study = dataset.study
     settings = dataset.settings.model_dump(mode="json", exclude=_UNSTAMPED)
     shown = json.dumps({key: value for key, value in settings.items() if key != "areas"}, indent=2, ensure_ascii=False)
-    document = build_document(study, results, _stored_sections(study, dataset), shown, progress)
-    write_maps(dataset, study.results_dir / "maps.h5", progress)
-    # From here on nothing can be cancelled, so the folder never mixes the tables of two runs.
-    _write_tables(study, results)
+    report = build_report(results, share_private)
+    report.body += _stored_sections(study, dataset)
+    document = build_document(study, report, progress, results, shown)
+    private = build_document(study, private_report(results), progress) if results.sample else None
     stamp = {
         "versions": versions(),
         "kind": dataset.kind,
@@ -50,11 +64,23 @@ def write_results(results: Results, progress: Progress = no_progress) -> Path:
         "task": dataset.task,
         "classes_from": dataset.class_source,
         "fingerprint": dataset.fingerprint,
+        "holds_private_results": report.is_private,
         "settings": settings,
         "saved_settings": _saved_hash(study),
     }
-    write_text(study.results_dir / STAMP_NAME, json.dumps(stamp, indent=2) + "\n")
-    return _write_document(study, document)
+    groups = dataset.groups if dataset.settings.group_by == HAND_GROUPS else {}
+    models = [*results.shown_comparisons(with_private=False), *filter(None, [results.pupil_by_arousal])]
+    with staged(study.results_dir, study.folder, dataset.register.require_current) as staging:
+        staging.obsolete += _written_before(study.results_dir)
+        write_maps(dataset, groups if len(set(groups.values())) > 1 else {}, staging.path / MAPS_NAME, progress)
+        for name, table in (result_tables(results, True) if share_private else results.tables).items():
+            write_csv(table, staging.path / f"{name}.csv")
+        _write_models(models, dataset, staging.path)
+        (staging.path / STAMP_NAME).write_text(json.dumps(stamp, indent=2) + "\n", "utf-8")
+        _write_document(document, staging.path)
+    if private:
+        _write_private(results, private)
+    return study.results_dir / REPORT_NAME
 
 
 def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
@@ -62,12 +88,23 @@ def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
     try:
         analyze(study, _last_settings(study), progress)
     except NothingToAnalyse:
-        document = build_document(study, None, _stored_sections(study, None), "", progress)
-        for name in (STAMP_NAME, "maps.h5"):
-            (study.results_dir / name).unlink(missing_ok=True)
-        _write_tables(study, None)
-        return _write_document(study, document)
+        document = build_document(study, Report(body=_stored_sections(study, None)), progress)
+        with staged(study.results_dir, study.folder) as staging:
+            staging.obsolete += _written_before(study.results_dir)
+            _write_document(document, staging.path)
     return study.results_dir / REPORT_NAME
+
+
+def _write_private(results: Results, document: Document) -> None:
+    dataset = results.dataset
+    folder = private_results_dir(dataset.study)
+    comparisons = [comparison for comparison in results.comparisons if comparison.is_private]
+    with staged(folder, dataset.study.folder, dataset.register.require_current) as staging:
+        staging.obsolete += _written_before(folder)
+        for name, table in documented(comparison_tables(comparisons), dataset).items():
+            write_csv(table, staging.path / f"{name}.csv")
+        _write_models(comparisons, dataset, staging.path)
+        _write_document(document, staging.path)
 
 
 def _saved_hash(study: Study) -> str:
@@ -88,32 +125,36 @@ def _last_settings(study: Study) -> AnalysisSettings:
 def _stored_sections(study: Study, dataset: Dataset | None) -> list[Section]:
     """What `features` and `classify` have stored. Their code is imported only if there is something."""
     sections = []
-    if any(study.results_dir.glob("features/*")):
-        from analysis.report.sections.constructs import report_sections as picture_sections
+    if list_folder(study.results_dir / "features"):
+        from analysis.report.sections.constructs import score_sections
+        from analysis.results.correlations import load_scores
 
-        sections += picture_sections(study, None if dataset is None else dataset.pictures)
-    if any(study.results_dir.glob("classify/*")):
-        from analysis.report.classifiers.sections import report_sections as classifier_sections
+        scores = load_scores(study, dataset.pictures, dataset.kind) if dataset else load_scores(study)
+        sections += score_sections(scores) if scores else []
+    if list_folder(study.results_dir / "classify"):
+        from analysis.report.classifiers.sections import report_sections
 
-        sections += classifier_sections(study, dataset)
+        sections += report_sections(study, dataset)
     return sections
 
 
-def _write_tables(study: Study, results: Results | None) -> None:
-    for name in (*TABLES, "data_dictionary"):
-        path = study.results_dir / f"{name}.csv"
-        if results and name in results.tables:
-            write_csv(results.tables[name], path)
-        else:
-            path.unlink(missing_ok=True)
+def _written_before(folder: Path) -> list[Path]:
+    """What an earlier analysis may have left. The user's own files beside them stay."""
+    names = [*(f"{name}.csv" for name in (*TABLES, DICTIONARY)), STAMP_NAME, SCRIPT_NAME, MAPS_NAME]
+    figures = list_folder(folder / _FIGURES_FOLDER, "[0-9][0-9]* *.svg")
+    return [*(folder / name for name in names), *figures, *list_folder(folder / MODELS_FOLDER, "[0-9]*-*-*.csv")]
 
 
-def _write_document(study: Study, document: Document) -> Path:
-    folder = study.results_dir / "figures"
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in folder.glob("[0-9][0-9]* *.svg"):
-        stale.unlink()
+def _write_models(comparisons: list[Comparison], dataset: Dataset, folder: Path) -> None:
+    tables, script = model_files(comparisons)
+    for name, rows in tables.items():
+        write_csv(rows.assign(simulated=dataset.simulated), folder / name)
+    if tables:
+        (folder / SCRIPT_NAME).write_text(script, "utf-8")
+
+
+def _write_document(document: Document, folder: Path) -> None:
+    make_folder(folder / _FIGURES_FOLDER)
     for name, svg in document.figures.items():
-        (folder / name).write_bytes(svg)
-    write_text(study.results_dir / REPORT_NAME, document.html)
-    return study.results_dir / REPORT_NAME
+        (folder / _FIGURES_FOLDER / name).write_bytes(svg)
+    (folder / REPORT_NAME).write_text(document.html, "utf-8")

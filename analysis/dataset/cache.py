@@ -5,7 +5,6 @@ An entry's name holds the hash of the session's bytes and of the code that made 
 
 import hashlib
 import json
-import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,12 +21,15 @@ from analysis import events
 from analysis.dataset.questions import Question, asked_questions
 from analysis.events.pupil import PupilTraces
 from tracker import VERSION, migration
-from tracker.files import replacing, sha256_of
+from tracker.files import replacing
+from tracker.hashes import content_hash
 from tracker.session import stamps
 from tracker.session.reader import Session
 from tracker.study import screen
+from tracker.study.design import Design
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest
+from tracker.study.presets import design_of
 from tracker.study.session_files import journal_path
 
 _TABLES = ("slides", "fixations", "saccades")
@@ -48,19 +50,7 @@ class Planned(NamedTuple):
     protocol: dict[str, Any]
     design: str  # A hash, or empty for a preset.
     questions: dict[str, Question]
-
-
-def content_hash(path: Path) -> str:
-    """A file's SHA-256, read again only if the file was touched."""
-    stat = path.stat()
-    if time.time() - stat.st_mtime < 3:  # A coarse file clock could hide a second write this soon.
-        return sha256_of(path)
-    return _remembered_hash(path.resolve(), (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
-
-
-@lru_cache(maxsize=100_000)
-def _remembered_hash(path: Path, _stamp: tuple[int, ...]) -> str:
-    return sha256_of(path)
+    blocks: Design | None = None  # What was run, a preset included.
 
 
 class _ClosedSession(Session):
@@ -101,7 +91,9 @@ def planned(path: Path, _sha256: str) -> Planned:
     manifest = None if session.info.source == "imported" else session.manifest
     if manifest is None:
         return Planned({}, "", asked_questions(session))
-    return Planned(manifest.protocol.model_dump(mode="json"), design_hash(manifest), asked_questions(session))
+    return Planned(
+        manifest.protocol.model_dump(mode="json"), design_hash(manifest), asked_questions(session), design_of(manifest)
+    )
 
 
 def design_hash(manifest: Manifest) -> str:

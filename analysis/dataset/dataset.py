@@ -30,6 +30,8 @@ from tracker.progress import Progress, no_progress
 from tracker.session.info import Kind
 from tracker.study.folder import Study
 
+_NOT_IN_FINGERPRINT = {"areas", "groups", "group_by", "exclusions", "compare", "covariates"}
+
 
 class NothingToAnalyse(FovealError):
     """The study has no usable session."""
@@ -48,6 +50,7 @@ class Dataset:
     sessions: pd.DataFrame  # Every file, with `left_out`.
     trials: pd.DataFrame  # Every trial of the analysed sessions, with `excluded` and a column for each condition.
     conditions: list[str]
+    slides: pd.DataFrame  # Every slide shown. `slide_row` is its index.
     presentations: pd.DataFrame  # Every picture in every trial, with `excluded` and how it was looked at.
     elements: pd.DataFrame  # What else the trials showed: words, crosses, probes and masks.
     responses: pd.DataFrame  # Every answer and key that is not private, with `excluded`.
@@ -153,6 +156,7 @@ def load_dataset(study: Study, settings: AnalysisSettings | None = None, progres
         sessions=_session_table(study, sittings, found),
         trials=trials,
         conditions=shown.conditions,
+        slides=shown.slides,
         presentations=presentations,
         elements=shown.elements,
         responses=shown.responses,
@@ -284,7 +288,7 @@ def _flat(protocol: dict) -> dict:
 
 def _fingerprint(used: list[Sitting], settings: AnalysisSettings, trials: pd.DataFrame, pictures: pd.DataFrame) -> str:
     digest = hashlib.sha256(" ".join([cache.code_hash(), *(each.sha256 + each.participant for each in used)]).encode())
-    digest.update(settings.model_dump_json(exclude={"areas", "groups", "group_by", "exclusions"}).encode())
+    digest.update(settings.model_dump_json(exclude=_NOT_IN_FINGERPRINT).encode())
     digest.update(trials["excluded"].eq("").to_numpy(bool).tobytes())
     digest.update(pd.util.hash_pandas_object(pictures.drop(columns="file")).to_numpy().tobytes())
     return digest.hexdigest()[:32]

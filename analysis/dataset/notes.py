@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.dataset import exclusions
-from analysis.dataset.cache import content_hash
 from analysis.dataset.pupil_table import LATE_BASELINE_MS
 from analysis.dataset.settings import SETTINGS_NAME
+from tracker.hashes import content_hash
 from tracker.study.folder import Study
 from tracker.wording import counted, some_of
 

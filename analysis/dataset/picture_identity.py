@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pandas as pd
 
-from analysis.dataset.cache import content_hash
 from analysis.dataset.settings import AnalysisSettings
+from tracker.hashes import content_hash
 from tracker.study.folder import Study
 
 

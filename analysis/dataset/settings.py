@@ -66,7 +66,7 @@ class AnalysisSettings(Model):
     kind: Kind | None = None
     """Which sessions to analyse. Empty means the real ones, or those there are if none is real."""
     task: str | None = None
-    """The task whose gaze is analysed. Empty means free viewing if there was any, and otherwise the first."""
+    """The task whose gaze is analysed. Empty means that in which the pictures were first seen."""
     sigma_deg: float = Field(default=1.0, gt=0, le=90)
     """The SD of the blur in density maps and IOVC."""
     sigma_px: float | None = Field(default=None, gt=0, le=MAX_SIGMA_PX)
@@ -84,8 +84,12 @@ class AnalysisSettings(Model):
     picture_set: Literal["all", "gender-agreed"] = "all"
     filters: list[str] = Field(default_factory=list)
     """Conditions that a picture must all meet, such as `category=Animal|Scene` or `arousal>5`."""
+    compare: list[str] = Field(default_factory=list)
+    """Terms to test: a name, or two joined by `*`. Empty means valence class and the design's conditions."""
+    covariates: list[str] = Field(default_factory=list)
+    """What every comparison holds constant."""
     group_by: str | None = "gender"
-    """A demographics question, or `groups` for the groups below."""
+    """A private question, whose results stay private, or `groups` for the groups below."""
     groups: dict[str, str] = Field(default_factory=dict)
     """Each participant's group."""
     max_loss: float = Field(default=0.25, ge=0, le=1)
@@ -140,15 +144,3 @@ def load_settings(study: Study) -> AnalysisSettings:
 def save_settings(study: Study, settings: AnalysisSettings, before: AnalysisSettings | None = None) -> None:
     """`before` is what the user started from. Whatever somebody else has changed since then is kept."""
     save_changes(settings_path(study), before or load_settings(study), settings, lambda: load_settings(study))
-
-
-def forget_participant(study: Study, participant: str, sessions: tuple[str, ...] = ()) -> None:
-    """Remove a withdrawn participant's group and exclusions. `sessions` are their files' names."""
-    if not settings_path(study).exists():
-        return
-    settings = load_settings(study)
-    settings.groups.pop(participant, None)
-    settings.exclusions = [
-        item for item in settings.exclusions if item.participant != participant and item.session not in sessions
-    ]
-    save_settings(study, settings)

@@ -14,6 +14,9 @@ from analysis.gaze.iovc import TOLERANCE, centre_baseline, iovc
 from tracker.parallel import in_threads
 from tracker.progress import Progress
 
+_COLUMNS = ["iovc_mean", "iovc_sd", "iovc_observers", "iovc_centre", "entropy_bits", "iovc_equal", "entropy_equal_bits"]
+# The pictures with the fewest observers are left out, so that they do not cut all the others down to their number.
+_SHARE_WITH_TOO_FEW = 0.05
 _CURVE_PICTURES = 40
 _CURVE_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 # Enough where scores are only averaged over many pictures, in which the errors cancel.
@@ -22,7 +25,7 @@ _MAX_REMEMBERED = 20_000
 _remembered: dict[object, np.ndarray] = {}
 
 
-class Looks(NamedTuple):
+class MappedFixations(NamedTuple):
     """The fixations in one picture's map. `who` holds positions in the participant categories."""
 
     picture: str
@@ -50,56 +53,74 @@ class Looks(NamedTuple):
         return np.random.default_rng(list(self.picture.encode()))
 
 
-def each_picture(dataset: Dataset) -> Iterator[Looks]:
+def each_picture(dataset: Dataset) -> Iterator[MappedFixations]:
     fixations = dataset.fixations
     x, y, who = fixations["x"].to_numpy(), fixations["y"].to_numpy(), fixations["participant"].cat.codes.to_numpy()
     for picture, rows in dataset.mapped_rows.items():
         if geometry := dataset.geometry(picture):
-            yield Looks(picture, rows, x[rows], y[rows], who[rows], *geometry)
+            yield MappedFixations(picture, rows, x[rows], y[rows], who[rows], *geometry)
 
 
 def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFrame, pd.Series]:
-    """Each picture's IOVC, centre baseline and entropy, and each trial's own ROC area."""
-    durations, trial_rows = dataset.fixations["duration_ms"].to_numpy(), dataset.fixations["trial_row"].to_numpy()
-    of_trial = np.full(len(dataset.trials), np.nan)
+    """Each picture's IOVC, centre baseline and entropy, and each presentation's own ROC area.
 
-    def measure(looks: Looks) -> dict[str, float]:
-        weights = durations[looks.rows] if dataset.settings.weight == "duration" else None
-        row = {"entropy_bits": map_entropy_bits(looks.x, looks.y, looks.size, looks.sigma_px, weights)}
-        areas = looks.scores()
+    Both rise with the number of observers, so pictures are compared by `iovc_equal` and `entropy_equal_bits`.
+    """
+    durations = dataset.fixations["duration_ms"].to_numpy()
+    shown = dataset.fixations["presentation_row"].to_numpy()
+    of_presentation = np.full(len(dataset.presentations), np.nan)
+    pictures = list(each_picture(dataset))
+    counts = [len(np.unique(mapped.who)) for mapped in pictures]
+    most = max(counts, default=0)
+    equal = max(2, int(np.quantile(counts or [0], _SHARE_WITH_TOO_FEW, method="lower")))
+
+    def entropy(mapped: MappedFixations, own: np.ndarray | slice) -> float:
+        weights = durations[mapped.rows][own] if dataset.settings.weight == "duration" else None
+        return map_entropy_bits(mapped.x[own], mapped.y[own], mapped.size, mapped.sigma_px, weights)
+
+    def measure(mapped: MappedFixations) -> dict[str, float]:
+        row = {"entropy_bits": entropy(mapped, slice(None))}
+        areas = mapped.scores()
+        observers, observer, each = np.unique(mapped.who, return_inverse=True, return_counts=True)
         if len(areas):
-            _, observer, counts = np.unique(looks.who, return_inverse=True, return_counts=True)
-            central = np.bincount(observer, centre_baseline(looks.x, looks.y, *looks.size)) / counts
+            central = np.bincount(observer, centre_baseline(mapped.x, mapped.y, *mapped.size)) / each
             row.update(iovc_mean=areas.mean(), iovc_sd=areas.std(ddof=1), iovc_observers=len(areas))
             row["iovc_centre"] = central.mean()
-            of_trial[trial_rows[looks.rows]] = areas[observer]
+            of_presentation[shown[mapped.rows]] = areas[observer]
+        if len(areas) == equal == most:
+            row.update(iovc_equal=row["iovc_mean"], entropy_equal_bits=row["entropy_bits"])
+        elif len(areas) >= equal:
+            # One draw, as a mean over many would vary less wherever there are more observers to draw from.
+            drawn = mapped.random().permutation(observers)[:equal]
+            row["iovc_equal"] = mapped.scores(drawn).mean()
+            row["entropy_equal_bits"] = entropy(mapped, np.isin(mapped.who, drawn))
         return row
 
-    pictures = list(each_picture(dataset))
     rows = in_threads(measure, pictures, "Comparing observers", progress)
-    names = [looks.picture for looks in pictures]
-    columns = ["iovc_mean", "iovc_sd", "iovc_observers", "iovc_centre", "entropy_bits"]
-    table = pd.DataFrame(rows, names, columns, float)
+    names = [mapped.picture for mapped in pictures]
+    table = pd.DataFrame(rows, names, _COLUMNS, float)
+    table["equal_observers"] = np.where(table["iovc_equal"].notna(), equal, np.nan)
     # In pixels of one size, or a file with twice the resolution would have two bits more for the same gaze.
     scales = dataset.pictures["px_per_degree"].reindex(names).dropna()
-    table.loc[scales.index, "entropy_bits"] -= 2 * np.log2(scales / scales.median())
-    return table, pd.Series(of_trial, dataset.trials.index)
+    for column in ("entropy_bits", "entropy_equal_bits"):
+        table.loc[scales.index, column] -= 2 * np.log2(scales / scales.median())
+    return table, pd.Series(of_presentation, dataset.presentations.index)
 
 
 def by_observer_count(dataset: Dataset, progress: Progress) -> pd.DataFrame:
     """IOVC from random subsets of the observers: a row for each of some pictures, a column for each count."""
     random = np.random.default_rng(0)
-    seen = [(looks, np.unique(looks.who)) for looks in each_picture(dataset)]
+    seen = [(mapped, np.unique(mapped.who)) for mapped in each_picture(dataset)]
     most = min(int(np.median([len(observers) for _, observers in seen] or [0])), _CURVE_COUNTS[-1])
     counts = [count for count in _CURVE_COUNTS if count < most] + [most]
     # Every count uses the same pictures, or the curve would mix the two influences.
-    seen = [(looks, observers) for looks, observers in seen if len(observers) >= most > 2]
+    seen = [(mapped, observers) for mapped, observers in seen if len(observers) >= most > 2]
     rows = []
     for done, index in enumerate(random.permutation(len(seen))[:_CURVE_PICTURES]):
         progress("Varying the number of observers", done, min(len(seen), _CURVE_PICTURES))
-        looks, observers = seen[index]
-        drawn = looks.random().permutation(observers)
-        rows.append([looks.scores(drawn[:count]).mean() for count in counts])
+        mapped, observers = seen[index]
+        drawn = mapped.random().permutation(observers)
+        rows.append([mapped.scores(drawn[:count]).mean() for count in counts])
     return pd.DataFrame(rows, columns=counts, dtype=float)
 
 
@@ -112,19 +133,19 @@ def by_group(dataset: Dataset, groups: dict[str, str], progress: Progress) -> pd
     participants = dataset.fixations["participant"].cat.categories
     group_of = np.array([groups.get(participant, "") for participant in participants], object)
     own, everyone, counts, sizes = np.zeros((4, len(participants)))
-    for done, looks in enumerate(each_picture(dataset)):
+    for done, mapped in enumerate(each_picture(dataset)):
         progress("Comparing groups", done, len(dataset.mapped_rows))
-        observers = np.unique(looks.who)
+        observers = np.unique(mapped.who)
         members = [observers[group_of[observers] == group] for group in sorted(set(groups.values()))]
         size = min(map(len, members))
         if size < 2:
             continue
-        random = looks.random()
+        random = mapped.random()
         drawn = [np.sort(random.choice(group, size, replace=False)) for group in members]
         for group in drawn:
-            own[group] += looks.scores(group)
+            own[group] += mapped.scores(group)
         pool = np.sort(np.concatenate(drawn))
-        everyone[pool] += looks.scores(pool)
+        everyone[pool] += mapped.scores(pool)
         counts[pool] += 1
         sizes[pool] += size
     totals = pd.DataFrame({"own": own, "all": everyone, "observers": sizes}, participants)

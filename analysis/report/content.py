@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
 CLASS_COLOURS = {"unpleasant": "#D55E00", "neutral": "#999999", "pleasant": "#0072B2"}
 COLOUR_SCALE = "viridis"
+FAINT_OPACITY = 0.35
+PRIVATE_WARNING = "PRIVATE. This comes from private answers. Beside the other results, it can show who gave which."
 
 
 class Box(NamedTuple):
@@ -40,9 +42,12 @@ def jittered(x: np.ndarray, width: float) -> np.ndarray:
 
 @dataclass
 class Series:
-    """`box` uses only y. `bars` and `box` stand at the chart's categories; x then holds category indices."""
+    """`means`, `bars` and `box` stand at the chart's categories, and x then holds their indices.
 
-    kind: Literal["points", "line", "bars", "box"]
+    A short `line` has a dot at each value, and a `band` never has.
+    """
+
+    kind: Literal["points", "line", "band", "means", "bars", "box"]
     name: str
     x: np.ndarray
     y: np.ndarray
@@ -50,6 +55,11 @@ class Series:
     high: np.ndarray | None = None
     colour: str | None = None
     pictures: list[str] | None = None  # The picture behind each value, which a click opens.
+    faint: np.ndarray | None = None  # Which means to draw pale.
+
+    @property
+    def is_standing(self) -> bool:
+        return self.kind in ("means", "bars", "box")
 
     def colour_at(self, index: int) -> str:
         return self.colour or CLASS_COLOURS.get(self.name, PALETTE[index % len(PALETTE)])
@@ -74,6 +84,7 @@ class Chart:
     reference_y: tuple[str, float] | None = None  # A named level line, such as chance.
     y_range: tuple[float, float] | None = None
     caption: str = ""
+    horizontal: bool = False  # For means only: the categories are rows, and y runs across.
 
 
 @dataclass
@@ -115,6 +126,7 @@ class ReportTable:
     title: str
     rows: "pd.DataFrame"
     caption: str = ""
+    is_detail: bool = False  # The report folds it away, so that the page can be skimmed.
 
 
 @dataclass
@@ -123,3 +135,4 @@ class Section:
 
     title: str
     items: list[str | Chart | Heatmap | ReportTable] = field(default_factory=list)
+    is_private: bool = False  # It was computed from private answers.

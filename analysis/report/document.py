@@ -16,12 +16,12 @@ from analysis.dataset.dataset import Dataset
 from analysis.dataset.notes import KIND_WARNINGS
 from analysis.gaze.maps import picture_map
 from analysis.report import figures
-from analysis.report.content import CLASS_COLOURS, Chart, Heatmap, ReportTable, Section
+from analysis.report.content import CLASS_COLOURS, PRIVATE_WARNING, Chart, Heatmap, ReportTable, Section
 from analysis.report.maps import map_image
-from analysis.report.results import Results
+from analysis.report.report import Report
 from analysis.report.sections.methods import versions
-from analysis.report.sections.quality import candidate_trials
-from analysis.report.wording import MISSING, number, percent
+from analysis.report.wording import MISSING, number
+from analysis.results.results import Results
 from tracker.errors import FovealError
 from tracker.files import safe_stem
 from tracker.progress import Progress
@@ -29,8 +29,6 @@ from tracker.study.folder import Study
 from tracker.study.pictures import load_picture
 
 MAX_TABLE_ROWS = 400
-# A table longer than this scrolls, and the long pairwise ones fold away, so that the page can still be skimmed.
-_FOLD_ROWS = 20
 _MAX_MAPS = 48
 _EXTREME_MAPS = 12
 _MAP_PX = 240
@@ -43,16 +41,12 @@ class Document:
 
 
 def build_document(
-    study: Study, results: Results | None, extra: list[Section], stamp: str, progress: Progress
+    study: Study, report: Report, progress: Progress, results: Results | None = None, stamp: str = ""
 ) -> Document:
-    """`extra` sections stand after the gaze and ratings. With no results, they are the whole report."""
-    summary, *sections = results.sections if results else [None]
-    place = next((i for i, section in enumerate(sections) if section and section.title == "Data quality"), 0)
-    ordered = [section for section in (*sections[:place], *extra, *sections[place:]) if section]
-    kind = results.dataset.kind if results else "real"
+    """With `results`, it shows their density maps. `stamp` is the settings, as text."""
     document = Document()
     tables = count(1)
-    total = sum(isinstance(item, Chart | Heatmap) for section in ordered for item in section.items)
+    total = sum(isinstance(item, Chart | Heatmap) for section in report.sections for item in section.items)
 
     def view(item: str | Chart | Heatmap | ReportTable) -> dict[str, Any]:
         if isinstance(item, str):
@@ -60,21 +54,20 @@ def build_document(
         if isinstance(item, ReportTable):
             return {"item": item, "number": next(tables), **_table(item.rows)}
         progress("Drawing figures", len(document.figures), total)
-        svg = figures.render(item, stamp="" if kind == "real" else kind.upper())
+        svg = figures.render(item, stamp="" if report.kind == "real" else report.kind.upper())
         document.figures[f"{len(document.figures) + 1:02} {safe_stem(item.title)}.svg"] = svg
         source = _data_url("image/svg+xml", svg)
         return {"item": item, "number": len(document.figures), "source": source, "wide": figures.is_wide(item)}
 
-    views = [
-        {
-            "title": section.title,
-            "blocks": [(kind, [view(item) for item in run]) for kind, run in groupby(section.items, _block_kind)],
-        }
-        for section in ordered
-    ]
+    def section_view(section: Section) -> dict[str, Any]:
+        blocks = [(kind, [view(item) for item in run]) for kind, run in groupby(section.items, _block_kind)]
+        return {"title": section.title, "blocks": blocks}
+
+    effects = [view(chart) for chart in report.effects]
+    sections = [section_view(section) for section in report.body]
     if results and (maps := _maps(results)):
-        after = next(i for i, section in enumerate(ordered) if section.title == "Centre bias")
-        views.insert(after + 1, {"title": "Density maps", "blocks": maps})
+        sections.append({"title": "Density maps", "blocks": maps})
+    sections += [section_view(section) for section in report.closing]
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -86,11 +79,10 @@ def build_document(
         title=study.manifest.title,
         today=f"{date.today().day} {date.today():%B %Y}",
         versions=versions(),
-        kind=kind,
-        warning=KIND_WARNINGS.get(kind),
-        results=results if summary else None,
-        tiles=_tiles(results) if results else [],
-        sections=views,
+        report=report,
+        warning=" ".join(filter(None, [PRIVATE_WARNING * report.is_private, KIND_WARNINGS.get(report.kind)])),
+        effects=effects,
+        sections=sections,
         stamp=stamp,
     )
     return document
@@ -116,7 +108,6 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
         ],
         "rows": list(zip(*columns, strict=True)),
         "more": max(0, len(frame) - MAX_TABLE_ROWS),
-        "folded": len(frame) > _FOLD_ROWS and "Comparison" in frame,
     }
 
 
@@ -127,24 +118,6 @@ def _cells(column: pd.Series) -> list[str]:
     # As few decimals as show the column faithfully, up to three.
     decimals = next((d for d in range(3) if np.allclose(values, values.round(d), 1e-6, 1e-7, equal_nan=True)), 3)
     return [number(value, decimals) for value in values]
-
-
-def _tiles(results: Results) -> list[tuple[str, str]]:
-    dataset = results.dataset
-    tables = results.tables
-    ratings = int(dataset.ratings["excluded"].eq("").sum())
-    people = tables["participants"]
-    shown = dataset.pictures.index.isin(dataset.trials["picture"])
-    tiles = [
-        (f"{((people['trials_analysed'] + people['ratings_analysed']) > 0).sum():,}", "participants"),
-        (f"{shown.sum():,}", "pictures"),
-        (f"{len(dataset.fixations):,}" if len(dataset.fixations) else MISSING, "fixations"),
-        (f"{ratings:,}" if ratings else MISSING, "ratings"),
-        (number(tables["pictures"]["iovc_mean"].mean(), 3), "mean IOVC"),
-        (f"{number(people['calibration_error_deg'].mean(), 2)}°", "validation error"),
-        (percent(people["loss"].mean() if len(candidate_trials(dataset)) else np.nan), "data loss"),
-    ]
-    return [tile for tile in tiles if not tile[0].startswith(MISSING)]
 
 
 def _maps(results: Results) -> list[tuple[str, list[dict[str, Any]]]]:

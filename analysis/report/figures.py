@@ -15,11 +15,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.report.content import COLOUR_SCALE, Chart, Heatmap, Series, boxes, jittered
+from analysis.report.content import COLOUR_SCALE, FAINT_OPACITY, Chart, Heatmap, Series, boxes, jittered
 from tracker.files import replacing
 
 _INK = "#1c2430"
 _MUTED = "#667085"
+_STRIPE = "#f5f7fa"
 _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 9.5,
@@ -63,7 +64,10 @@ def render(item: Chart | Heatmap, kind: str = "svg", stamp: str = "", titled: bo
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support|constrained_layout")
         figure = Figure(_size_in(item))
         axes = figure.add_subplot()
-        axes.set(xlabel=item.x_label, ylabel=textwrap.fill(item.y_label, _MAX_LINE_LETTERS))
+        if _is_horizontal(item):
+            axes.set(xlabel=item.y_label)
+        else:
+            axes.set(xlabel=item.x_label, ylabel=textwrap.fill(item.y_label, _MAX_LINE_LETTERS))
         axes.locator_params(nbins=6)
         if isinstance(item, Chart):
             _draw_chart(axes, item, "lower" if titled else "upper")
@@ -98,24 +102,31 @@ def _fits_usual_margins(item: Chart | Heatmap) -> bool:
     return one_line and (len(keys) < 2 or _legend_columns(keys) == len(keys))
 
 
-def _legend_columns(names: Collection[str]) -> int:
-    if sum(len(name) + 4 for name in names) <= _MAX_LEGEND_LETTERS:
+def _legend_columns(names: Collection[str], wide: bool = False) -> int:
+    room = _MAX_LEGEND_LETTERS * (2 if wide else 1)
+    if sum(len(name) + 4 for name in names) <= room:
         return len(names)
-    return max(1, _MAX_LEGEND_LETTERS // (max(map(len, names)) + 4))
+    return max(1, room // (max(map(len, names)) + 4))
+
+
+def _is_horizontal(item: Chart | Heatmap) -> bool:
+    return isinstance(item, Chart) and item.horizontal
 
 
 def is_wide(item: Chart | Heatmap) -> bool:
     names = item.categories if isinstance(item, Chart) else item.column_names
-    return len(names or []) > 12
+    return len(names or []) > 12 or _is_horizontal(item)
 
 
 def _size_in(item: Chart | Heatmap) -> tuple[float, float]:
+    if isinstance(item, Chart) and item.horizontal:
+        return 2 * _WIDTH_IN, 0.9 + len(item.categories or []) * max(0.2, 0.075 * len(item.series) + 0.06)
     rows = len(item.row_names or []) if isinstance(item, Heatmap) else 0
     return _WIDTH_IN * (2 if is_wide(item) else 1), max(_HEIGHT_IN, min(14, 1 + 0.22 * rows))
 
 
 def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
-    standing = [series for series in chart.series if series.kind in ("bars", "box")]
+    standing = [series for series in chart.series if series.is_standing]
     keys = {}
     for index, series in enumerate(chart.series):
         colour = series.colour_at(index)
@@ -123,7 +134,7 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
         x = np.resize(series.x if len(series.x) else index, len(y)).astype(float)
         if not np.isfinite(y).any():
             continue
-        if series.kind == "line":
+        if series.kind in ("line", "band"):
             _line(axes, series, x, y, colour)
         elif series.kind == "points":
             _points(axes, x, y, colour)
@@ -132,12 +143,35 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
             offset, width = series.slot(standing, on_categories=bool(chart.categories))
             if series.kind == "box":
                 _boxes(axes, x + offset, y, colour, 0.7 * width)
+            elif series.kind == "means":
+                _means(axes, series, x + 0.8 * offset, colour, chart.horizontal)
             else:
                 axes.bar(x + offset, y, width * (0.92 if chart.categories else 1.12), color=colour, linewidth=0)
                 _error_bars(axes, series, x + offset)
         if series.name and series.name not in (chart.categories or []):
-            marker = {"line": "", "points": "o"}.get(series.kind, "s")
+            marker = {"line": "", "band": "", "points": "o", "means": "o"}.get(series.kind, "s")
             keys[series.name] = Line2D([], [], color=colour, marker=marker, ms=5, ls="" if marker else "-")
+    if chart.horizontal:
+        _name_rows(axes, chart)
+    else:
+        _finish_axes(axes, chart)
+    if len(keys) > 1:
+        _legend(axes, keys, legend_side, is_wide(chart))
+
+
+def _name_rows(axes: Axes, chart: Chart) -> None:
+    names = chart.categories or []
+    axes.set_yticks(range(len(names)), [_wrapped(name, 32, 1) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)
+    for row in range(0, len(names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color=_STRIPE, linewidth=0, zorder=0)
+    if chart.reference_y:
+        axes.axvline(chart.reference_y[1], color=_MUTED, linewidth=0.8, zorder=1)
+
+
+def _finish_axes(axes: Axes, chart: Chart) -> None:
     axes.grid(axis="y")
     if all(np.array_equal(series.x, np.round(series.x)) for series in chart.series):
         axes.locator_params("x", integer=True)  # Counts have no halves.
@@ -152,19 +186,21 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
     if chart.y_range:
         low, high = chart.y_range
         axes.set_ylim(low - 0.02 * (high - low), high + 0.02 * (high - low))
-    if len(keys) > 1:
-        axes.figure.legend(
-            list(keys.values()),
-            [f" {name}" for name in keys],  # matplotlib hides a label that starts with an underscore.
-            loc=f"outside {legend_side} center",
-            ncols=_legend_columns(keys),
-            frameon=False,
-            fontsize=8.5,
-            handlelength=1.1,
-            handletextpad=0.3,
-            columnspacing=0.9,
-            borderpad=0,
-        )
+
+
+def _legend(axes: Axes, keys: dict[str, Line2D], side: str, wide: bool) -> None:
+    axes.figure.legend(
+        list(keys.values()),
+        [f" {name}" for name in keys],  # matplotlib hides a label that starts with an underscore.
+        loc=f"outside {side} center",
+        ncols=_legend_columns(keys, wide),
+        frameon=False,
+        fontsize=8.5,
+        handlelength=1.1,
+        handletextpad=0.3,
+        columnspacing=0.9,
+        borderpad=0,
+    )
 
 
 def _wrapped(name: str, letters: int, lines: int) -> str:
@@ -185,9 +221,8 @@ def _name_columns(axes: Axes, names: list[str], wide: bool) -> None:
 def _line(axes: Axes, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
     if series.low is not None and series.high is not None:
         axes.fill_between(x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
-    axes.plot(
-        x, y, color=colour, linewidth=1.6 if len(x) != 2 else 0.9, marker="o" if 2 != len(x) <= 20 else "", ms=3.5
-    )
+    is_dotted = series.kind == "line" and 2 != len(x) <= 20
+    axes.plot(x, y, color=colour, linewidth=1.6 if len(x) != 2 else 0.9, marker="o" if is_dotted else "", ms=3.5)
 
 
 def _points(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
@@ -195,6 +230,14 @@ def _points(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
         (5, 0.9) if len(x) < 8 else (4, 0.75) if len(x) < 100 else (2.6, 0.5) if len(x) < 2000 else (1.5, 0.25)
     )
     axes.plot(x, y, "o", ms=size, color=colour, alpha=alpha, mew=0, rasterized=len(x) > _MAX_VECTOR_POINTS)
+
+
+def _means(axes: Axes, series: Series, x: np.ndarray, colour: str, horizontal: bool) -> None:
+    faint = np.zeros(len(x), bool) if series.faint is None else series.faint
+    colours = [to_rgba(colour, FAINT_OPACITY if each else 1) for each in faint]
+    (axes.hlines if horizontal else axes.vlines)(x, series.low, series.high, colors=colours, linewidth=1.6)
+    across, up = (series.y, x) if horizontal else (x, series.y)
+    axes.scatter(across, up, 22 if horizontal else 40, colours, linewidths=0, zorder=3)
 
 
 def _error_bars(axes: Axes, series: Series, x: np.ndarray) -> None:

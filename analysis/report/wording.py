@@ -16,6 +16,12 @@ def number(value: float, decimals: int | None = None) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
 
 
+def span(values: Iterable[float], decimals: int) -> str:
+    """The lowest to the highest, or the one value if they read the same."""
+    known = [value for value in values if np.isfinite(value)] or [np.nan]
+    return " to ".join(dict.fromkeys([number(min(known), decimals), number(max(known), decimals)]))
+
+
 def with_interval(value: float, low: float, high: float, decimals: int | None = None) -> str:
     """By default with as many decimals as the interval's width earns."""
     if not np.isfinite(low + high):

@@ -1,109 +1,90 @@
-"""Gaze measures for each trial and each picture."""
+"""The one table of measures. It feeds the tests, the figures, the CSV files and their dictionary."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from analysis.dataset.dataset import Dataset
-from analysis.gaze.congruency import picture_congruency
-from analysis.results.pupil_response import Brightness, brightness_of, without_brightness
-from tracker.progress import Progress
+from tracker.session.questions import Question
 
 
 class Measure(NamedTuple):
     column: str
     name: str
     unit: str
-    weight: str | None = None  # The trial column that counts the events behind a mean, so that events pool evenly.
+    meaning: str
+    weight: str | None = None  # The column that counts the events behind a mean, so that events pool evenly.
+    per: Literal["picture"] | None = None  # It pools the observers of a whole picture.
+    is_shared: bool = False  # Pictures that stand side by side take it from each other.
 
     @property
     def label(self) -> str:
         return f"{self.name} ({self.unit})"
 
 
-DURATION = Measure("fixation_duration_ms", "Fixation duration", "ms", "fixations_timed")
-FIXATIONS = Measure("fixations_per_trial", "Fixation count", "per trial")
-LENGTH = Measure("saccade_length_deg", "Saccade length", "degrees", "saccades_on_picture")
-LENGTH_PX = Measure("saccade_length_px", "Saccade length", "picture pixels", "saccades_on_picture")
-SLOPE = Measure("saccade_slope_deg", "Saccade slope", "degrees", "saccades_on_picture")
-AWAY = Measure("looking_away_percent", "Looking away", "% of fixation time")
-IOVC = Measure("iovc_mean", "IOVC", "ROC area")
-ENTROPY = Measure("entropy_bits", "Map entropy", "bits")
-PUPIL = Measure("pupil_change_mm", "Pupil response", "mm")
+_SACCADES = "saccades_on_picture"
+_EQUAL = "from an equal number of each picture's observers, drawn at random"
+
+DURATION = Measure(
+    "fixation_duration_ms",
+    "Fixation duration",
+    "ms",
+    "mean duration of the fixations marked `timed`",
+    "fixations_timed",
+)
+FIXATIONS = Measure("fixations_per_trial", "Fixation count", "per trial", "mapped fixations in a trial", is_shared=True)
+LENGTH = Measure("saccade_length_deg", "Saccade length", "degrees", "mean length of saccades on the picture", _SACCADES)
+LENGTH_PX = LENGTH._replace(column="saccade_length_px", unit="picture pixels")
+TILT = Measure("saccade_tilt_deg", "Saccade tilt", "degrees", "their mean angle, from 0 level to 90 upright", _SACCADES)
+AWAY = Measure("looking_away_percent", "Looking away", "%", "share of fixation time beside the picture", is_shared=True)
+IOVC = Measure("iovc_mean", "IOVC", "ROC area", "how well the other observers' map predicts an observer's fixations")
+PUPIL = Measure("pupil_change_mm", "Pupil response", "mm", "mean size in the response window, less the baseline")
+PUPIL_PERCENT = PUPIL._replace(column="pupil_change_percent", unit="%")
+# Each trial has these, and so has each picture and each participant, as the mean.
+OF_TRIALS = (DURATION, FIXATIONS, LENGTH, LENGTH_PX, TILT, AWAY, IOVC, PUPIL, PUPIL_PERCENT)
+
+SLOPE = Measure(
+    "saccade_slope_deg",
+    "Saccade slope",
+    "degrees",
+    "plain mean of slopes from 0 to 180, only for the ANOVA of Tavakoli et al.; for direction, use the tilt",
+    _SACCADES,
+)
+ENTROPY = Measure("entropy_bits", "Map entropy", "bits", "Shannon entropy of the density map, at one scale for all")
+EQUAL_IOVC = Measure("iovc_equal", "IOVC", "ROC area", f"IOVC {_EQUAL}", per="picture", is_shared=True)
+EQUAL_ENTROPY = Measure("entropy_equal_bits", "Map entropy", "bits", f"entropy {_EQUAL}", per="picture", is_shared=True)
+OF_PICTURES = (SLOPE, ENTROPY, EQUAL_IOVC, EQUAL_ENTROPY)
 
 
-@dataclass
-class Measures:
-    trials: pd.DataFrame  # The analysed trials, with a column for each measure.
-    pictures: pd.DataFrame  # The dataset's pictures, likewise.
-    length: Measure  # In degrees, or in pixels if the scale is not known everywhere.
-    brightness: Brightness | None
+def scale_range(question: Question) -> str:
+    return "points" if question.low is None or question.high is None else f"{question.low:g} to {question.high:g}"
 
 
-def measure_study(dataset: Dataset, progress: Progress) -> Measures:
-    congruency, trial_scores = picture_congruency(dataset, progress)
-    trials = dataset.analysed.join(_event_measures(dataset)).assign(**{IOVC.column: trial_scores})
-    trials["valence_class"] = trials["picture"].map(dataset.pictures["valence_class"]).astype(object)
-    # Where a picture's size is unknown, so is whether gaze left it.
-    trials[AWAY.column] = trials[AWAY.column].where(trials["picture"].map(dataset.pictures["width_px"]).notna())
-    brightness = brightness_of(dataset, progress)
-    trials["pupil_adjusted_mm"] = np.nan
-    if brightness is not None:
-        trials["pupil_adjusted_mm"] = without_brightness(trials[[PUPIL.column]], trials, brightness)[PUPIL.column]
-
-    each = trials.groupby("picture")
-    own = pd.DataFrame({"observers": each["participant"].nunique()})
-    own = own.join(each[["fixations_on_picture", "fixations_off_picture"]].sum())
-    for measure in (DURATION, FIXATIONS, LENGTH, LENGTH_PX, SLOPE, AWAY, PUPIL):
-        own[measure.column] = pooled_mean(trials, measure, ["picture"])
-    own = own.join(congruency).reindex(dataset.pictures.index)
-    own["observers"] = own["observers"].fillna(0).astype(int)
-    own["luminance"] = np.nan if brightness is None else brightness.luminance
-    pictures = dataset.pictures.rename(columns=lambda name: f"tag_{name}" if name in own else name).join(own)
-    in_degrees = trials[LENGTH.column].count() == trials[LENGTH_PX.column].count()
-    return Measures(trials, pictures, LENGTH if in_degrees else LENGTH_PX, brightness)
+def rating(name: str, question: Question) -> Measure:
+    word = "score" if question.kind == "score" else "rating" if question.kind == "scale" else "answer"
+    return Measure(f"{name}_{word}", f"{_capital(name)} {word}", scale_range(question), "the answer as a number")
 
 
-def pooled_mean(trials: pd.DataFrame, measure: Measure, by: list[str]) -> pd.Series:
-    """The mean over all the events, or all the trials, of each picture, participant or other unit."""
-    values = trials[measure.column].astype(float)
-    keys = [trials[key] for key in by]
-    weights = values.notna() * (1 if measure.weight is None else trials[measure.weight])
-    return (values * weights).groupby(keys).sum(min_count=1) / weights.groupby(keys).sum()
+def reaction_time(name: str) -> Measure:
+    meaning = "from the slide's onset to the key, without wrong answers"
+    return Measure(f"{name}_rt_ms", f"Reaction time to {name}", "ms", meaning)
 
 
-def _event_measures(dataset: Dataset) -> pd.DataFrame:
-    fixations = dataset.fixations
-    saccades = dataset.saccades
-    index = dataset.trials.index
-
-    def mean(rows: pd.DataFrame, column: str, chosen: pd.Series) -> pd.Series:
-        return rows[column].where(chosen).groupby(rows["trial_row"]).mean().reindex(index)
-
-    def count(rows: pd.DataFrame, chosen: pd.Series) -> np.ndarray:
-        return np.bincount(rows["trial_row"][chosen], minlength=len(index))
-
-    away = ~fixations["on_picture"] & ~fixations["early"]
-    return pd.DataFrame(
-        {
-            "fixations_on_picture": count(fixations, fixations["mapped"]),
-            "fixations_off_picture": count(fixations, away),
-            "fixations_timed": count(fixations, fixations["timed"]),
-            "saccades_on_picture": count(saccades, saccades["on_picture"]),
-            FIXATIONS.column: count(fixations, fixations["mapped"]),
-            DURATION.column: mean(fixations, "duration_ms", fixations["timed"]),
-            LENGTH.column: mean(saccades, "length_deg", saccades["on_picture"]),
-            LENGTH_PX.column: mean(saccades, "length_px", saccades["on_picture"]),
-            SLOPE.column: mean(saccades, "slope_deg", saccades["on_picture"]),
-            AWAY.column: _share_of_time(fixations, away).reindex(index),
-        },
-        index,
-    )
+def accuracy(name: str) -> Measure:
+    return Measure(f"{name}_correct", f"Accuracy on {name}", "share", "1 for a right answer and 0 for a wrong one")
 
 
-def _share_of_time(fixations: pd.DataFrame, chosen: pd.Series) -> pd.Series:
-    durations = fixations["duration_ms"].where(~fixations["early"])
-    trial = fixations["trial_row"]
-    return 100 * durations.where(chosen).groupby(trial).sum() / durations.groupby(trial).sum()
+def choice(name: str, option: str) -> Measure:
+    return Measure(f"{name}_chosen", f"Answering {option} to {name}", "share", "1 for this answer and 0 for the other")
+
+
+def of_area(name: str) -> dict[str, Measure]:
+    """By the column of the areas' own table that each comes from."""
+    return {
+        "total_fixation_ms": Measure(f"{name}_dwell_ms", f"Dwell on {name}", "ms", "summed fixations in the area"),
+        "looked": Measure(f"{name}_looked", f"Looking at {name}", "share", "1 if the area was fixated, and else 0"),
+        "time_to_first_fixation_ms": Measure(
+            f"{name}_first_ms", f"Time to {name}", "ms", "from onset to the first fixation in the area"
+        ),
+    }
+
+
+def _capital(name: str) -> str:
+    return (name[:1].upper() + name[1:]).replace("_", " ")

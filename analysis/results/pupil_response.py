@@ -13,67 +13,81 @@ from tracker.progress import Progress
 # The room's light, as a share of the screen's white. Without it a black picture would be infinitely dark.
 _AMBIENT = 0.02
 # The response is curved even in log luminance, and classes of unlike brightness would inherit what a line misses.
-_DEGREE_FROM_PICTURES = {1: 0, 2: 12, 3: 30}
+_DEGREE_FROM_DISPLAYS = {1: 0, 2: 12, 3: 30}
+# Other programs' files do not say what surrounded the picture.
+_ASSUMED_BACKGROUND = "#000000"
 
 
 class Brightness(NamedTuple):
     luminance: pd.Series  # Each picture's mean relative luminance.
-    covariates: pd.DataFrame  # Powers of the log of the whole screen's luminance, for each picture.
+    covariates: pd.DataFrame  # Powers of the log of the whole screen's luminance, centred and indexed by trial.
 
 
 def brightness_of(dataset: Dataset, progress: Progress) -> Brightness | None:
     """None with no pupil data, or without the files that were shown."""
-    trials = dataset.analysed.dropna(subset="pupil_change_mm")
-    intact = dataset.pictures.index[dataset.pictures["file"].isin(["same", "none"])]
-    names = sorted(set(trials["picture"]) & set(intact) & {item.name for item in dataset.study.manifest.pictures})
+    trials = dataset.analysed.dropna(subset=dataset.pupil_column)
+    shown = dataset.presentations
+    shown = shown[shown["slide_row"].isin(trials["slide_row"])]
+    luminance = _picture_luminance(dataset, set(shown["picture"]), progress)
+    if luminance is None:
+        return None
+    backgrounds = trials["background"].replace("", _ASSUMED_BACKGROUND)
+    surround = backgrounds.map({colour: relative_luminance(colour) for colour in backgrounds.unique()})
+    screens = dataset.sessions.set_index("session")
+    screen_px = shown["session"].map(screens["screen_width_px"] * screens["screen_height_px"])
+    share = (shown["width_px"] * shown["height_px"] / screen_px).clip(upper=1)
+    added = (shown["picture"].map(luminance) - shown["trial_row"].map(surround)) * share
+    each = added.astype(float).groupby(shown["trial_row"])
+    level = np.log10(_AMBIENT + (surround + each.sum().where(each.count() == each.size())).clip(lower=0)).dropna()
+    if level.empty:
+        return None
+    displays = trials.loc[level.index, "display"].nunique()
+    # A power that the few levels of brightness cannot tell from the lower ones would only make the model singular.
+    distinct = level.round(3).nunique()
+    powers = [power for power, least in _DEGREE_FROM_DISPLAYS.items() if displays >= least and power < max(2, distinct)]
+    covariates = pd.DataFrame({f"brightness_{power}": (level - level.mean()) ** power for power in powers})
+    return Brightness(luminance, (covariates - covariates.mean()).round(9))
+
+
+def _picture_luminance(dataset: Dataset, shown: set[str], progress: Progress) -> pd.Series | None:
+    changed = dataset.pictures.index[~dataset.pictures["file"].isin(["same", "none"])]
+    names = sorted(shown & {item.name for item in dataset.study.manifest.pictures} - set(changed))
     if not names:
         return None
     from analysis.pictures.extraction.extract import picture_features
 
     try:
-        luminance = picture_features(dataset.study, ["luminance"], progress=progress, pictures=names)["luminance"]
+        return picture_features(dataset.study, ["luminance"], progress, names)["luminance"]["luminance"]
     except FovealError:
         return None
-    # Another tool's files do not say what stood around the picture, and black is usual.
-    colours = {colour: relative_luminance(colour or "#000000") for colour in trials["background"].unique()}
-    surround = trials["background"].map(colours).groupby(trials["picture"]).mean()
-    screens = dataset.sessions.set_index("session")
-    screen_px = trials["session"].map(screens["screen_width_px"] * screens["screen_height_px"])
-    share = (trials["width_px"] * trials["height_px"] / screen_px).clip(upper=1).groupby(trials["picture"]).mean()
-    level = np.log10(_AMBIENT + surround + (luminance["luminance"] - surround) * share).dropna()
-    if level.empty:
-        return None
-    powers = [power for power, least in _DEGREE_FROM_PICTURES.items() if len(level) >= least]
-    return Brightness(
-        luminance["luminance"], pd.DataFrame({power: (level - level.mean()) ** power for power in powers})
-    )
 
 
 def without_brightness(values: pd.DataFrame, trials: pd.DataFrame, brightness: Brightness) -> pd.DataFrame:
-    """Each column of trial values, as it would be at the pictures' mean brightness.
+    """Each column of trial values, as it would be at the mean brightness.
 
-    The effect of brightness is fitted over pictures within each valence class, so it absorbs none of valence's.
+    The effect of brightness is fitted over displays within each valence class, so it absorbs none of valence's.
     """
-    light = brightness.covariates - brightness.covariates.mean()
-    means = values.groupby(trials["picture"]).mean().reindex(light.index)
-    classes = trials.groupby("picture")["valence_class"].first().reindex(light.index)
-    design = np.hstack([light, pd.get_dummies([str(name) for name in classes.astype("string")], dtype=float)])
+    light = brightness.covariates.reindex(values.index)
+    displays = [trials["display"], trials["background"]]
+    means = values.groupby(displays).mean()
+    classes = trials["valence_class"].fillna("").groupby(displays).first()
+    design = np.hstack([light.groupby(displays).mean(), pd.get_dummies(classes, dtype=float)])
     slopes = np.zeros((light.shape[1], values.shape[1]))
     for column, y in enumerate(means.to_numpy(float).T):
-        known = np.isfinite(y)
+        known = np.isfinite(y + design[:, 0])
         slopes[:, column] = np.linalg.lstsq(design[known], y[known], rcond=1e-10)[0][: light.shape[1]]
-    return values - (light.reindex(trials["picture"]).to_numpy() @ slopes).astype(np.float32)
+    return values - (light.to_numpy() @ slopes).astype(np.float32)
 
 
-def participant_class_means(trials: pd.DataFrame, brightness: Brightness) -> pd.DataFrame:
-    """Each participant's response to each class, adjusted by their own response to brightness."""
-    light = brightness.covariates - brightness.covariates.mean()
-    usable = trials[trials["picture"].isin(light.index)].dropna(subset=["pupil_change_mm", "valence_class"])
-    rows = {}
-    for participant, own in usable.groupby("participant"):
-        members = pd.get_dummies(own["valence_class"], dtype=float)
-        design = np.hstack([members, light.loc[own["picture"]]])
-        if len(own) > design.shape[1]:
-            estimates = np.linalg.lstsq(design, own["pupil_change_mm"].to_numpy(float), rcond=1e-10)[0]
-            rows[participant] = pd.Series(estimates[: members.shape[1]], members.columns)
-    return pd.DataFrame(rows, dtype=float).T
+def pupil_curves(dataset: Dataset, trials: pd.DataFrame, brightness: Brightness | None) -> pd.DataFrame:
+    """Each participant's mean curve for each class, as measured and at mean luminance."""
+    trials = trials.dropna(subset=dataset.pupil_column)
+    curves = dataset.pupil.loc[trials.index].rename_axis(columns="time_ms")
+    if curves.empty:
+        return pd.DataFrame()
+    keys = [trials["participant"], trials["valence_class"].fillna("")]
+    versions = {"change": curves}
+    if brightness is not None:
+        versions["adjusted"] = without_brightness(curves, trials, brightness)
+    long = {name: values.groupby(keys).mean().stack(future_stack=True) for name, values in versions.items()}
+    return pd.DataFrame(long).dropna(subset="change").reset_index()

@@ -44,7 +44,8 @@ def _analyse(study: Study, progress: Progress) -> list[str]:
     from analysis.learning.request import Request
     from analysis.pictures.extraction.extract import write_features
     from analysis.report.classifiers.wording import findings
+    from analysis.report.report import findings as study_findings
 
     write_features(study, ["constructs"], progress=progress)
     run = classify(study, Request(features=FEATURE_SETS), progress=progress)
-    return [*analyze(study, progress=progress).findings, *findings(run)]
+    return [*study_findings(analyze(study, progress=progress)), *findings(run)]

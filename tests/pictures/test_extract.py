@@ -19,8 +19,8 @@ from analysis.pictures.extraction.extract import (
 from analysis.pictures.features import segmentation
 from analysis.pictures.features import working_picture as working
 from analysis.report.content import Chart
-from analysis.report.sections.constructs import load_scores, report_sections
-from analysis.results.correlations import correlations
+from analysis.report.sections.constructs import notes_on, score_sections
+from analysis.results.correlations import correlations, load_scores
 from tests.pictures.scenes import one
 from tracker.errors import FovealError
 from tracker.progress import Cancelled
@@ -157,13 +157,13 @@ def test_correlations_agree_with_scipy():
 
 
 def test_the_report_leaves_out_changed_and_shapeless_pictures(foveal, shapes_study):
-    assert report_sections(shapes_study) == []
+    assert load_scores(shapes_study) is None
     foveal("features", shapes_study.folder, "--no-report", "--drop-shapeless")
     assert "bar.png" not in load_scores(shapes_study).pictures.index
-    (section,) = report_sections(shapes_study)
+    (section,) = score_sections(load_scores(shapes_study))
     assert "Roundness and valence" in [item.title for item in section.items if isinstance(item, Chart)]
     one("triangle", 0.1).save(shapes_study.folder / "pictures" / "disc.png")
     scores = load_scores(shapes_study)
     assert len(scores.pictures) == 4
     assert scores.correlations.empty
-    assert "changed since measuring" in scores.notes[0]
+    assert "changed since measuring" in notes_on(scores)[0]

@@ -119,6 +119,10 @@ def _gaze(placed, onset_us, lost):
     return gaze
 
 
+def everything_in(folder):
+    return b"".join(path.name.encode() + path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file())
+
+
 def every_picture(study, **fields):
     return [{"picture": picture.name, **fields} for picture in study.manifest.pictures]
 

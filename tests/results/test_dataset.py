@@ -10,7 +10,6 @@ from analysis.dataset.settings import (
     AnalysisSettings,
     Area,
     Exclusion,
-    forget_participant,
     load_settings,
     save_settings,
 )
@@ -255,11 +254,10 @@ def test_time_to_first_fixation_ignores_where_the_eyes_already_were(study):
     np.testing.assert_allclose(by_trial["time_to_first_fixation_ms"], [np.nan, 500, 1000], atol=40)
 
 
-def test_settings_survive_saving_and_forget_a_participant(study):
+def test_settings_survive_saving(study):
     exclusions = [Exclusion(reason="ill", participant="A"), Exclusion(reason="x", session="A.h5", trial=1)]
     save_settings(study, AnalysisSettings(sigma_px=9, exclusions=exclusions, groups={"A": "x", "B": "y"}))
-    forget_participant(study, "A", ("A.h5",))
-    assert load_settings(study) == AnalysisSettings(sigma_px=9, groups={"B": "y"})
+    assert load_settings(study) == AnalysisSettings(sigma_px=9, exclusions=exclusions, groups={"A": "x", "B": "y"})
     with pytest.raises(FovealError, match="window"):
         save_settings(study, AnalysisSettings().model_copy(update={"window_ms": (5, 1)}))
 

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,11 +6,11 @@ from PIL import Image
 from analysis.dataset.dataset import load_dataset
 from analysis.dataset.settings import AnalysisSettings
 from analysis.gaze.congruency import by_group
-from analysis.report.results import compute_results
-from analysis.report.sections.movements import verdicts
-from analysis.results.effects import Effect
-from analysis.results.measures import DURATION, LENGTH, SLOPE, measure_study, pooled_mean
-from analysis.statistics.anova import between, slope
+from analysis.report.report import build_report
+from analysis.results.gaze_measures import measure_gaze, pooled_mean
+from analysis.results.measures import DURATION, LENGTH, TILT
+from analysis.results.results import compute_results
+from analysis.statistics.anova import between
 from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, make_study
 from tracker.progress import no_progress
 from tracker.simulation.simulate import simulate_study
@@ -44,11 +42,10 @@ def found(results):
 def test_planted_effects_are_found(tmp_path):
     results = simulated_results(tmp_path, ("fixation-duration", "saccade-length", "pupil-arousal", "pupil-brightness"))
     assert found(results) >= {"fixation_duration_ms", "saccade_length_deg", "pupil_change_mm"}
-    means = results.tables["means"].query("unit == 'pictures'").set_index(["measure", "level"])["mean"]
+    means = results.tables["means"].set_index(["measure", "level"])["mean"]
     assert means["fixation_duration_ms", "pleasant"] > means["fixation_duration_ms", "unpleasant"]
     assert means["saccade_length_deg", "pleasant"] < means["saccade_length_deg", "unpleasant"]
-    measures = measure_study(results.dataset, no_progress)
-    rise = slope(measures.pictures["pupil_change_mm"], measures.pictures["arousal"], measures.brightness.covariates)
+    rise = results.pupil_by_arousal.effects[0].test.trends[0]
     assert rise.slope == pytest.approx(0.06, abs=0.025)
 
 
@@ -56,14 +53,14 @@ def test_brightness_alone_is_no_valence_effect(tmp_path):
     results = simulated_results(tmp_path, ("pupil-brightness",))
     pictures = results.tables["pictures"]
     assert between(pictures["pupil_change_mm"], pictures["valence_class"], ["unpleasant", "pleasant"]).p < 0.01
-    assert "pupil_change_mm" in set(results.tables["tests"]["measure"])
+    assert "pupil_change_mm" in set(results.tables["tests"].dropna(subset="p")["measure"])
     assert found(results) == set()
 
 
 def test_picture_means_pool_all_observers_events(study):
     add_fixations(study, "A", {"p0.png": [(100, 100, 100), (160, 180, 200), (160, 80, 300), (-40, 80, 200)]})
     add_fixations(study, "B", {"p0.png": [(100, 100, 600)]})
-    row = measure_study(load_dataset(study), no_progress).pictures.loc["p0.png"]
+    row = measure_gaze(load_dataset(study), no_progress).pictures.loc["p0.png"]
     assert row[["fixation_duration_ms", "saccade_length_deg", "fixations_off_picture"]].tolist() == [300, 5, 1]
     assert row["saccade_slope_deg"] == pytest.approx((180 - np.degrees(np.arctan2(80, 60)) + 90) / 2)
     assert row["looking_away_percent"] == 12.5
@@ -74,7 +71,7 @@ def test_entropy_does_not_depend_on_the_files_resolution(study):
     dataset = load_dataset(study)
     dataset.pictures.loc["p0.png", ["width_px", "height_px", "px_per_degree", "sigma_px"]] *= 2
     dataset.fixations.loc[0, ["x", "y"]] *= 2
-    entropy = measure_study(dataset, no_progress).pictures["entropy_bits"]
+    entropy = measure_gaze(dataset, no_progress).pictures["entropy_bits"]
     assert entropy.tolist() == pytest.approx([np.log2(2 * np.pi * np.e * 20**2)] * 3, abs=0.02)
 
 
@@ -82,34 +79,25 @@ def test_the_methods_say_who_was_excluded_and_which_task_counts(study):
     for who in "AB":
         add_recording(study, who, [{"picture": "p0.png"}, {"picture": "p0.png", "task": "sam"}])
     settings = AnalysisSettings(exclusions=[{"participant": "B", "reason": "asleep"}])
-    methods = " ".join(compute_results(load_dataset(study, settings)).sections[-1].items)
+    methods = " ".join(build_report(compute_results(load_dataset(study, settings))).sections[-1].items)
     assert "Of 2 trials, 1 (50.0%) had to be excluded, among them all those of 1 participant." in methods
     assert "excluded 1 of them by hand" in methods
-    assert "from free-viewing only" in methods
+    assert "from the task “free-viewing” only" in methods
 
 
 def test_a_group_difference_is_found_and_small_groups_are_not_named(study):
     add_crowd(study, 5)
     for number in range(4):
-        add_fixations(study, f"Q{number}", {"p0.png": [(200, 150, 700 + 9 * number), (100 + number, 90, 720)]})
+        looks = {f"p{at}.png": [(200, 150, 700 + 9 * number * at), (100 + number, 90, 720)] for at in range(3)}
+        add_fixations(study, f"Q{number}", looks)
     groups = {f"P{n}": "quick" for n in range(4)} | {"P4": "alone"} | {f"Q{n}": "slow" for n in range(4)}
     results = compute_results(load_dataset(study, AnalysisSettings(group_by="groups", groups=groups)))
     assert "fixation_duration_ms" in found(results)
-    assert results.tables["means"].groupby("level")["n"].max().to_dict() == {"quick": 4, "slow": 4}
-    assert any(finding.startswith("Fixation duration differs by group") for finding in results.findings)
-    quick, slow = (item for section in results.sections for item in section.items if "map: " in str(item)[:40])
+    assert results.comparisons[-1].groups.sizes == {"quick": 4, "slow": 4}
+    report = build_report(results)
+    assert any(finding.startswith("Fixation duration differs by group") for finding in report.findings)
+    quick, slow = (item for section in report.sections for item in section.items if "map: " in str(item)[:40])
     assert quick.value_range == slow.value_range == (0, slow.values.max())
-
-
-def test_an_effect_that_only_the_correction_removes_is_not_called_absent():
-    effects = [
-        Effect(measure, "class", {"pictures": SimpleNamespace(p=p)}, 2 * p)
-        for measure, p in ((DURATION, 0.04), (SLOPE, 0.3))
-    ]
-    assert verdicts(effects, "class") == [
-        "For fixation duration, a difference by class does not survive Holm's correction.",
-        "There is no evidence that saccade slope differs by class.",
-    ]
 
 
 def split_p(values, rng):
@@ -120,8 +108,8 @@ def split_p(values, rng):
 def test_random_splits_of_osie_differ_about_one_time_in_twenty(data, foveal, tmp_path):
     foveal("new", tmp_path / "s", "--picture-px", "800x600", "--px-per-degree", 24)
     foveal("import", tmp_path / "s", data / "osie" / "fixations.csv")
-    trials, rng = measure_study(load_dataset(open_study(tmp_path / "s")), no_progress).trials, np.random.default_rng(0)
-    means = [pooled_mean(trials, measure, ["participant"]) for measure in (DURATION, LENGTH, SLOPE)]
+    trials, rng = measure_gaze(load_dataset(open_study(tmp_path / "s")), no_progress).trials, np.random.default_rng(0)
+    means = [pooled_mean(trials, measure, ["participant"]) for measure in (DURATION, LENGTH, TILT)]
     assert 0.025 < np.mean([split_p(values, rng) < 0.05 for values in means for _ in range(200)]) < 0.075
 
 

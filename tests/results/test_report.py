@@ -17,8 +17,16 @@ from analysis.exports.tables import write_csv
 from analysis.report import document
 from analysis.report.content import Chart, Heatmap, Series
 from analysis.report.figures import render, save_figure
-from analysis.report.results import compute_results
-from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recording, every_picture, make_study
+from analysis.results.results import compute_results
+from tests.results.studies import (
+    SCREEN,
+    add_crowd,
+    add_fixations,
+    add_recording,
+    every_picture,
+    everything_in,
+    make_study,
+)
 from tracker.participants.private import read_private
 from tracker.progress import Cancelled
 from tracker.simulation.simulate import simulate_study
@@ -30,10 +38,6 @@ def report_of(study):
     return (study.results_dir / "report.html").read_text("utf-8")
 
 
-def everything_in(folder):
-    return b"".join(path.name.encode() + path.read_bytes() for path in folder.rglob("*") if path.is_file())
-
-
 @pytest.fixture(scope="module")
 def combined(tmp_path_factory):
     protocol = ProtocolSettings(name="combined", picture_s=2, mask_s=0.5, sam_picture_s=3, sam_lead_in_s=0.5)
@@ -41,9 +45,9 @@ def combined(tmp_path_factory):
     study = make_study(folder, (2, 3, 5, 5.5, 7, 8), files=True, screen=SCREEN, protocol=protocol, title="<i>Cats</i>")
     simulate_study(study, 7, 60)
     for path, answers in read_private(study):
-        answers.other_emotions[0] = "SECRET-FEELING"
+        answers.keep("sam", 0, "emotions_other", "SECRET-FEELING")
         if answers.participant == "sim007":
-            answers.demographics["gender"] = "SECRET-GENDER"
+            answers.keep("last", -1, "gender", "SECRET-GENDER")
         path.write_text(answers.model_dump_json(), "utf-8")
     area = Area(name="=left", shape="rectangle", points=[(0, 0), (200, 300)])
     save_settings(study, AnalysisSettings(areas={"p0.png": [area]}))
@@ -56,14 +60,24 @@ def test_the_report_stands_alone_and_says_what_was_recorded(combined):
     assert html.count("src=") == html.count('src="data:') > 25
     assert html.count("href=") == html.count('href="#')
     assert str(combined[0].folder) not in html
-    for fact in ("7 simulated participants", "measured 60 Hz", "800 × 600 pixels", "on 9 points", "stayed for 2.0 s"):
+    for fact in (
+        *("7 simulated participants", "measured 60 Hz", "800 × 600 pixels", "on 9 points", "at a stated 600 mm"),
+        "the picture on a black background for 2.0 s, then a plain grey (#808080) screen (the mask) for 0.5 s",
+        "in a random order of their own",
+        "Valence: picture means",
+    ):
         assert fact in html
+    assert html.index("Effects of valence class") < html.index('class="findings"')
 
 
 def test_every_output_is_marked_simulated(combined):
     folder = combined[0].results_dir
     assert "SIMULATED DATA" in report_of(combined[0])
-    assert all(pd.read_csv(path)["simulated"].all() for path in folder.glob("*.csv") if "dictionary" not in path.name)
+    assert all(
+        pd.read_csv(path)["simulated"].all()
+        for path in [*folder.glob("*.csv"), *folder.glob("models/*")]
+        if "dictionary" not in path.name
+    )
     assert all(b"SIMULATED" in path.read_bytes() for path in (folder / "figures").iterdir())
     assert json.loads((folder / "run.json").read_text("utf-8"))["simulated"]
     with h5py.File(folder / "maps.h5") as file:
@@ -81,15 +95,16 @@ def test_the_dictionary_covers_every_column_and_each_is_filled_somewhere(combine
         table = pd.read_csv(folder / name)
         assert list(table) == list(rows["column"])
         never_filled |= {column for column in table if table[column].isna().all() and not column.startswith("norm_")}
-    assert never_filled <= {"closing_error_deg", "excluded", "gender_agreed", "left_out", "protocol_differences"}
+    of_other_designs = {"correct", "displays", "themes", "second_level", "within", "role", "reason", "gender_agreed"}
+    assert never_filled - of_other_designs <= {"closing_error_deg", "excluded", "left_out", "protocol_differences"}
 
 
 def test_nothing_private_reaches_the_results(combined):
     study, results = combined
     assert b"SECRET" not in everything_in(study.results_dir)
-    assert "Woman" in set(results.tables["means"]["level"])
-    for table in results.tables.values():
-        assert "participant" not in table or not table.astype(str).isin(["Woman", "Man"]).any(axis=None)
+    assert b"Woman" not in everything_in(study.results_dir)
+    assert b"Woman" in everything_in(study.private_dir / "results")
+    assert not any(table.astype(str).isin(["Woman", "Man"]).any(axis=None) for table in results.tables.values())
 
 
 def test_results_hold_without_private_and_after_a_withdrawal(combined, tmp_path, no_drawing):

@@ -16,7 +16,7 @@ def page(open_page, simulated):
 
 
 def test_every_section_draws_and_a_point_opens_its_picture(page, window):
-    for section in page.results.sections:
+    for section in page.report_sections:
         page.show_view(section.title)
         assert page.sections.sections == [section]
     page.show_view("Agreement between observers")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import FovealError
-from tracker.files import sha256_of
+from tracker.hashes import content_hash, file_stamp
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
@@ -25,14 +25,15 @@ class FeatureCache:
         self._new_files: list[tuple[bytes, str, str]] = []
 
     def digest(self, path: Path) -> str:
-        """A file's SHA-256, read again only if the file was touched."""
-        status = path.stat()
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        """`content_hash`, remembered from one run to the next."""
+        stamp = file_stamp(path)
+        if stamp is None:
+            return content_hash(path)
         key = bytes(path.absolute())
         row = self._database.execute("SELECT digest FROM files WHERE path = ? AND stamp = ?", (key, stamp)).fetchone()
         if row:
             return row[0]
-        self._new_files.append((key, stamp, sha256_of(path)))
+        self._new_files.append((key, stamp, content_hash(path)))
         return self._new_files[-1][2]
 
     def has(self, recipe: str, content: str) -> bool:

@@ -1,20 +1,14 @@
 """The constructs and their correlations, as sections for the report and the workspace."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from analysis.dataset.dataset import load_pictures
-from analysis.pictures.extraction.extract import cached_features
-from analysis.pictures.extraction.settings import load_feature_settings
-from analysis.pictures.sets import CONSTRUCTS, shapeless
+from analysis.pictures.sets import CONSTRUCTS
 from analysis.report.content import PALETTE, Chart, ReportTable, Section, Series
 from analysis.report.sections.shapes import class_points
 from analysis.report.wording import listing, number, p_value, with_interval
-from analysis.results.correlations import MIN_PICTURES, RATINGS, correlations
+from analysis.results.correlations import MIN_PICTURES, Scores
 from analysis.statistics.anova import ALPHA
-from tracker.study.folder import Study
 from tracker.wording import counted
 
 TITLE = "Roundness, angularity and simplicity"
@@ -26,37 +20,24 @@ MEANINGS = {
 EXTREMES = 5
 
 
-@dataclass
-class Scores:
-    """`pictures` has the constructs and the ratings. `kind` is that of any sessions behind the ratings."""
-
-    pictures: pd.DataFrame
-    correlations: pd.DataFrame
-    notes: list[str]
-    kind: str
-
-
-def load_scores(study: Study, pictures: pd.DataFrame | None = None) -> Scores | None:
-    """From what has been measured for the pictures as they now are, so never stale. None if nothing has been."""
-    measured = cached_features(study, "constructs")
-    if measured is None:
-        return None
-    pictures = load_pictures(study) if pictures is None else pictures
-    joined = pictures.reindex(columns=[*RATINGS, "valence_class"]).join(measured[list(CONSTRUCTS)], how="inner")
+def notes_on(scores: Scores) -> list[str]:
     notes = []
-    if lacking := len(pictures) - len(joined):
-        notes.append(f"Left out: {counted(lacking, 'picture')} that could not be read, or changed since measuring.")
-    if load_feature_settings(study).drop_shapeless:
-        notes.append(f"Left out: {counted(shapeless(joined).sum(), 'picture')} with neither roundness nor angularity.")
-        joined = joined[~shapeless(joined)]
-    table = correlations(joined)
-    own = [name for name in table["rating"].unique() if pictures[name].equals(pictures.get(f"{name}_mean"))]
-    kind = pictures.attrs.get("kind", "real") if own else "real"
-    if own:
-        notes.append(f"{listing(own).capitalize()}: means of this study's {'own' if kind == 'real' else kind} ratings.")
-    if norms := [name for name in table["rating"].unique() if name not in own]:
+    if scores.unmeasured:
+        lacking = counted(scores.unmeasured, "picture")
+        notes.append(f"Left out: {lacking} that could not be read, or changed since measuring.")
+    if scores.shapeless is not None:
+        notes.append(f"Left out: {counted(scores.shapeless, 'picture')} with neither roundness nor angularity.")
+    if scores.own:
+        whose = "own" if scores.kind == "real" else scores.kind
+        notes.append(f"{listing(scores.own).capitalize()}: means of this study's {whose} ratings.")
+    if norms := [name for name in scores.correlations["rating"].unique() if name not in scores.own]:
         notes.append(f"{listing(norms).capitalize()}: the pictures' norms, mapped onto 1-9.")
-    return Scores(joined, table, notes, kind)
+    return notes
+
+
+def _estimate(row: pd.Series) -> str:
+    interval = with_interval(row["estimate"], row["low"], row["high"], 2)
+    return f"r = {interval}" if row["themes"] == row["pictures"] else f"β = {interval} allowing for themes"
 
 
 def findings(scores: Scores) -> list[str]:
@@ -65,20 +46,15 @@ def findings(scores: Scores) -> list[str]:
         return [f"Correlations need norms or ratings for at least {MIN_PICTURES} pictures whose scores differ."]
     found = scores.correlations[scores.correlations["p_holm"] < ALPHA]
     return [
-        f"{row['construct'].capitalize()} {'rises' if row['r'] > 0 else 'falls'} with {row['rating']}, "
-        f"r = {with_interval(row['r'], row['low'], row['high'], 2)}."
+        f"{row['construct'].capitalize()} {'rises' if row['estimate'] > 0 else 'falls'} with {row['rating']}, "
+        f"{_estimate(row)}."
         for _, row in found.iterrows()
     ] or ["No construct shows a correlation with any rating, after Holm's correction."]
 
 
-def report_sections(study: Study, pictures: pd.DataFrame | None = None) -> list[Section]:
-    scores = load_scores(study, pictures)
-    return [] if scores is None else score_sections(scores)
-
-
 def score_sections(scores: Scores) -> list[Section]:
     section = Section(TITLE, [" ".join([*MEANINGS.values(), "Each runs from 0 to 1, after Lu et al. (2017)."])])
-    section.items += [" ".join(findings(scores)), *filter(None, [" ".join(scores.notes)])]
+    section.items += [" ".join(findings(scores)), *filter(None, [" ".join(notes_on(scores))])]
     if len(scores.correlations):
         section.items.append(_correlation_table(scores.correlations))
         section.items += [_scatter(scores.pictures, row) for _, row in scores.correlations.iterrows()]
@@ -88,12 +64,14 @@ def score_sections(scores: Scores) -> list[Section]:
 
 
 def _correlation_table(table: pd.DataFrame) -> ReportTable:
+    by_theme = (table["themes"] < table["pictures"]).any()
     rows = [
         {
             "Construct": row["construct"].capitalize(),
             "Rating": row["rating"],
             "Pictures": row["pictures"],
-            "Pearson's r [95% CI]": with_interval(row["r"], row["low"], row["high"], 2),
+            **({"Themes": row["themes"], "Pearson's r": number(row["r"], 2)} if by_theme else {}),
+            "β [95% CI]" if by_theme else "Pearson's r [95% CI]": with_interval(*row[["estimate", "low", "high"]], 2),
             "p": p_value(row["p"]),
             "Holm p": p_value(row["p_holm"]),
             "Spearman's ρ": number(row["spearman"], 2),
@@ -101,6 +79,8 @@ def _correlation_table(table: pd.DataFrame) -> ReportTable:
         for _, row in table.iterrows()
     ]
     caption = "Across pictures. Holm p allows for every row. What a picture shows may lie behind a correlation."
+    if by_theme:
+        caption += " Pictures of one theme are alike, so p and β, the slope in SDs, allow each theme its own level."
     return ReportTable("Correlations with ratings", pd.DataFrame(rows), caption)
 
 
@@ -113,9 +93,9 @@ def _scatter(pictures: pd.DataFrame, row: pd.Series) -> Chart:
     return Chart(
         f"{construct.capitalize()} and {rating}",
         f"{construct.capitalize()} (0-1)",
-        f"{rating.capitalize()} ({'1-7' if rating == 'liking' else '1-9'})",
+        f"{rating.capitalize()} (mean rating)",
         [*class_points(pictures, construct, rating), line],
-        caption=f"r = {with_interval(row['r'], row['low'], row['high'], 2)}, {counted(row['pictures'], 'picture')}.",
+        caption=f"{_estimate(row)}, {counted(row['pictures'], 'picture')}.",
     )
 
 

@@ -6,9 +6,12 @@ from analysis.dataset import exclusions
 from analysis.dataset.dataset import Dataset
 from analysis.report.content import Chart, ReportTable, Section, Series
 from analysis.report.wording import number, percent
+from analysis.results.quality import candidate_trials, excluded_shares
+from analysis.results.results import Results
 from tracker.study.manifest import VALENCE_CLASSES
 from tracker.wording import counted
 
+_COUNTED = {"gaze": "Trials", "ratings": "Ratings", "keys": "Key presses"}
 # Each column's heading, its factor and its decimals.
 _SHOWN = {
     "sittings": ("Sittings", 1, 0),
@@ -25,35 +28,9 @@ _SHOWN = {
 }
 
 
-def candidate_trials(dataset: Dataset) -> pd.DataFrame:
-    """The trials that were meant to be analysed, whether or not they passed."""
-    return dataset.trials[~dataset.trials["excluded"].isin(exclusions.BY_DESIGN)]
-
-
-def participant_quality(dataset: Dataset) -> pd.DataFrame:
-    """A row for each participant, over all their sittings. Excluded trials count, or quality would look too good."""
-    sessions = dataset.sessions[dataset.sessions["left_out"] == ""].groupby("participant")
-    trials = candidate_trials(dataset).groupby("participant")
-    ratings = dataset.ratings
-    counts = {
-        "sittings": sessions.size(),
-        "trials_shown": trials.size(),
-        "trials_analysed": dataset.analysed.groupby("participant").size(),
-        "ratings_analysed": ratings[ratings["excluded"] == ""].groupby("participant").size(),
-    }
-    return (
-        pd.DataFrame(counts)
-        .fillna(0)
-        .astype(int)
-        .join(trials[["rate_hz", "rms_deg", "sd_deg", "bcea_deg2"]].median())
-        .join(trials[["calibration_error_deg", "loss"]].mean())
-        .join(sessions["closing_error_deg"].mean())
-        .assign(overridden=sessions["overridden"].any())
-        .rename_axis("participant")
-    )
-
-
-def quality_section(dataset: Dataset, quality: pd.DataFrame) -> Section:
+def quality_section(results: Results) -> Section:
+    dataset = results.dataset
+    quality = results.quality
     section = Section("Data quality")
     if quality["loss"].isna().all():
         section.items.append("There are no gaze samples, so sampling rate, accuracy, precision and loss are unknown.")
@@ -93,23 +70,6 @@ def quality_section(dataset: Dataset, quality: pd.DataFrame) -> Section:
     return section
 
 
-def exclusion_counts(dataset: Dataset) -> pd.DataFrame:
-    """How many trials and ratings each reason took, in each valence class. `analysed` is what remains."""
-    parts = [
-        pd.DataFrame(
-            {
-                "data": data,
-                "reason": rows["excluded"].replace("", "analysed"),
-                "valence_class": rows["picture"].map(dataset.pictures["valence_class"].dropna().to_dict().get),
-            },
-            dtype=object,
-        )
-        for data, rows in (("gaze", dataset.trials), ("ratings", dataset.ratings))
-    ]
-    rows = pd.concat(parts)
-    return rows.where(rows.notna(), "").groupby(list(rows.columns)).size().reset_index(name="count")
-
-
 def exclusions_summary(dataset: Dataset) -> str:
     trials = candidate_trials(dataset)
     meant = len(trials)
@@ -123,17 +83,18 @@ def exclusions_summary(dataset: Dataset) -> str:
     return f"Of {counted(meant, 'trial')}, {meant - kept:,} ({percent(1 - kept / meant)}) had to be excluded{whole}."
 
 
-def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
+def exclusions_section(results: Results) -> Section:
+    dataset = results.dataset
     section = Section("Exclusions", [exclusions_summary(dataset)])
-    for data, rows in counts.groupby("data"):
+    for data, rows in results.exclusions.groupby("data"):
         table = rows.pivot_table("count", "reason", "valence_class", "sum", fill_value=0)
         table = table[[name for name in VALENCE_CLASSES if name in table]].assign(All=table.sum(axis=1))
         order = sorted(table.index, key=lambda reason: (reason == "analysed", reason not in exclusions.BY_DESIGN))
         caption = "Each is counted under the first reason that applies."
-        title = f"{'Trials' if data == 'gaze' else 'Ratings'} by reason and valence class"
+        title = f"{_COUNTED[str(data)]} by reason and valence class"
         shown = table.loc[order].rename_axis(index="Reason", columns=None).reset_index()
         section.items.append(ReportTable(title, shown, caption))
-    shares = _excluded_shares(dataset)
+    shares = excluded_shares(dataset)
     if shares.any() and len(shares) > 1:
         # Unlike rates would bias a comparison of the classes.
         rates = ", ".join(f"{number(100 * share, 1)}% of {name}" for name, share in shares.items())
@@ -142,9 +103,3 @@ def exclusions_section(dataset: Dataset, counts: pd.DataFrame) -> Section:
     if len(left_out):
         section.items.append(ReportTable("Sessions left out", left_out.set_axis(["File", "Reason"], axis=1)))
     return section
-
-
-def _excluded_shares(dataset: Dataset) -> pd.Series:
-    trials = candidate_trials(dataset)
-    shares = trials["excluded"].ne("").groupby(trials["picture"].map(dataset.pictures["valence_class"])).mean()
-    return shares.reindex(VALENCE_CLASSES).dropna()

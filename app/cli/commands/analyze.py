@@ -20,28 +20,45 @@ def _option(metavar: str, text: str, *flags: str) -> Any:
 
 def command(
     study: StudyFolder,
+    compare: Annotated[
+        list[str] | None,
+        _option("TERM", "Such as arousal or 'cue*valence class'. May be repeated."),
+    ] = None,
+    covariates: Annotated[
+        list[str] | None, _option("NAME", "What to hold constant. May be repeated.", "--covariate")
+    ] = None,
     sigma_px: Annotated[_Number, _option("N", "The blur's SD in picture pixels. Default: 1 degree.")] = None,
     sigma_deg: Annotated[_Number, _option("N", "The blur's SD in degrees.")] = None,
     weight: Annotated[_Word, _option("count|duration", "What a fixation adds to a density map.")] = None,
-    window_ms: Annotated[_Word, _option("A-B", "Only events that begin in this span after onset.")] = None,
+    window_ms: Annotated[_Word, _option("A-B", "Only gaze and pupil in this span after onset.")] = None,
+    pupil_baseline_ms: Annotated[_Word, _option("A:B", "The pupil's baseline. Default: -200:0.")] = None,
+    pupil_response_ms: Annotated[_Word, _option("A-B", "The pupil's response. Default: from 1000 to the end.")] = None,
     picture_set: Annotated[_Word, _option("all|gender-agreed", "Which pictures to analyse.")] = None,
     filters: Annotated[
         list[str] | None, _option("TEST", "Such as category=Animal or 'arousal>5'. May be repeated.", "--filter")
     ] = None,
     classes: Annotated[_Word, _option("norms|ratings", "Where valence classes come from.")] = None,
     group_by: Annotated[_Word, _option("NAME", "A demographics question, `groups` or `none`.")] = None,
-    task: Annotated[_Word, _option("free-viewing|sam", "The task whose gaze is analysed.")] = None,
+    task: Annotated[_Word, _option("NAME", "The task whose gaze is analysed.")] = None,
     kind: Annotated[_Word, _option("KIND", "real, pilot, simulated, replay or mouse sessions.")] = None,
     detector: Annotated[_Word, _option("NAME", "The event detector.")] = None,
     max_loss: Annotated[_Number, _option("SHARE", "Exclude trials that lost more. Default: 0.25.")] = None,
     save: Annotated[bool, typer.Option("--save", help="Keep these options in the study's analysis.json.")] = False,
+    share_private: Annotated[
+        bool, typer.Option("--share-private", help="Put what comes from private answers into results/ too, this once.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn a study's sessions into tables, statistics and a report, in its results folder."""
-    from analysis.analyze import REPORT_NAME, analyze
+    from analysis.analyze import REPORT_NAME, private_results_dir, write_results
+    from analysis.dataset.dataset import load_dataset
     from analysis.dataset.notes import KIND_WARNINGS
     from analysis.dataset.observers import grouping_choices
     from analysis.dataset.settings import AnalysisSettings, load_settings, save_settings
+    from analysis.report.report import findings
+    from analysis.report.sections.verdicts import summary_of
+    from analysis.results.factors import find_factor, find_term
+    from analysis.results.results import compute_results
     from tracker.models import validated
     from tracker.study.folder import open_study
     from tracker.study.settings import QUESTIONS
@@ -54,10 +71,14 @@ def command(
     if group_by and group_by not in groupings:
         raise FovealError(f"Observers cannot be grouped by {group_by!r}. Choose one of: {', '.join(groupings)}.")
     given = {
+        "compare": compare or None,
+        "covariates": covariates or None,
         "sigma_px": sigma_px,
         "sigma_deg": sigma_deg,
         "weight": weight,
-        "window_ms": _parse_window(window_ms),
+        "window_ms": _parse_span("--window-ms", window_ms),
+        "pupil_baseline_ms": _parse_span("--pupil-baseline-ms", pupil_baseline_ms),
+        "pupil_response_ms": _parse_span("--pupil-response-ms", pupil_response_ms),
         "picture_set": picture_set,
         "filters": filters or None,
         "classes": classes,
@@ -74,16 +95,24 @@ def command(
         changes["group_by"] = None
     settings = validated(AnalysisSettings, saved.model_dump() | changes, "The options")
     with terminal_progress() as progress:
-        results = analyze(opened, settings, progress)
+        dataset = load_dataset(opened, settings, progress)
+        for term in compare or ():
+            find_term(dataset, term, progress)
+        for name in covariates or ():
+            find_factor(dataset, name, progress)
+        results = compute_results(dataset, progress)
+        report = write_results(results, progress, share_private)
     if save:
         save_settings(opened, settings, saved)
 
-    dataset = results.dataset
-    report = opened.results_dir / REPORT_NAME
+    private = [comparison for comparison in results.comparisons if comparison.is_private]
+    private_report = private_results_dir(opened) / REPORT_NAME if results.sample else None
+    found = findings(results) + [sentence for each in private if share_private for sentence in summary_of(each)]
     if as_json:
         scores = results.tables["pictures"]["iovc_mean"].dropna()
         summary = {
             "report": str(report),
+            "private_report": private_report and str(private_report),
             "kind": dataset.kind,
             "simulated": dataset.simulated,
             "participants": dataset.trials["participant"].nunique(),
@@ -91,19 +120,23 @@ def command(
             "trials": len(dataset.analysed),
             "fixations": len(dataset.fixations),
             "iovc_mean": scores.mean() if len(scores) else None,
-            "findings": results.findings,
+            "findings": found,
             "notes": dataset.notes,
         }
         typer.echo(json.dumps(summary))
         return
-    lines = [KIND_WARNINGS.get(dataset.kind), *results.findings, *(f"Note: {note}" for note in dataset.notes)]
+    lines = [KIND_WARNINGS.get(dataset.kind), *found, *(f"Note: {note}" for note in dataset.notes)]
+    if private:
+        terms = ", ".join(comparison.term for comparison in private)
+        shared = "is now in results/ too, which can give them away" if share_private else "stays private"
+        lines.append(f"The comparison by {terms} uses private answers, and {shared}: {private_report}")
     typer.echo("\n".join([*filter(None, lines), f"The report is {report}, and the tables are beside it."]))
 
 
-def _parse_window(text: str | None) -> tuple[float, float] | None:
+def _parse_span(flag: str, text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
-    match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*[-–:]\s*(\d+(?:\.\d+)?)\s*", text)
+    match = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*[-–:]\s*(-?\d+(?:\.\d+)?)\s*", text)
     if match is None:
-        raise FovealError(f"--window-ms takes a start and an end, such as 0-2000, but got {text!r}.")
+        raise FovealError(f"{flag} takes a start and an end, such as 0-2000, but got {text!r}.")
     return float(match[1]), float(match[2])

@@ -71,12 +71,13 @@ def command(
 
 
 def _correlate(study: "Study", summary: dict[str, Any], lines: list[str]) -> None:
-    from analysis.report.sections.constructs import findings, load_scores
+    from analysis.report.sections.constructs import findings, notes_on
+    from analysis.results.correlations import load_scores
 
     if (scores := load_scores(study)) is None:
         return
     summary.update(correlations=scores.correlations.to_dict("records"), simulated=scores.kind == "simulated")
-    lines += [*findings(scores), *scores.notes]
+    lines += [*findings(scores), *notes_on(scores)]
     if len(scores.correlations):
         from analysis.analyze import refresh_report
 

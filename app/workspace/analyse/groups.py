@@ -12,7 +12,7 @@ from analysis.dataset.dataset import Dataset
 from analysis.dataset.observers import MIN_GROUP_SIZE
 from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import CLASS_COLOURS
-from analysis.report.results import Results
+from analysis.results.results import Results
 from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.review.layers import draw_tag
@@ -86,7 +86,7 @@ class GroupsView(QWidget):
         for suffix in ("png", "svg"):
             tools.addWidget(button(suffix.upper(), partial(self._save, suffix), "quiet", f"Save as {suffix.upper()}"))
         note = Label(
-            "Each map is scaled to its own peak. A smaller group's is patchier. See Observer groups for the tests.",
+            "Each map is scaled to its own peak. A smaller group's is patchier. The tests are under By, in the list.",
             "muted",
             wrap=True,
         )
@@ -159,7 +159,11 @@ class GroupsDialog(QDialog):
         self.name.setAccessibleName("Group name")
         assign = button("Put in group", self._assign)
         assign.setDefault(True)
-        note = Label("Choose participants, with Shift or Ctrl for several, and name their group.", "muted", wrap=True)
+        advice = (
+            "Choose participants, with Shift or Ctrl for several, and name their group. These groups are not private: "
+            "the results say who is in which."
+        )
+        note = Label(advice, "muted", wrap=True)
         buttons = row(STRETCH, button("Cancel", self.reject), button("Save groups", self._save, "primary"))
         self.setLayout(column(note, self.table, row(self.name, assign), buttons, margin=16))
         self.finished.connect(self.deleteLater)

@@ -1,15 +1,21 @@
 """The Analyse step. Results are computed again whenever a setting, an exclusion or a session changes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from analysis.analyze import REPORT_NAME, write_results
 from analysis.dataset.dataset import load_dataset
-from analysis.dataset.observers import grouping_choices
-from analysis.report.results import Results, compute_results
+from analysis.dataset.settings import HAND_GROUPS
+from analysis.report.content import Section
+from analysis.report.report import build_report
+from analysis.report.sections.comparisons import section_title
+from analysis.results.factors import continuous_choices, factor_choices, private_questions
+from analysis.results.results import Results, compute_results
+from app.workspace.analyse.compare import CompareBar
 from app.workspace.analyse.groups import GroupsDialog, GroupsView
 from app.workspace.analyse.pictures import PicturesView
 from app.workspace.analyse.settings import SettingsPanel
@@ -22,6 +28,7 @@ from app.workspace.widgets.basics import (
     button,
     column,
     framed,
+    plain_tip,
     row,
     scrolling,
     set_role,
@@ -37,6 +44,14 @@ PICTURES = "Heat maps"
 GROUPS = "Groups side by side"
 TABLES = "Tables"
 LONGEST_TITLE = "Agreement between observers"
+_WATCH_MS = 2000
+
+
+class Computed(NamedTuple):
+    results: Results
+    sections: list[Section]
+    choices: dict[str, list[str]]
+    numbers: set[str]
 
 
 class TablesView(QWidget):
@@ -68,6 +83,8 @@ class AnalysePage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.results: Results | None = None
+        self.report_sections: list[Section] = []
+        self._asked_term: str | None = None
         self._drawn: dict[QWidget, object] = {}
         self.nav = QListWidget()
         self.nav.setAccessibleName("Results")
@@ -83,6 +100,17 @@ class AnalysePage(Page):
         self.open_button = button(
             "Open report", self._open_report, tip="The report as it was last saved, in your browser"
         )
+        self.share_private = QCheckBox("With private results")
+        tip = "Put what comes from private answers into the shared report, this once. It is always in private/results."
+        self.share_private.setToolTip(plain_tip(tip))
+        self.share_private.hide()
+        self.compare = CompareBar(context)
+        self.compare.chosen.connect(lambda term: setattr(self, "_asked_term", term))
+        self.compare.hide()
+        # Somebody may be withdrawn by a command or in another window, and must not stay on show here.
+        self._watch = QTimer(self, interval=_WATCH_MS)
+        self._watch.timeout.connect(self._refresh_if_outdated)
+        self._watch.start()
         self.settings_button = button("Settings")
         self.settings_button.setCheckable(True)
         self.message = EmptyState()
@@ -102,6 +130,7 @@ class AnalysePage(Page):
                 self.nav,
                 self.stale,
                 self.settings_button,
+                self.share_private,
                 self.save_button,
                 self.open_button,
                 margin=8,
@@ -110,7 +139,7 @@ class AnalysePage(Page):
             "left",
         )
         left.setFixedWidth(self.fontMetrics().horizontalAdvance(LONGEST_TITLE) + 44)
-        layout = row(left, self.views, side, spacing=0)
+        layout = row(left, column(self.compare, self.views, spacing=0), side, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.settings_button.setChecked(context.preferences.text("layout/analysis settings") != "hidden")
@@ -146,8 +175,11 @@ class AnalysePage(Page):
         else:
             self.stale.setText("Updating the results…")
 
-        def analyse(progress: Progress) -> tuple[Results, list[str]]:
-            return compute_results(load_dataset(study, settings, progress), progress), grouping_choices(study, settings)
+        def analyse(progress: Progress) -> Computed:
+            dataset = load_dataset(study, settings, progress)
+            results = compute_results(dataset, progress)
+            sections = build_report(results, with_private=True).sections
+            return Computed(results, sections, factor_choices(dataset), continuous_choices(dataset))
 
         again = ("Analyse", self.refresh)
         self.tasks.run(
@@ -163,6 +195,7 @@ class AnalysePage(Page):
         return not self.tasks.busy("report") or dialogs.confirm(self, "The report is still being saved.", "Stop saving")
 
     def shut_down(self) -> None:
+        self._watch.stop()
         self.results = None
 
     def show_view(self, title: str) -> None:
@@ -182,16 +215,34 @@ class AnalysePage(Page):
         self.message.say(title, text, *actions)
         self.views.setCurrentWidget(self.message)
 
-    def _show_results(self, computed: tuple[Results, list[str]]) -> None:
-        self.results, groupings = computed
+    def _refresh_if_outdated(self) -> None:
+        try:
+            if self.results and not self.tasks.busy("analysis"):
+                self.results.dataset.register.require_current()
+        except FovealError:
+            self.results = None
+            self.refresh()
+
+    def _show_results(self, computed: Computed) -> None:
+        self.results = computed.results
+        self.report_sections = computed.sections
         self._drawn.clear()
-        self.settings.offer_groupings(groupings)
         dataset = self.results.dataset
+        groupings = private_questions(dataset) + [HAND_GROUPS] * bool(dataset.settings.groups)
+        self.settings.offer(dataset.trials["task"].unique().tolist(), groupings)
+        self.compare.offer(computed.choices, computed.numbers)
+        self.compare.show()
+        self.share_private.setVisible(self.results.sample is not None)
         current = self.nav.currentItem()
-        titles = [section.title for section in self.results.sections]
-        titles[1:1] = [PICTURES, GROUPS] if len(dataset.fixations) else []
+        titles = [section.title for section in computed.sections]
+        after = 1 + len(self.results.comparisons)
+        titles[after:after] = [PICTURES, GROUPS] if len(dataset.fixations) else []
         titles.append(TABLES)
         wanted = current.text() if current else ""
+        wanted = next(
+            (section_title(each) for each in self.results.comparisons if each.term == self._asked_term), wanted
+        )
+        self._asked_term = None
         self.nav.blockSignals(True)
         self.nav.clear()
         self.nav.addItems(titles)
@@ -216,7 +267,7 @@ class AnalysePage(Page):
             return
         self._drawn[view] = title
         if isinstance(view, SectionView):
-            view.set_sections([section for section in results.sections if section.title == title], results.dataset.kind)
+            view.set_sections([each for each in self.report_sections if each.title == title], results.dataset.kind)
         elif isinstance(view, PicturesView | TablesView | GroupsView):
             view.show_results(results)
 
@@ -231,8 +282,13 @@ class AnalysePage(Page):
             self.open_button.setEnabled(True)
             self.context.notify(f"Saved the report and the tables in {path.parent}")
 
-        if results := self.results:
-            self.tasks.run("report", lambda progress: write_results(results, progress), saved, "Saving the report")
+        share = self.share_private.isChecked()
+        question = "Means by a private answer, beside each person's own results, can show who gave which answer."
+        if (results := self.results) and (not share or dialogs.confirm(self, question, "Include them")):
+            self.share_private.setChecked(False)
+            self.tasks.run(
+                "report", lambda progress: write_results(results, progress, share), saved, "Saving the report"
+            )
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_path.absolute()))

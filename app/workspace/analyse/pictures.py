@@ -1,12 +1,14 @@
 """Every picture with its heat map, in the order of any measure."""
 
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from analysis.report.content import CLASS_COLOURS
-from analysis.report.results import Results
+from analysis.report.heat_maps import write_heat_maps
+from analysis.results.results import Results
 from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
@@ -22,6 +24,7 @@ _NOT_MEASURES = {"picture", "width_px", "height_px", "px_per_degree", "sigma_px"
 class PicturesView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self._context = context
         self._results: Results | None = None
         self.measure = Choice("Sort by")
         self.overlay = Choice("Overlay", OVERLAYS)
@@ -32,7 +35,8 @@ class PicturesView(QWidget):
         self.gallery = Gallery(context, "Pictures with their heat maps", 200)
         tools = row(Label("Sort by"), self.measure, self.descending, STRETCH, self.overlay, self.filter)
         self.locate = button("Locate pictures…", lambda: dialogs.locate_pictures(self, context.state), "quiet")
-        foot = row(self.note, self.locate)
+        self.save_all = button("Save all…", self._save_all, "quiet", "Every picture with its heat map, as PNG files")
+        foot = row(self.note, self.locate, self.save_all)
         foot.setStretch(0, 1)
         self.setLayout(column(tools, self.gallery, foot, margin=12))
         for signal in (self.measure.activated, self.descending.toggled, self.filter.textChanged):
@@ -50,6 +54,14 @@ class PicturesView(QWidget):
         self.locate.setVisible(bool(results.dataset.pictures["file"].isin(["missing", "none"]).any()))
         self._redraw()
         self._arrange()
+
+    def _save_all(self) -> None:
+        def saved(paths: list[Path]) -> None:
+            self._context.notify(f"Saved {counted(len(paths), 'heat map')} in {paths[0].parent}")
+
+        if self._results and (folder := dialogs.choose_folder(self, "Choose where to put the folder of heat maps")):
+            work = partial(write_heat_maps, self._results.dataset, folder)
+            self._context.tasks.run("heat maps", work, saved, "Saving the heat maps")
 
     def _redraw(self) -> None:
         if self._results:

@@ -14,6 +14,7 @@ from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column,
 
 # These are the analyst's work, not preferences, so going back to the defaults keeps them.
 _KEPT_ON_RESET = {"exclusions", "areas", "groups"}
+_LONGEST_MS = 10**6
 
 
 class Number(QDoubleSpinBox):
@@ -47,13 +48,10 @@ class SettingsPanel(QWidget):
         self.fields: dict[str, Any] = {}
         self._heading("Data")
         self._choice("kind", "Sessions", {None: "Automatic", **{kind: kind.capitalize() for kind in KINDS}})
-        self._choice("task", "Gaze from", {None: "Automatic", "free-viewing": "Free viewing", "sam": "Rating task"})
+        self._choice("task", "Gaze from", {None: "Automatic"})
         self._choice("detector", "Detector", detector_choice())
-        self.window_start = Number(" ms", 0, 10**6, 250)
-        self.window_end = Number(" ms", 0, 10**6, 250, empty="The end")
-        for caption, field in (("Time from", self.window_start), ("Time to", self.window_end)):
-            self._add("window_ms", caption, field)
-            field.valueChanged.connect(self._change_window)
+        self.spans: dict[str, tuple[Number, Number]] = {}
+        self._span("window_ms", "Time", 0, "The end")
         self._heading("Maps")
         self._number("sigma_deg", "Blur", Number("°", 0.05, 90, 0.25, 2))
         self._number("sigma_px", "Or in pixels", Number(" px", 0, 100_000, 4, 1, "Not set"))
@@ -65,6 +63,9 @@ class SettingsPanel(QWidget):
         self.filters.editingFinished.connect(self._change_filters)
         self._choice("group_by", "Group by", {None: "Nothing"})
         self._form.addRow("", button("Edit own groups…", edit_groups, "quiet"))
+        self._heading("Pupil")
+        self._span("pupil_baseline_ms", "Baseline", -1000)
+        self._span("pupil_response_ms", "Response", 0, "The end")
         self._heading("Leave out")
         self._number("max_loss", "Loss over", Number("%", 0, 100, 5), 100)
         self._number("max_calibration_error_deg", "Error over", Number("°", 0, 90, 0.25, 2, "No limit"))
@@ -78,27 +79,31 @@ class SettingsPanel(QWidget):
 
     def show_settings(self) -> None:
         settings = self._state.settings
-        self.offer_groupings([])
+        self.offer([], [])
         for name, field in self.fields.items():
             value = getattr(settings, name)
             if isinstance(field, Choice):
                 field.set_value(value)
             else:
                 field.show_value(None if value is None else value * field.property("factor"))
-        start, end = settings.window_ms or (0, None)
-        self.window_start.show_value(start)
-        self.window_end.show_value(None if end == self.window_end.maximum() else end)
+        for name, fields in self.spans.items():
+            for field, value in zip(fields, getattr(settings, name) or (0, None), strict=True):
+                field.show_value(None if value == _LONGEST_MS else value)
+                field.setEnabled(name != "pupil_response_ms" or settings.window_ms is None)
         self.fields["sigma_deg"].setEnabled(settings.sigma_px is None)
         self.filters.setText("; ".join(settings.filters))
         self.second_viewings.setChecked(not settings.keep_second_viewings)
 
-    def offer_groupings(self, questions: list[str]) -> None:
-        choice = self.fields["group_by"]
-        chosen = self._state.settings.group_by
-        names = [name for name in (*choice.values, *questions, chosen) if name]
-        texts = {name: "Own groups" if name == HAND_GROUPS else name.replace("_", " ").capitalize() for name in names}
-        choice.set_options({None: "Nothing"} | texts)
-        choice.set_value(chosen)
+    def offer(self, tasks: list[str], groupings: list[str]) -> None:
+        for setting, nothing, offered in (("task", "Automatic", tasks), ("group_by", "Nothing", groupings)):
+            choice = self.fields[setting]
+            chosen = getattr(self._state.settings, setting)
+            names = [name for name in (*choice.values, *offered, chosen) if name]
+            texts = {
+                name: "Own groups" if name == HAND_GROUPS else name.replace("_", " ").capitalize() for name in names
+            }
+            choice.set_options({None: nothing} | texts)
+            choice.set_value(chosen)
 
     def _heading(self, text: str) -> None:
         heading = Label(text, "heading")
@@ -124,16 +129,27 @@ class SettingsPanel(QWidget):
             lambda value: self._change(**{name: None if field.given() is None else value / factor})
         )
 
+    def _span(self, name: str, caption: str, earliest: int, empty: str = "") -> None:
+        self.spans[name] = (
+            Number(" ms", earliest, _LONGEST_MS, 100),
+            Number(" ms", earliest, _LONGEST_MS, 100, 0, empty),
+        )
+        for word, field in zip(("from", "to"), self.spans[name], strict=True):
+            self._add(name, f"{caption} {word}", field)
+            field.valueChanged.connect(lambda _: self._change_span(name))
+
     def _change(self, **fields: Any) -> None:
         try:
             self._state.change_settings(**fields)
         finally:  # A refused value goes back to what is saved.
             self.show_settings()
 
-    def _change_window(self) -> None:
-        start = self.window_start.value()
-        end = self.window_end.given()
-        self._change(window_ms=(start, end or self.window_end.maximum()) if start or end else None)
+    def _change_span(self, name: str) -> None:
+        start, end = (field.given() for field in self.spans[name])
+        if name == "window_ms":
+            self._change(window_ms=(start, end or _LONGEST_MS) if start or end else None)
+        else:
+            self._change(**{name: (start, end)})
 
     def _change_filters(self) -> None:
         self._change(filters=[part.strip() for part in self.filters.text().split(";") if part.strip()])

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget
 from analysis.pictures.extraction.extract import Written, cached_features, measured_counts, write_features
 from analysis.pictures.extraction.settings import load_feature_settings, save_feature_settings
 from analysis.report.content import Section
-from analysis.report.sections.constructs import Scores, load_scores, score_sections
+from analysis.report.sections.constructs import score_sections
+from analysis.results.correlations import Scores, load_scores
 from app.workspace.features.constructs import ConstructsView
 from app.workspace.features.screening import ScreeningView
 from app.workspace.features.sets import SetsView

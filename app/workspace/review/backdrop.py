@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QImage
 
-from analysis.dataset.cache import content_hash
 from app.workspace.widgets.images import load_image
 from tracker.errors import FovealError
+from tracker.hashes import content_hash
 from tracker.study.folder import Study
 from tracker.study.manifest import Picture
 from tracker.study.pictures import picture_size

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from analysis.report.content import COLOUR_SCALE, Chart, Heatmap, Series, boxes, jittered
+from analysis.report.content import COLOUR_SCALE, FAINT_OPACITY, Chart, Heatmap, Series, boxes, jittered
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
 from app.workspace.widgets.table_model import cell_text
@@ -47,7 +47,13 @@ def style_axes(plot: pg.PlotItem, x_label: str, y_label: str) -> None:
 
 
 def _names(item: Chart | Heatmap) -> list[str]:
-    return [str(name) for name in (item.categories if isinstance(item, Chart) else item.column_names) or ()]
+    """Those along the bottom."""
+    names = item.column_names if isinstance(item, Heatmap) else None if item.horizontal else item.categories
+    return [str(name) for name in names or ()]
+
+
+def _row_names(item: Chart | Heatmap) -> list[str]:
+    return (item.row_names if isinstance(item, Heatmap) else item.categories if item.horizontal else None) or []
 
 
 def _letters_across(names: list[str]) -> int:
@@ -61,9 +67,8 @@ def _slants(names: list[str]) -> bool:
 
 def is_wide(item: Chart | Heatmap) -> bool:
     names = _names(item)
-    rows = item.row_names or () if isinstance(item, Heatmap) else ()
     crowded = _letters_across(names) > HALF_CARD_LETTERS and not _slants(names)
-    return len(names) > 10 or crowded or any(len(str(name)) > 16 for name in rows)
+    return len(names) > 10 or crowded or any(len(str(name)) > 14 for name in _row_names(item))
 
 
 class _SlantingAxis(pg.AxisItem):
@@ -101,8 +106,8 @@ class ChartView(pg.PlotWidget):
         self.setAntialiasing(True)
         self.plotItem.hideButtons()
         self.plotItem.layout.setContentsMargins(1, 8, 10, 1)
-        rows = len(item.row_names or ()) if isinstance(item, Heatmap) else 0
-        self.setFixedHeight(max(HEIGHT_PX, 60 + rows * (self.fontMetrics().height() + 4)) + 70 * _slants(_names(item)))
+        row_px = max(self.fontMetrics().height() + 4, 7 * len(item.series) + 6 if isinstance(item, Chart) else 0)
+        self.setFixedHeight(max(HEIGHT_PX, 60 + len(_row_names(item)) * row_px) + 70 * _slants(_names(item)))
         self.points: list[tuple[float, float, str]] = []
         theme().changed.connect(self.redraw)
 
@@ -110,7 +115,8 @@ class ChartView(pg.PlotWidget):
         """It is empty until the first call, so that making it and drawing it need not share a turn."""
         self.plotItem.clear()
         self.setBackground(theme().colours.panel)
-        style_axes(self.plotItem, self.item.x_label, self.item.y_label)
+        labels = self.item.x_label, self.item.y_label
+        style_axes(self.plotItem, *labels[:: -1 if isinstance(self.item, Chart) and self.item.horizontal else 1])
         self.points = []
         if isinstance(self.item, Chart):
             self._draw_chart(self.item)
@@ -157,14 +163,14 @@ class ChartView(pg.PlotWidget):
         return super().viewportEvent(event)
 
     def _draw_chart(self, chart: Chart) -> None:
-        standing = [series for series in chart.series if series.kind in ("bars", "box")]
+        standing = [series for series in chart.series if series.is_standing]
         for index, series in enumerate(chart.series):
             colour = series_colour(series, index)
             x = np.asarray(series.x, float)
             y = np.asarray(series.y, float)
             if not np.isfinite(y).any():
                 continue
-            if series.kind == "line":
+            if series.kind in ("line", "band"):
                 self._line(series, x, y, colour)
             elif series.kind == "points":
                 self._points(series, x, y, colour)
@@ -175,11 +181,33 @@ class ChartView(pg.PlotWidget):
                 x += offset
                 if series.kind == "box":
                     self._boxes(series, x, y, colour, 0.7 * width)
+                elif series.kind == "means":
+                    self._means(series, x - 0.2 * offset, colour, chart.horizontal)
                 else:
                     bars = {"x": x, "height": np.nan_to_num(y), "width": 0.92 * width}
                     self.addItem(pg.BarGraphItem(**bars, brush=colour, pen=pg.mkPen(None)))
                     self._error_bars(series, x, y)
                     self._remember(series, x, y)
+        if chart.horizontal:
+            self._name_rows(chart)
+        else:
+            self._finish_axes(chart)
+
+    def _name_rows(self, chart: Chart) -> None:
+        names = _row_names(chart)
+        muted = theme().colours.muted
+        for row in range(0, len(names), 2):
+            stripe = pg.LinearRegionItem((row - 0.5, row + 0.5), "horizontal", faded(muted, 22), pg.mkPen(None))
+            stripe.setMovable(False)
+            stripe.setZValue(-10)
+            self.addItem(stripe)
+        if chart.reference_y:
+            self.addItem(pg.InfiniteLine(chart.reference_y[1], 90, self._pen(muted, 1)))
+        self._name_ticks("left", names)
+        self.plotItem.invertY(True)
+        self.setYRange(-0.5, len(names) - 0.5, padding=0)
+
+    def _finish_axes(self, chart: Chart) -> None:
         if chart.reference_y:
             name, level = chart.reference_y
             muted = theme().colours.muted
@@ -234,7 +262,7 @@ class ChartView(pg.PlotWidget):
             for item in (*edges, pg.FillBetweenItem(*edges, brush=faded(colour, 55))):
                 self.addItem(item)
         self.addItem(pg.PlotCurveItem(x, y, pen=self._pen(colour, 2), connect="finite", antialias=True))
-        if len(x) <= 20:
+        if series.kind == "line" and len(x) <= 20:
             self._points(series, x, y, colour)
 
     def _points(self, series: Series, x: np.ndarray, y: np.ndarray, colour: str) -> None:
@@ -242,6 +270,16 @@ class ChartView(pg.PlotWidget):
         size, alpha = (7, 200) if len(x) < 100 else (5, 150) if len(x) < MAX_POINTS_WITH_OUTLINE else (4, 90)
         self.addItem(pg.ScatterPlotItem(x[known], y[known], size=size, brush=faded(colour, alpha), pen=pg.mkPen(None)))
         self._remember(series, x, y)
+
+    def _means(self, series: Series, x: np.ndarray, colour: str, horizontal: bool) -> None:
+        faint = np.zeros(len(x), bool) if series.faint is None else series.faint
+        order = slice(None, None, -1 if horizontal else 1)
+        for rows, alpha in ((~faint, 255), (faint, round(255 * FAINT_OPACITY))):
+            ends = np.column_stack([series.low, series.high])[rows].ravel()
+            pen = pg.mkPen(faded(colour, alpha), width=2 * self.devicePixelRatioF())
+            self.addItem(pg.PlotCurveItem(*(x[rows].repeat(2), ends)[order], connect="pairs", pen=pen))
+            dots = (x[rows], series.y[rows])[order]
+            self.addItem(pg.ScatterPlotItem(*dots, size=7 if horizontal else 9, brush=faded(colour, alpha), pen=None))
 
     def _remember(self, series: Series, x: np.ndarray, y: np.ndarray) -> None:
         if series.pictures is not None:

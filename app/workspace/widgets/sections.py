@@ -11,7 +11,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from analysis.exports.tables import write_csv
-from analysis.report.content import Chart, Heatmap, ReportTable, Section
+from analysis.report.content import PRIVATE_WARNING, Chart, Heatmap, ReportTable, Section
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, row
 from app.workspace.widgets.charts import ChartView, is_wide, series_colour
@@ -116,6 +116,8 @@ class SectionView(QScrollArea):
         for item in [item for section in self.sections for item in (section, *section.items)]:
             if isinstance(item, Section):
                 self._add(Label(item.title, "title", wrap=True))
+                if item.is_private:
+                    self._add(Label(PRIVATE_WARNING, "warning", wrap=True))
             elif isinstance(item, str):
                 paragraph = Label(item, wrap=True)
                 paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -2,13 +2,26 @@
 
 import pandas as pd
 
-from tracker.session.tables import EMOTIONS, SCALES
-
-Columns = dict[str, tuple[str, str]]
+from analysis.dataset.dataset import Dataset
+from analysis.results import measures
+from analysis.results.measures import Measure, scale_range
+from analysis.results.statistics_columns import TEST_TABLES, Columns
+from tracker.study.manifest import Norms
 
 # These are written even when empty. The others appear only if the study has something to put in them.
-ALWAYS = ("fixations", "saccades", "trials", "pictures")
-_PX, _FLAG, _SHARE = "picture pixels from the top left", "true or false", "share, 0 to 1"
+ALWAYS = ("fixations", "saccades", "trials", "pictures", "presentations", "responses")
+DICTIONARY = "data_dictionary"
+_PX = "picture pixels from the top left"
+_FLAG = "true or false"
+_SHARE = "share, 0 to 1"
+_NORMED = ("valence", "arousal", "dominance")
+# Beside the trials themselves, these tables get the trial's conditions.
+_BY_CONDITION = ("presentations", "responses", "area_trials")
+
+
+def _of(*listed: Measure) -> Columns:
+    return {measure.column: (measure.unit, measure.meaning) for measure in listed}
+
 
 _WHO: Columns = {"participant": ("text", "the participant's ID")}
 _PICTURE: Columns = {"picture": ("text", "the picture's file name")}
@@ -33,28 +46,11 @@ _CHECKS: Columns = {
     "closing_error_deg": ("degrees", "mean error at the closing validation"),
     "overridden": (_FLAG, "the experimenter went on after a failed validation"),
 }
-_MEANS: Columns = {
-    "fixation_duration_ms": ("ms", "mean duration of the fixations marked `timed`"),
-    "saccade_length_deg": ("degrees", "mean length of the saccades on the picture"),
-    "saccade_length_px": ("picture pixels", "the same in pixels"),
-    "saccade_slope_deg": ("degrees", "their mean slope, 0 to 180"),
-    "iovc_mean": ("ROC area", "how well the other observers' map predicts an observer's fixations, on average"),
-    "pupil_change_mm": ("mm", "mean pupil size from 1 s after onset, less the baseline; not adjusted for luminance"),
-}
-_PER_TRIAL: Columns = {"fixations_per_trial": ("count", "mean number of mapped fixations in a trial")}
+_VISIT: Columns = {"visit": ("count from 1", "the participant's visit")}
+_PLACE: Columns = {"slot": ("text", "the picture's place on the slide"), "role": ("text", "its part in the design")}
 _COUNTS: Columns = {
     "fixations_on_picture": ("count", "fixations that go into the map"),
     "fixations_off_picture": ("count", "fixations beside the picture"),
-    "looking_away_percent": ("%", "share of fixation time beside the picture"),
-}
-_TEST: Columns = {
-    "factor": ("text", "what is compared: valence class, or the grouping of observers"),
-    "measure": ("text", "the measure's column in trials.csv or pictures.csv"),
-    "unit": ("text", "the unit of analysis: pictures or participants"),
-}
-_INTERVAL: Columns = {
-    "low": ("the measure's", "lower 95% limit"),
-    "high": ("the measure's", "upper 95% limit"),
 }
 _AREA: Columns = {
     "time_to_first_fixation_ms": ("ms", "from onset to the first fixation in the area; empty if none or unknown"),
@@ -65,14 +61,15 @@ _AREA: Columns = {
     "visits": ("count", "unbroken runs of fixations in the area"),
     "revisits": ("count", "visits after the first"),
 }
-
-
-def _scale(name: str) -> str:
-    return "1 to 7" if name == "liking" else "1 to 9"
-
+_AREA_MEANS: Columns = {
+    "area": ("text", "the area's name"),
+    "observers": ("count", "participants who saw it"),
+    "share_of_observers": (_SHARE, "those who fixated it"),
+} | {name: (unit, f"mean over trials: {meaning}") for name, (unit, meaning) in _AREA.items()}
 
 TABLES: dict[str, Columns] = {
     "fixations": _TRIAL
+    | _PLACE
     | {"fixation": ("count from 0", "place in the trial"), "x": (_PX, "position"), "y": (_PX, "position")}
     | _TIMES
     | {
@@ -84,6 +81,7 @@ TABLES: dict[str, Columns] = {
         "timed": (_FLAG, "it counts in mean durations: mapped and not cut"),
     },
     "saccades": _TRIAL
+    | _PLACE
     | {"saccade": ("count from 0", "place in the trial")}
     | _TIMES
     | {f"{end}_{axis}": (_PX, f"position at the {end}") for end in ("start", "end") for axis in "xy"}
@@ -92,15 +90,19 @@ TABLES: dict[str, Columns] = {
         "length_deg": ("degrees", "amplitude"),
         "direction_deg": ("degrees", "0 is right and 90 is up"),
         "slope_deg": ("degrees", "direction folded onto 0 to 180"),
+        "tilt_deg": ("degrees", "angle from the level: 0 is level and 90 is upright"),
         "peak_velocity_deg_s": ("degrees a second", "highest speed"),
         "on_picture": (_FLAG, "both ends lie on the picture, so it counts in the means"),
         "cut": (_FLAG, "it outlasted the picture"),
     },
     "trials": _TRIAL
+    | _VISIT
     | _CLASS
     | _EXCLUDED
     | {
-        "task": ("text", "free-viewing or sam"),
+        "task": ("text", "the task, whose blocks are analysed together"),
+        "block": ("text", "the block's name in the design"),
+        "pictures": ("count", "pictures in the trial, of which `picture` is the first"),
         "viewing": ("count from 1", "2 for a planned second showing"),
         "practice": (_FLAG, "a practice trial"),
         "completed": (_FLAG, "the picture stayed for its whole time"),
@@ -112,25 +114,46 @@ TABLES: dict[str, Columns] = {
     }
     | _ACCURACY
     | _QUALITY
-    | {"blink_count": ("count", "blinks"), "distance_mm": ("mm", "measured eye distance")}
+    | {"blink_count": ("count", "blinks"), "distance_mm": ("mm", "eye distance: measured, or else as typed in")}
     | _COUNTS
-    | _MEANS
+    | _of(*measures.OF_TRIALS, measures.SLOPE)
+    | {"pupil_baseline_mm": ("mm", "pupil size in the baseline window")},
+    "presentations": _TRIAL
+    | _VISIT
+    | _PLACE
+    | _CLASS
+    | _EXCLUDED
+    | {f"{side}_px": ("screen pixels", f"the picture's {side}") for side in ("left", "top", "width", "height")}
     | {
-        "pupil_baseline_mm": ("mm", "pupil size just before onset"),
-        "pupil_adjusted_mm": ("mm", "pupil_change_mm as it would be at the pictures' mean luminance"),
+        "shown_ms": ("ms", "how long the picture stood"),
+        "dwell_ms": ("ms", "summed fixations on the picture, without saccades"),
+        "dwell_share": (_SHARE, "of the dwell on all the slide's pictures"),
+        "first_look": ("1 or 0", "it was the first of the slide's pictures to be fixated"),
+    }
+    | {name: _AREA[name] for name in ("time_to_first_fixation_ms", "first_fixation_ms", "fixation_count", "visits")},
+    "responses": _TRIAL
+    | _VISIT
+    | _EXCLUDED
+    | {
+        "trial": ("count from 0", "the row in the session's trials, or -1 outside any trial"),
+        "picture": ("text", "the picture that the answer is about, if it is about one"),
+        "question": ("text", "the name of the question, key slide or score"),
+        "answer": ("text", "the answer or key, with several ticks joined by |"),
+        "value": ("the question's", "the answer as a number"),
+        "latency_ms": ("ms", "from the slide's onset to the first answer"),
+        "correct": ("1 or 0", "the answer was right; empty if none is"),
     },
     "pictures": _PICTURE
     | _CLASS
-    | {name: (_scale(name), "the value used in the analysis, from the norms or the ratings") for name in SCALES}
+    | dict.fromkeys(_NORMED, ("1 to 9", "the value used in the analysis, from the norms or the ratings"))
     | {"observers": ("count", "participants whose gaze is analysed")}
     | _COUNTS
-    | _PER_TRIAL
-    | _MEANS
+    | _of(*measures.OF_TRIALS, *measures.OF_PICTURES)
     | {
         "iovc_sd": ("ROC area", "SD of the observers' scores"),
         "iovc_observers": ("count", "observers with a fixation on the picture"),
+        "equal_observers": ("count", "observers behind iovc_equal and entropy_equal_bits"),
         "iovc_centre": ("ROC area", "the same fixations scored against a centred Gaussian alone"),
-        "entropy_bits": ("bits", "Shannon entropy of the density map over pixels of the median picture's scale"),
         "luminance": ("0 to 1", "mean relative luminance, where the pupil was analysed"),
         "width_px": ("picture pixels", "width"),
         "height_px": ("picture pixels", "height"),
@@ -140,20 +163,7 @@ TABLES: dict[str, Columns] = {
         "gender_agreed": (_FLAG, "men's and women's norms give the same class"),
         "raters": ("count", "participants with a usable rating"),
     }
-    | {
-        f"norm_{name}": ("1 to 9", "the published norm, mapped linearly")
-        for name in (*SCALES[:3], "valence_men", "valence_women")
-    }
-    | {
-        f"{name}_{part}": meaning
-        for name in SCALES
-        for part, meaning in {
-            "mean": (_scale(name), "mean rating in this study; empty with too few raters"),
-            "sd": (_scale(name), "SD over raters"),
-            "n": ("count", "raters who used this scale"),
-        }.items()
-    }
-    | {f"{name}_count": ("count", "raters who ticked this emotion") for name in EMOTIONS},
+    | {f"norm_{name}": ("1 to 9", "the published norm, mapped linearly") for name in Norms.model_fields},
     "participants": _WHO
     | {
         "sittings": ("count", "session files"),
@@ -164,8 +174,7 @@ TABLES: dict[str, Columns] = {
     | _ACCURACY
     | _CHECKS
     | _QUALITY
-    | _PER_TRIAL
-    | _MEANS,
+    | _of(*measures.OF_TRIALS),
     "sessions": _SESSION
     | _WHO
     | {
@@ -183,78 +192,79 @@ TABLES: dict[str, Columns] = {
     | {f"screen_{side}_{unit}": (unit, f"the screen's {side}") for unit in ("px", "mm") for side in ("width", "height")}
     | {"screen_distance_mm": ("mm", "the stated viewing distance")},
     "ratings": _TRIAL
+    | _VISIT
     | _EXCLUDED
-    | {name: (_scale(name), "the rating; empty if the scale was not touched") for name in SCALES}
-    | dict.fromkeys(EMOTIONS, (_FLAG, "this emotion was ticked"))
-    | {f"{name}_latency_ms": ("ms", "from the page's onset to the first answer") for name in (*SCALES, "emotions")}
     | {"viewing_ms": ("ms", "all the time the picture was up, with Reshow"), "timed_out": (_FLAG, "time ran out")},
-    "exclusions": {"data": ("text", "gaze or ratings"), "reason": ("text", "the first that applies, or `analysed`")}
+    "exclusions": {
+        "data": ("text", "gaze, ratings or keys"),
+        "reason": ("text", "the first that applies, or `analysed`"),
+    }
     | _CLASS
-    | {"count": ("count", "trials or rating pages")},
-    "tests": _TEST
-    | {
-        "f": ("ratio", "the F statistic"),
-        "df_effect": ("count", "numerator degrees of freedom, Greenhouse-Geisser in repeated measures"),
-        "df_error": ("count", "denominator degrees of freedom, likewise"),
-        "p": ("probability", "this test's p-value"),
-        "eta_squared": (_SHARE, "effect size; partial in repeated measures and with covariates"),
-        "eta_squared_low": (_SHARE, "its lower 95% limit"),
-        "eta_squared_high": (_SHARE, "its upper 95% limit"),
-        "p_holm": ("probability", "the measure's larger p-value, adjusted for the number of measures"),
-        "found": (_FLAG, "p_holm is under 0.05"),
-    },
-    "means": _TEST
-    | {
-        "level": ("text", "the class or group"),
-        "n": ("count", "units"),
-        "mean": ("the measure's", "mean over units; for the pupil, at mean luminance"),
-        "sd": ("the measure's", "SD over units"),
-    }
-    | _INTERVAL,
-    "pairs": _TEST
-    | {
-        "first": ("text", "a class or group"),
-        "second": ("text", "another"),
-        "difference": ("the measure's", "the second less the first"),
-    }
-    | _INTERVAL
-    | {"p": ("probability", "Tukey-Kramer p-value"), "hedges_g": ("SDs", "the standardised difference")},
+    | {"count": ("count", "trials, rating pages or key presses")},
+    **TEST_TABLES,
     "centre_bias": {"pictures": ("text", "all, or a valence class"), "fixations": ("count", "mapped fixations")}
     | {
         f"{part}_{axis}": ("half pictures", f"{part} of the fitted Gaussian, with {ends}")
         for part in ("mean", "sd")
         for axis, ends in (("x", "-1 left and 1 right"), ("y", "-1 top and 1 bottom"))
     },
-    "pupil": _WHO
-    | _CLASS
-    | {
-        "time_ms": ("ms", "from the picture's onset"),
-        "change_mm": ("mm", "mean change from baseline"),
-        "adjusted_mm": ("mm", "the same at the pictures' mean luminance"),
-    },
-    "areas": _PICTURE
-    | {
-        "area": ("text", "the area's name"),
-        "observers": ("count", "participants who saw the picture"),
-        "share_of_observers": (_SHARE, "those who fixated the area"),
-    }
-    | {name: (unit, f"mean over trials: {meaning}") for name, (unit, meaning) in _AREA.items()},
+    "pupil": _WHO | _CLASS | {"time_ms": ("ms", "from the picture's onset")},
+    "areas": _PICTURE | _AREA_MEANS,
+    "pooled_areas": _AREA_MEANS | {"pictures": ("count", "pictures that have an area of this name")},
     "area_trials": _TRIAL | {"area": ("text", "the area's name")} | _AREA,
 }
 _SIMULATED: Columns = {"simulated": (_FLAG, "Foveal made these data up")}
 
 
-def documented(tables: dict[str, pd.DataFrame], simulated: bool) -> dict[str, pd.DataFrame]:
+def documented(tables: dict[str, pd.DataFrame], dataset: Dataset) -> dict[str, pd.DataFrame]:
     """The tables with their documented columns in order, and with the data dictionary among them."""
-    chosen, dictionary = {}, []
+    chosen = {}
+    dictionary = []
     for name, frame in tables.items():
         if frame.empty and name not in ALWAYS:
             continue
-        columns = TABLES[name]
+        columns = TABLES[name] | {
+            key: about for key, about in _own_columns(name, dataset).items() if key not in TABLES[name]
+        }
         if name == "pictures":
             frame = frame.rename(columns={"simulated": "tag_simulated"})
-            columns = columns | {tag: ("as given", "a tag from the manifest") for tag in frame if tag not in columns}
+            columns |= {tag: ("as given", "a tag from the manifest") for tag in frame if tag not in columns}
+        if name in _BY_CONDITION:
+            frame = frame.join(dataset.trials[[key for key in dataset.conditions if key not in frame]], on="trial_row")
         chosen[name] = pd.DataFrame({key: frame.get(key, float("nan")) for key in columns}, frame.index, copy=False)
-        chosen[name]["simulated"] = frame["kind"].eq("simulated") if name == "sessions" else simulated
+        chosen[name]["simulated"] = frame["kind"].eq("simulated") if name == "sessions" else dataset.simulated
         dictionary += [(f"{name}.csv", column, *about) for column, about in (columns | _SIMULATED).items()]
-    return chosen | {"data_dictionary": pd.DataFrame(dictionary, columns=["file", "column", "unit", "meaning"])}
+    return chosen | {DICTIONARY: pd.DataFrame(dictionary, columns=["file", "column", "unit", "meaning"])}
+
+
+def _own_columns(table: str, dataset: Dataset) -> Columns:
+    """Those that come from the study's own conditions, groups, questions and units."""
+    ranges = {name: scale_range(question) for name, question in dataset.scales.items()}
+    conditions = dict.fromkeys(dataset.conditions, ("as given", "a condition of the trial"))
+    suffix = dataset.pupil_column.rpartition("_")[2]
+    adjusted = dataset.pupil_unit, "the pupil's change as it would be at the mean luminance"
+    if table == "trials":
+        return {f"pupil_adjusted_{suffix}": adjusted} | conditions
+    if table == "pupil":
+        return {f"change_{suffix}": (dataset.pupil_unit, "mean change from baseline"), f"adjusted_{suffix}": adjusted}
+    if table in _BY_CONDITION:
+        return conditions
+    if table == "participants":
+        return dict.fromkeys(dataset.assigned, ("as given", "a group in the design, or a detail that is not private"))
+    if table == "ratings":
+        timed = [name for name in dataset.ratings if name.endswith("_latency_ms")]
+        return (
+            {name: (unit, "the rating; empty if the scale was not touched") for name, unit in ranges.items()}
+            | dict.fromkeys(dataset.ticks, (_FLAG, "this option was chosen"))
+            | dict.fromkeys(timed, ("ms", "from the page's onset to the first answer"))
+        )
+    if table != "pictures":
+        return {}
+    columns = {f"{name}_count": ("count", "raters who chose this option") for name in dataset.ticks}
+    for name, unit in ranges.items():
+        columns[f"{name}_mean"] = unit, "mean rating in this study; empty with too few raters"
+        columns[f"{name}_sd"] = unit, "SD over raters"
+        columns[f"{name}_n"] = "count", "raters who used this scale"
+        if name in dataset.pictures and dataset.pictures[name].equals(dataset.pictures[f"{name}_mean"]):
+            columns[name] = columns[f"{name}_mean"]
+    return columns
