@@ -1,5 +1,6 @@
 import threading
 
+import av
 import numpy as np
 import pandas as pd
 import pytest
@@ -282,3 +283,54 @@ def test_another_participant_opens_in_the_same_task_and_saved_lists_say_simulate
         answers.paths.append(tmp_path / "list.csv")
         table.save()
         assert set(pd.read_csv(tmp_path / "list.csv")["kind"]) == {"simulated"}
+
+
+def choose_action(button, text):
+    button.menu().aboutToShow.emit()
+    next(action for action in button.menu().actions() if action.text() == text).trigger()
+
+
+def test_areas_are_copied_imported_and_undone_in_one_step(page, study, answers, tmp_path):
+    more = page.replay.sidebar.more
+    press(page, "Rectangle")
+    drag(page.replay.stage, (380, 100), (300, 20))
+    choose_action(more, "Copy")
+    click_row(page.lists.trials, 1)
+    choose_action(more, "Paste onto this picture")
+    assert load_settings(study).areas["b.png"] == load_settings(study).areas["a.png"]
+    choose_action(more, "Copy to all pictures")
+    assert len(load_settings(study).areas) == 3
+    press(page, "Undo")
+    assert len(load_settings(study).areas) == 2
+    Image.new("L", (400, 300), 255).save(tmp_path / "b_all.png")
+    answers.paths.append(tmp_path / "b_all.png")
+    choose_action(more, "Import masks…")
+    assert [area.name for area in page.replay.stage.editor.areas] == ["Area 1", "all"]
+
+
+def test_a_replay_is_saved_as_a_film_and_all_heat_maps_at_once(page, answers, tmp_path):
+    choose(page.replay.transport.speed, 4.0)
+    answers.paths += [tmp_path / "film.mp4", tmp_path]
+    choose_action(page.replay.save_button, "Replay as a film…")
+    with av.open(tmp_path / "film.mp4") as film:
+        frames = [frame.to_ndarray(format="rgb24") for frame in film.decode(video=0)]
+    assert (len(frames), frames[0].shape) == (15 + 30, (960, 1280, 3))
+    third_fixation = round(255 * 3.2), round(355 * 3.2)
+    assert frames[0][third_fixation] == pytest.approx((200, 30, 30), abs=6)
+    assert frames[-1][third_fixation][2] > 130
+    choose_action(page.replay.save_button, "Heat maps of all pictures…")
+    assert sorted(path.name for path in (tmp_path / "heat maps").iterdir()) == ["a.png", "b.png", "c.png"]
+    with Image.open(tmp_path / "heat maps" / "a.png") as image:
+        assert image.getpixel((350, 50))[1] > 150 and image.getpixel((200, 20)) == (200, 30, 30)
+
+
+def test_a_person_is_listed_once_with_the_trials_of_all_their_sittings(open_page, study):
+    write_session(study, "P2", sitting=2, visit=2)
+    page = open_page(study, "review")
+    assert page.lists.sessions.model.frame["participant"].tolist() == ["P2", "P10"]
+    assert page.lists.trials.model.frame["visit"].tolist() == [1, 1, 1, 2, 2, 2]
+    click_row(page.lists.trials, 4)
+    assert (page.recording.session.info.visit, page.replay.subtitle.text()) == (2, "P2, trial 1")
+    assert page.lists.trials.view.currentIndex().row() == 4
+    exclude(page, "Exclude participant…", "Asleep")
+    assert set(badges(page.lists.trials)) == {"Excluded"}

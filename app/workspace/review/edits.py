@@ -15,7 +15,8 @@ REASONS = ("Poor calibration", "Too much data lost", "Did not follow the instruc
 class _Edit(QUndoCommand):
     def __init__(self, text: str, do: Callable[[], None], undo: Callable[[], None]) -> None:
         super().__init__(text)
-        self._do, self._undo = do, undo
+        self._do = do
+        self._undo = undo
         do()  # Before it is on the stack, so that a change that could not be saved is never offered for undoing.
         self._done = True
 
@@ -34,12 +35,14 @@ class Edits(QUndoStack):
         super().__init__(parent)
         self._state = state
 
-    def set_areas(self, picture: str, areas: list[Area], text: str) -> None:
-        def put(wanted: list[Area]) -> None:
-            merged = self._state.settings.areas | {picture: wanted}
+    def set_areas(self, areas: dict[str, list[Area]], text: str) -> None:
+        """Of some pictures. The others keep theirs."""
+
+        def put(wanted: dict[str, list[Area]]) -> None:
+            merged = self._state.settings.areas | wanted
             self._state.change_settings(areas={name: shapes for name, shapes in merged.items() if shapes})
 
-        before = self._state.settings.areas.get(picture, [])
+        before = {picture: self._state.settings.areas.get(picture, []) for picture in areas}
         if areas != before:
             self.push(_Edit(text, lambda: put(areas), lambda: put(before)))
 

@@ -10,6 +10,7 @@ from analysis.dataset.dataset import Dataset
 from analysis.gaze.areas import area_measures
 from analysis.gaze.density import density_map
 from app.workspace.page import Context
+from app.workspace.review.area_menu import AreaMenu
 from app.workspace.review.drawing import Drawing
 from app.workspace.review.edits import Edits
 from app.workspace.review.layers import Fixations, draw_tag
@@ -80,7 +81,8 @@ class Replay(QWidget):
         self.playhead.moved.connect(self.stage.set_time)
         self.sidebar.layers_changed.connect(self.redraw)
         self.sidebar.tool_chosen.connect(self._begin_drawing)
-        self.stage.editor.edited.connect(lambda areas, text: edits.set_areas(self._picture, areas, text))
+        self.stage.editor.edited.connect(lambda areas, text: edits.set_areas({self._picture: areas}, text))
+        self.sidebar.more.setMenu(AreaMenu(context, self, edits))
         theme().changed.connect(self._show_key)
         self._show_key()
         self._problem_row.hide()

@@ -103,6 +103,7 @@ class Sidebar(QWidget):
         self.areas.itemChanged.connect(self._rename, Qt.ConnectionType.DirectConnection)
         self.areas.addAction("Delete", "Del", editor.remove).setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.hint = Label(role="muted", wrap=True)
+        self.more = button("More…", role="quiet", tip="Copy areas to other pictures, or import them")
         self.delete = button("Delete", editor.remove, "quiet")
         undo, redo = button("Undo", edits.undo, "quiet", "Ctrl+Z"), button("Redo", edits.redo, "quiet", "Ctrl+Shift+Z")
         for made, signal in ((undo, edits.canUndoChanged), (redo, edits.canRedoChanged)):
@@ -117,7 +118,7 @@ class Sidebar(QWidget):
                 column(Label("Layers", "heading"), boxes, spacing=6),
                 row(Label("Detector", "heading"), self.detector),
                 column(
-                    Label("Areas of interest", "heading"),
+                    row(Label("Areas of interest", "heading"), STRETCH, self.more, spacing=0),
                     row(*self.tools.values(), spacing=4),
                     self.areas,
                     self.hint,
