@@ -75,6 +75,7 @@ def find_factors(
     for name in groups.columns.difference(conditions, sort=False):
         add(free_name(name, trials.columns, "group"), "group", "participant", groups[name])
     kept = responses[responses["excluded"] == ""]
+    kept = kept.assign(answer=kept["answer"].mask(kept["answer"] == ""))
     for (name, in_trial), rows in kept.groupby(["question", kept["trial_row"] >= 0], sort=False):
         if questions[name].kind in ("ticks", "text"):
             continue

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from analysis.exports.bids_events import PrivateText
 from analysis.exports.bids_files import write_json, write_tsv
 from analysis.exports.bids_run import Run, write_run
 from tracker import VERSION
@@ -144,14 +143,9 @@ def _runs(root: Path, subjects: list[_Subject], include: Collection[str]) -> lis
             folder = root.joinpath(*folders, "beh")
             folder.mkdir(parents=True, exist_ok=True)
             answers = subject.private.get(session.path.stem) if "free-text" in include else None
-            runs.append(
-                Run(session, folder / "_".join(entities), task, include, _in_trials(answers) if answers else [])
-            )
+            private = [row for row in answers.answers if row.trial >= 0] if answers else []
+            runs.append(Run(session, folder / "_".join(entities), task, include, private))
     return runs
-
-
-def _in_trials(answers: PrivateAnswers) -> list[PrivateText]:
-    return [PrivateText(trial, "other_emotion", text) for trial, text in answers.other_emotions.items()]
 
 
 def _letters(text: str) -> str:

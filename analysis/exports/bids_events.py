@@ -1,9 +1,10 @@
 """A run's `_events.tsv`: a row for each trial, and one for each thing that happened beside its first picture."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from analysis.readers.bids.columns import event_columns, is_clock_time
+from tracker.participants.private import PrivateAnswer
 from tracker.session.reader import Session
 from tracker.session.tables import TABLES
 from tracker.study.forms import TICK_SEPARATOR
@@ -27,12 +28,6 @@ _MEANINGS = {
 }
 
 
-class PrivateText(NamedTuple):
-    trial: int
-    question: str
-    answer: str
-
-
 class Events:
     """Times are seconds from `start_us`. Where that is None, no time is known."""
 
@@ -46,13 +41,13 @@ class Events:
         self.meanings["response_time"] = {"Description": "From the slide's onset to the first answer", "Units": "s"}
         self._fixed = {*self.meanings, "duration", "stim_file", "HED", "channel", "sample"}
 
-    def columns(self, private: list[PrivateText]) -> dict[str, list[Any]]:
+    def columns(self, private: list[PrivateAnswer]) -> dict[str, list[Any]]:
         trials = {row["trial"]: self._trial(row) for row in self._session.frame("trials").to_dict("records")}
         for row in self._session.frame("conditions").to_dict("records"):
             self._put(trials.get(row["trial"], {}), row["name"], "condition", row["value"], "A condition of the trial")
         others = [*self._elements(trials), *self._responses(trials), *self._markers()]
-        for trial, question, answer in private:
-            self._put(trials.get(trial, {}), question, "answer", answer, "A private answer")
+        for given in private:
+            self._put(trials.get(given.trial, {}), given.question, "answer", given.answer, "A private answer")
         for row in others:
             if trial := trials.get(row.get("trial")):
                 row |= {name: trial[name] for name in ("trial_type", "block", "practice")}

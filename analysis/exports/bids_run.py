@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.exports.bids_events import Events, PrivateText, column_meanings
+from analysis.exports.bids_events import Events, column_meanings
 from analysis.exports.bids_files import write_json, write_physio, write_tsv
 from analysis.exports.even_rows import EvenRows, even_rows
 from analysis.readers.bids.columns import (
@@ -23,6 +23,7 @@ from analysis.readers.bids.columns import (
 from analysis.readers.formats.sessions import session_fingerprint
 from tracker.devices.drivers import DRIVERS
 from tracker.errors import FovealError
+from tracker.participants.private import PrivateAnswer
 from tracker.session.questions import asked_questions
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, TABLES
@@ -38,7 +39,7 @@ class Run:
     prefix: Path
     task: str
     include: Collection[str]
-    private: list[PrivateText]
+    private: list[PrivateAnswer]
 
     def file(self, ending: str) -> Path:
         return self.prefix.with_name(f"{self.prefix.name}_{ending}")

@@ -27,7 +27,7 @@ def draw_pictures(folder):
     return folder
 
 
-def write_session(study, participant, lost=(0, 0, 0), with_trials=True, pilot=False):
+def write_session(study, participant, lost=(0, 0, 0), with_trials=True, pilot=False, visit=1):
     """Three 2 s trials at 250 Hz. `lost` is the share of each that is missing, from its end."""
     gaze, trials = blank_rows("gaze", 1500), blank_rows("trials", 3)
     gaze["time_us"] = np.arange(1500) * 4000
@@ -44,8 +44,10 @@ def write_session(study, participant, lost=(0, 0, 0), with_trials=True, pilot=Fa
     trials["left_px"], trials["top_px"] = 300, 250
     trials["width_px"] = trials["picture_width_px"] = 400
     trials["height_px"] = trials["picture_height_px"] = 300
-    info = SessionInfo(participant=participant, source="imported", screen=SCREEN, complete=True, pilot=pilot)
-    path = study.sessions_dir / f"{participant.replace('<b>', '')}{'-pilot' * pilot}.h5"
+    info = SessionInfo(
+        participant=participant, source="imported", screen=SCREEN, complete=True, pilot=pilot, visit=visit
+    )
+    path = study.sessions_dir / f"{participant.replace('<b>', '')}{'-pilot' * pilot}{'_' * (visit - 1)}.h5"
     with whole_session(path, info, study.manifest) as store:
         store.append("gaze", gaze)
         store.append("trials", trials if with_trials else trials[:0])

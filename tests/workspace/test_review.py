@@ -315,7 +315,7 @@ def test_a_replay_is_saved_as_a_film_and_all_heat_maps_at_once(page, answers, tm
     with av.open(tmp_path / "film.mp4") as film:
         frames = [frame.to_ndarray(format="rgb24") for frame in film.decode(video=0)]
     assert (len(frames), frames[0].shape) == (15 + 30, (960, 1280, 3))
-    third_fixation = round(255 * 3.2), round(355 * 3.2)
+    third_fixation = round(250 * 3.2), round(354 * 3.2)
     assert frames[0][third_fixation] == pytest.approx((200, 30, 30), abs=6)
     assert frames[-1][third_fixation][2] > 130
     choose_action(page.replay.save_button, "Heat maps of all pictures…")
@@ -325,7 +325,7 @@ def test_a_replay_is_saved_as_a_film_and_all_heat_maps_at_once(page, answers, tm
 
 
 def test_a_person_is_listed_once_with_the_trials_of_all_their_sittings(open_page, study):
-    write_session(study, "P2", sitting=2, visit=2)
+    write_session(study, "P2", visit=2)
     page = open_page(study, "review")
     assert page.lists.sessions.model.frame["participant"].tolist() == ["P2", "P10"]
     assert page.lists.trials.model.frame["visit"].tolist() == [1, 1, 1, 2, 2, 2]

@@ -6,7 +6,6 @@ from pydantic import TypeAdapter
 
 from tracker.session.reader import Session
 from tracker.study.design import Design
-from tracker.study.presets import design_of
 from tracker.study.slides import Slide
 
 
@@ -26,8 +25,8 @@ _STORED = TypeAdapter(dict[str, Question])
 
 def asked_questions(session: Session) -> dict[str, Question]:
     """From its own design. One that came back from an export has only this much of that."""
-    if session.manifest:
-        return design_questions(design_of(session.manifest))
+    if session.design:
+        return design_questions(session.design)
     return _STORED.validate_python(session.info.details.get("questions", {}))
 
 

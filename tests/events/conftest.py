@@ -1,0 +1,1 @@
+from tests.workspace.fixtures import *  # noqa: F403
