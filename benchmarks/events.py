@@ -16,6 +16,7 @@ from benchmarks.events_peers import Trace, installed_peers
 from tracker.devices.base import Scene, SeenPicture, TrackerSpec
 from tracker.devices.registry import make_tracker
 from tracker.session.info import SessionInfo
+from tracker.session.plain import append_plain_trials
 from tracker.session.reader import Session
 from tracker.session.tables import make_row
 from tracker.session.writer import whole_session
@@ -32,12 +33,14 @@ def simulate_session(path: Path, rate_hz: float, trials: int) -> Session:
     tracker = make_tracker(TrackerSpec("simulated", rate_hz=rate_hz), SCREEN, lambda: now_us)
     tracker.connect()
     with whole_session(path, SessionInfo(participant="a", source="simulated", screen=SCREEN)) as store:
+        rows = []
         for trial in range(trials):
             times = {"baseline_onset_us": now_us - 500_000, "onset_us": now_us, "offset_us": now_us + PICTURE_US}
-            store.append("trials", make_row("trials", trial=trial, **times, **placement._asdict()))
+            rows.append(make_row("trials", trial=trial, picture="a.png", **times, **placement._asdict()))
             tracker.show(Scene("picture", now_us, pictures=(SeenPicture(None, placement),)))
             now_us += TRIAL_US
             store.append("gaze", tracker.drain()["gaze"])
+        append_plain_trials(store, np.concatenate(rows))
     tracker.close()
     return Session(path)
 

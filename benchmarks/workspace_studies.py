@@ -8,6 +8,7 @@ from PIL import Image
 from skimage import data
 
 from tracker.session.info import SessionInfo
+from tracker.session.plain import append_plain_trials
 from tracker.session.reader import Session
 from tracker.session.tables import blank_rows
 from tracker.session.writer import whole_session
@@ -43,13 +44,15 @@ def minute_and_hour(folder: Path) -> tuple[Path, Path]:
     for path, minutes in zip(paths, (1, 60), strict=True):
         gaze, trials = session.gaze(start_us, end_us), session.trials.copy()
         with whole_session(path, session.info, study.manifest) as store:
+            repeated = []
             for _ in range(minutes):
                 store.append("gaze", gaze)
-                store.append("trials", trials)
+                repeated.append(trials.copy())
                 gaze["time_us"] += end_us - start_us
                 trials["trial"] += len(trials)
                 for name in ("baseline_onset_us", "onset_us", "offset_us"):
                     trials[name] += end_us - start_us
+            append_plain_trials(store, np.concatenate(repeated))
     return paths
 
 
@@ -70,6 +73,6 @@ def large_study(folder: Path, observers: int, pictures: int) -> Path:
         fixations["duration_ms"] = random.gamma(4, 70, len(fixations))
         info = SessionInfo(participant=f"P{observer}", source="imported", simulated=True, complete=True)
         with whole_session(study.sessions_dir / f"P{observer}.h5", info) as store:
-            store.append("trials", trials)
+            append_plain_trials(store, trials)
             store.append("fixations", fixations)
     return folder

@@ -58,7 +58,7 @@ def _facts(recording: Recording) -> dict[str, Any]:
         "completed_trials": int(trials["completed"].sum()),
         "pictures": len(set(trials["picture"].tolist()) - {b""}),
         "fixations": len(recording.tables.get("fixations", ())),
-        "ratings": _rating_pages(recording),
+        "ratings": len(recording.tables.get("ratings", ())),
         "screen": recording.geometry or None,
         "pupil_unit": recording.info.get("pupil_unit", recording.pupil_unit),
         "messages": common_messages(recording.messages),
@@ -84,12 +84,3 @@ def describe_gaze(facts: dict[str, Any]) -> str:
         amount = f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s"
         return ", ".join([*parts, amount, f"{facts['loss']:.1%} lost"])
     return ", ".join([*parts, counted(facts["samples"], "sample") if facts["samples"] else "no samples"])
-
-
-def _rating_pages(recording: Recording) -> int:
-    """The forms that were finished in trials, or that timed out there. A form has no background of its own."""
-    slides = recording.tables.get("slides")
-    if slides is None:
-        return 0
-    timed_out = (slides["ended_by"] == b"limit") & (slides["background"] == b"")
-    return int(((slides["trial"] >= 0) & ((slides["ended_by"] == b"form") | timed_out)).sum())

@@ -5,6 +5,7 @@ import numpy as np
 from analysis.dataset.dataset import load_dataset
 from analysis.dataset.settings import AnalysisSettings
 from tracker.session.info import SessionInfo
+from tracker.session.plain import append_plain_trials
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, blank_rows, make_row
 from tracker.session.writer import whole_session
@@ -63,13 +64,14 @@ def write_session(path, screen, gaze, spans_ms, steady_ms=0, placement=PLACEMENT
         path, SessionInfo(**{"participant": "p", "source": "imported", "screen": screen} | info)
     ) as store:
         store.append("gaze", gaze)
+        trials = [blank_rows("trials")]
         for trial, (onset, offset) in enumerate(spans_ms):
             times = {"baseline_onset_us": onset - steady_ms, "onset_us": onset, "offset_us": offset}
             stamps = {name: round(ms * 1000) for name, ms in times.items()}
-            store.append(
-                "trials",
+            trials.append(
                 make_row("trials", trial=trial, picture="a.png", completed=True, **stamps, **placement._asdict()),
             )
+        append_plain_trials(store, np.concatenate(trials))
         for trial, x, y, duration in fixations or []:
             store.append("fixations", make_row("fixations", trial=trial, x_px=x, y_px=y, duration_ms=duration))
     return Session(path)

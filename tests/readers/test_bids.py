@@ -62,7 +62,14 @@ def add_session(study, participant, samples=50, start_us=START_US, sent=slice(No
     path = study.sessions_dir / f"{len(study.session_paths())}.h5"
     with whole_session(path, SessionInfo(participant=participant, device=device, **fields)) as store:
         store.append("gaze", gaze[sent])
-        trial = {"picture": "=a.jpg", "task": "sam", "viewing": 1, "completed": True, "offset_us": start_us + 300_002}
+        trial = {
+            "picture": "=a.jpg",
+            "task": "sam",
+            "block": "sam",
+            "viewing": 1,
+            "completed": True,
+            "offset_us": start_us + 300_002,
+        }
         trials = make_row("trials", **trial, **times, **place)
         page = {"trial": 0, "block": "sam"} | slide_row("rating", start_us + 300_002, start_us + 400_000, "form")
         store.append("trials", trials)

@@ -6,6 +6,7 @@ from PIL import Image
 
 from tests.workspace.fixtures import *  # noqa: F403
 from tracker.session.info import SessionInfo
+from tracker.session.plain import append_plain_trials
 from tracker.session.tables import blank_rows
 from tracker.session.writer import whole_session
 from tracker.simulation.simulate import simulate_study
@@ -50,7 +51,7 @@ def write_session(study, participant, lost=(0, 0, 0), with_trials=True, pilot=Fa
     path = study.sessions_dir / f"{participant.replace('<b>', '')}{'-pilot' * pilot}{'_' * (visit - 1)}.h5"
     with whole_session(path, info, study.manifest) as store:
         store.append("gaze", gaze)
-        store.append("trials", trials if with_trials else trials[:0])
+        append_plain_trials(store, trials if with_trials else trials[:0])
     return path
 
 

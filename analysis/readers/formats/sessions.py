@@ -22,7 +22,7 @@ def read_session(path: Path, options: ReadOptions, progress: Progress) -> list[R
         pieces=[session.gaze] if session.sample_count else [],
         eyes=info.eyes,
         trials=session.trials,
-        tables={name: session.table(name) for name in ("fixations", "slides", "validations")},
+        tables={name: session.table(name) for name in ("fixations", "responses", "validations")},
         geometry=info.screen.model_dump() if info.screen else {},
         info=dict(info) | {"live": session.live},
     )

@@ -70,7 +70,7 @@ class SaveMenu(QMenu):
         context = self._context
         playhead = self._replay.playhead
         times_ms = frame_times_ms(playhead.start_ms, playhead.end_ms, playhead.speed)
-        if path := dialogs.choose_save_path(self._replay, self._file_name("replay"), "mp4"):
+        if self._replay.trial and (path := dialogs.choose_save_path(self._replay, self._file_name("replay"), "mp4")):
             write = partial(write_film, path, self._replay.stage.drawing.saved_size, self._painter(), times_ms)
             context.tasks.run(f"save {path}", write, lambda _: context.notify(f"Saved {path}"), "Saving the film")
 
