@@ -6,6 +6,7 @@ from typing import Any
 from analysis.readers.recording.message_trials import common_messages
 from analysis.readers.recording.plausibility import doubts_about
 from analysis.readers.recording.recording import Recording
+from tracker.session.tables import blank_rows
 from tracker.wording import counted
 
 _SESSION_FACTS = (
@@ -26,7 +27,7 @@ def summarise(recordings: list[Recording]) -> dict[str, Any]:
     facts = {"file": str(recordings[0].path), "format": recordings[0].format}
     if len(each) == 1:
         return facts | each[0] | {"participants": 1, "recordings": each}
-    totals = {key: sum(one[key] for one in each) for key in ("samples", "duration_s", "trials", "fixations")}
+    totals = {key: sum(one[key] for one in each) for key in ("samples", "duration_s", "trials", "fixations", "ratings")}
     longest = max(each, key=lambda one: one["samples"])
     measured = [one for one in each if one["loss"] is not None]
     lost = sum(one["loss"] * one["samples"] for one in measured)
@@ -58,7 +59,7 @@ def _facts(recording: Recording) -> dict[str, Any]:
         "completed_trials": int(trials["completed"].sum()),
         "pictures": len(set(trials["picture"].tolist()) - {b""}),
         "fixations": len(recording.tables.get("fixations", ())),
-        "ratings": len(recording.tables.get("ratings", ())),
+        "ratings": _rated_trials(recording),
         "screen": recording.geometry or None,
         "pupil_unit": recording.info.get("pupil_unit", recording.pupil_unit),
         "messages": common_messages(recording.messages),
@@ -74,12 +75,22 @@ def _facts(recording: Recording) -> dict[str, Any]:
     return facts | {key: recording.info[key] for key in _SESSION_FACTS if key in recording.info}
 
 
+def _rated_trials(recording: Recording) -> int:
+    """The trials that have an answer."""
+    if recording.showings:
+        return sum(bool(showing.answers) for showing in recording.showings)
+    responses = recording.tables.get("responses", blank_rows("responses"))
+    return len(set(responses["trial"][responses["answer"] != b""].tolist()) - {-1})
+
+
 def _rounded(value: float, digits: int) -> float | None:
     return round(value, digits) if math.isfinite(value) else None
 
 
 def describe_gaze(facts: dict[str, Any]) -> str:
     parts = [f"{facts['fixations']:,} fixations"] if facts["fixations"] else []
+    if facts["ratings"] and not (facts["samples"] or parts):
+        return "no gaze"
     if facts["rate_hz"] is not None:
         amount = f"{facts['samples']:,} samples at {facts['rate_hz']:.1f} Hz over {facts['duration_s']:,.1f} s"
         return ", ".join([*parts, amount, f"{facts['loss']:.1%} lost"])

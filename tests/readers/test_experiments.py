@@ -5,9 +5,11 @@ import pytest
 
 from analysis.readers.files import read_recordings
 from analysis.readers.importing.importer import import_files
+from analysis.readers.norms.reader import read_norms
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from tests.readers import trackers
 from tests.readers.tables import as_text
+from tracker.session.questions import Question, asked_questions
 from tracker.session.reader import Session
 from tracker.study.new import create_study
 
@@ -150,3 +152,31 @@ def test_fixations_keep_their_start_times(column, starts, kept, study, write):
     ]
     (path,) = import_files(study, [write(as_text(rows))]).sessions
     assert Session(path).table("fixations")["start_ms"].tolist() == kept
+
+
+def test_pictures_loaded_together_are_presentations_with_their_classes_as_roles(tmp_path, screen, write):
+    def said(trial):
+        places = {"b.jpg": 1400, "fix.png": 960, "a.jpg": 500}
+        return [(100, f"!V IMGLOAD CENTER {name} {x} 540 400 300") for name, x in places.items()]
+
+    norms = read_norms(write("picture,valence\na.jpg,2\nb.jpg,5\n", "norms.csv"), (1, 9))
+    study = create_study(tmp_path / "study", screen=screen, norms=norms)[0]
+    session = Session(*import_files(study, [write(trackers.asc(RUN, before=said))]).sessions)
+    pair = [(b"b.jpg", b"right", b"neutral", 1200), (b"a.jpg", b"left", b"unpleasant", 300)]
+    assert session.table("presentations")[["name", "slot", "role", "left_px"]].tolist() == 4 * pair
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "participant,picture,valence,arousal\ns1,a,2,7\ns1,b,8.5,\ns2,a,3,6\n",
+        "rater;image;scale;rating\ns1;a;Valence;2\ns1;b;Valence;8,5\ns1;a;Arousal;7\ns2;a;Valence;3\ns2;a;Arousal;6\n",
+    ],
+)
+def test_a_row_for_each_rating_gives_sessions_with_responses(text, study, write):
+    with pytest.raises(NeedsAnswer, match="--scale"):
+        import_files(study, [write(text)])
+    first, second = map(Session, import_files(study, [write(text)], None, ReadOptions(scale=(1, 9))).sessions)
+    answers = first.table("responses")[["trial", "question", "value"]].tolist()
+    assert answers == [(0, b"valence", 2), (0, b"arousal", 7), (1, b"valence", 8.5)]
+    assert (second.info.participant, asked_questions(second)["arousal"]) == ("s2", Question("scale", 1, 9))

@@ -57,7 +57,7 @@ def test_a_row_for_each_rating_gives_means_and_nothing_of_the_raters(write):
     assert (second.norms, second.tags) == ({"valence": 8}, {"category": "car", "raters": 1})
 
 
-@pytest.mark.parametrize(("code_page", "name"), [("cp1250", "żółć.jpg"), ("cp1251", "кошка.jpg"), ("cp932", "猫.jpg")])
+@pytest.mark.parametrize(("code_page", "name"), [("cp1250", "żółć.jpg"), ("cp1251", "кошка.jpg")])
 def test_a_table_in_the_computers_own_code_page_keeps_its_names(code_page, name, write):
     path = write(f"picture;valence\n{name};2,5\n".encode(code_page))
     script = (

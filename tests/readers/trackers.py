@@ -200,6 +200,10 @@ def _store_frame(group, *blocks):
         if values.dtype.kind == "O":
             stored = group.create_dataset(f"block{number}_values", (1,), h5py.vlen_dtype(np.uint8))
             stored[0] = np.frombuffer(pickle.dumps(values), np.uint8)
+        elif values.dtype == bool:
+            name = f"block{number}_values".encode()
+            stored = h5py.h5d.create(group.id, name, h5py.h5t.STD_B8LE, h5py.h5s.create_simple(values.shape))
+            stored.write(h5py.h5s.ALL, h5py.h5s.ALL, values.view(np.uint8), h5py.h5t.STD_B8LE)
         else:
             group[f"block{number}_values"] = values
 
@@ -210,7 +214,7 @@ def titta(run, path, extra_message=None):
         values = {"gaze_point_on_display_area_x": run.x / WIDTH, "gaze_point_on_display_area_y": run.y / HEIGHT}
         for name, column in (values | {"pupil_diameter": run.pupil}).items():
             numbers[f"{eye}_{name}"] = np.where(run.valid, column, np.nan).astype(np.float32)
-    flags = {f"{eye}_{what}_valid": run.valid.astype(np.uint8) for eye in EYES for what in ("gaze_point", "pupil")}
+    flags = {f"{eye}_{what}_valid": run.valid for eye in EYES for what in ("gaze_point", "pupil")}
     times = [1000 * time for trial in run.trials for time in run.span_ms(trial)]
     texts = [f"{edge}_{picture}" for picture in run.pictures for edge in ("onset", "offset")]
     if extra_message is not None:

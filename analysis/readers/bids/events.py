@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.readers.bids.columns import event_columns, is_clock_time
-from analysis.readers.recording.trials import Showing, trial_rows
+from analysis.readers.recording.trials import Showing
 from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
 from tracker.migration import upgrade_tables
@@ -77,19 +77,23 @@ def _from_events(path: Path, zero_us: int, layouts: dict[str, Table]) -> dict[st
         raise _wrong_value(path, error) from error
 
 
-def foreign_trials(path: Path, zero_us: int) -> np.ndarray:
+def foreign_showings(path: Path, zero_us: int) -> list[Showing]:
     """A trial for each event that names a picture. `zero_us` is the stamp at onset 0."""
     cells = read_tsv(path)
     try:
         names = cells.get("stim_file") or cells.get("picture", [])
-        showings = [
-            Showing(file_name(name), onset_us := _microseconds(onset, zero_us), _microseconds(duration, onset_us))
-            for name, onset, duration in zip(names, cells["onset"], cells["duration"], strict=False)
-            if name and onset and duration
-        ]
+        others = [column for column in cells if column not in ("onset", "duration", "stim_file", "picture")]
+        showings = []
+        for row, (name, onset, duration) in enumerate(zip(names, cells["onset"], cells["duration"], strict=False)):
+            if name and onset and duration:
+                onset_us = _microseconds(onset, zero_us)
+                variables = {column: cells[column][row] for column in others}
+                showings.append(
+                    Showing(file_name(name), onset_us, _microseconds(duration, onset_us), variables=variables)
+                )
     except (KeyError, ValueError, OverflowError) as error:
         raise _wrong_value(path, error) from error
-    return trial_rows(sorted(showings, key=lambda showing: showing.onset_us))
+    return sorted(showings, key=lambda showing: showing.onset_us)
 
 
 def _microseconds(seconds: str, zero_us: int) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from pyarrow import csv
 
 from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_VERSION, PADDED, PHYSIO, RECORDED_EYES
-from analysis.readers.bids.events import foreign_trials, own_tables, read_tsv
+from analysis.readers.bids.events import foreign_showings, own_tables, read_tsv
 from analysis.readers.columns.formats import Format
 from analysis.readers.columns.layout import Column, Layout
 from analysis.readers.columns.samples import read_samples
@@ -115,7 +115,7 @@ class _Dataset:
         if events.is_file():
             first_us = int(recording.pieces[0]()["time_us"][0])
             start_s = next(iter(eyes.values())).get("StartTime", 0)
-            recording.trials = foreign_trials(events, first_us - round(1e6 * start_s))
+            recording.showings = foreign_showings(events, first_us - round(1e6 * start_s))
         if visit := re.search(r"_ses-0*([1-9]\d?)_", events.name):
             recording.info["visit"] = int(visit[1])
         if recording.origin == "centre-up" and not self.options.origin:

@@ -37,7 +37,7 @@ class Format:
     name: str
     clocks: tuple[Clock, ...]
     points: tuple[Points, ...] = ()
-    kind: Literal["samples", "fixations", "messages"] = "samples"
+    kind: Literal["samples", "fixations", "ratings", "messages"] = "samples"
     needs: Names = ()
     """A file is of this format only if it has one of these columns too."""
     title: str = ""

@@ -91,6 +91,8 @@ class Layout:
         """The roles without which the table cannot be read."""
         if self.format.kind == "messages":
             return []
+        if self.format.kind == "ratings":
+            return [role for role in ("participant", "picture") if role not in self.roles]
         needed = ["picture", "x", "y", "duration"] if self.format.kind == "fixations" else ["time"]
         needed += ["x", "y"] if self.format.kind == "samples" and not self.eyes else []
         return [role for role in needed if role not in self.roles]

@@ -1,6 +1,7 @@
-"""Plain tables of samples and of fixations, under the names that people commonly give their columns."""
+"""Plain tables of samples, fixations and ratings, under the names that people commonly give their columns."""
 
 from analysis.readers.columns.formats import Format, Names, Points, timed, with_units
+from analysis.readers.recording.options import SCALES
 
 PLAIN_COLUMNS: dict[str, Names] = {
     "participant": ("participant", "participant id", "participant name", "subject", "subject id", "observer"),
@@ -41,4 +42,17 @@ SAMPLES = Format(
     arbitrary_pupils=tuple(name.format(eye=eye) for name in _PUPILS for eye in ("left", "right")),
     stamped_on_arrival=True,
     is_plain=True,
+)
+RATINGS = Format(
+    "table of ratings",
+    (),
+    kind="ratings",
+    needs=(*SCALES, "rating"),
+    columns={scale: (scale,) for scale in SCALES}
+    | {
+        "participant": (*PLAIN_COLUMNS["participant"], "rater", "rater id"),
+        "picture": PLAIN_COLUMNS["picture"],
+        "question": ("question", "scale", "dimension"),
+        "rating": ("rating",),
+    },
 )

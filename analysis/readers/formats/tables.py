@@ -1,16 +1,18 @@
 """Every format that is a table, and how a table's header tells which it is."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from analysis.readers.columns.fixations import read_fixations
 from analysis.readers.columns.formats import Format, Names
 from analysis.readers.columns.layout import Layout, find_roles, finder, point_columns, with_answers
+from analysis.readers.columns.ratings import read_ratings
 from analysis.readers.columns.samples import read_samples
 from analysis.readers.formats.data_viewer import FIXATION_REPORT, SAMPLE_REPORT
 from analysis.readers.formats.eprime import GAZEDATA, GAZEDATA_PRO
 from analysis.readers.formats.gazepoint import GAZEPOINT
-from analysis.readers.formats.plain import FIXATIONS, SAMPLES
+from analysis.readers.formats.plain import FIXATIONS, RATINGS, SAMPLES
 from analysis.readers.formats.pygaze import PSYCHOPY_TOBII, PYGAZE_EYETRIBE, PYGAZE_TOBII
 from analysis.readers.formats.tobii import MESSAGES, PRO_LAB, SDK, STUDIO_3, STUDIO_OLD, TITTA
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
@@ -66,6 +68,8 @@ def read_table(path: Path, options: ReadOptions, progress: Progress) -> list[Rec
         raise FovealError(f"{path} is a table of messages, and holds no gaze. Give it together with its gaze table.")
     if layout.format.kind == "fixations":
         return read_fixations(layout, options, progress)
+    if layout.format.kind == "ratings":
+        return read_ratings(layout, options)
     if "fixation" in layout.roles:
         numbers = layout.table.head_cells(layout.roles["fixation"].number)
         if len(set(numbers)) > max(2, 0.9 * len(numbers)):
@@ -77,7 +81,7 @@ def read_layout(path: Path, options: ReadOptions) -> Layout:
     """The layout of a table that can be read as it is."""
     layout = draft_layout(path, options)
     if layout.missing:
-        if layout.missing != ["picture"]:
+        if layout.missing != ["picture"] and layout.format is not RATINGS:
             refuse_wrong_kind(layout)
         columns = some_of([repr(name[:40]) for name in layout.table.columns], 8)
         raise NeedsAnswer(
@@ -101,7 +105,11 @@ def draft_layout(path: Path, options: ReadOptions) -> Layout:
     mapped = {name_key(name) for name in options.columns.values() if name}
 
     def recognises(header: list[str]) -> bool:
-        return _format_of(header) is not None or (len(mapped) > 1 and mapped <= set(map(name_key, header)))
+        return (
+            _format_of(header) is not None
+            or _is_ratings(header, options)
+            or (len(mapped) > 1 and mapped <= set(map(name_key, header)))
+        )
 
     table = open_table(path, recognises)
     title = " ".join(cell for row in table.preamble for cell in row).casefold()
@@ -118,6 +126,8 @@ def draft_layout(path: Path, options: ReadOptions) -> Layout:
 
 def _plain_format(table: Table, options: ReadOptions) -> Format:
     """Fixations have durations and pictures, and samples have times. Two signs out of the three decide."""
+    if _is_ratings(table.columns, options):
+        return RATINGS
     if options.columns.get("duration"):
         return FIXATIONS
     if options.columns.get("time") or options.columns.get("duration") == "":
@@ -125,6 +135,19 @@ def _plain_format(table: Table, options: ReadOptions) -> Format:
     has_duration, has_time = (table.find(*(clock.name for clock in kind.clocks)) for kind in (FIXATIONS, SAMPLES))
     has_picture = table.find(*FIXATIONS.needs) is not None
     return FIXATIONS if [has_duration is not None, has_picture, has_time is None].count(True) >= 2 else SAMPLES
+
+
+def _is_ratings(header: list[str], options: ReadOptions) -> bool:
+    """It names people and has a scale, and nothing in it looks like gaze. A table with no people is one of norms."""
+    find = finder(header)
+    mapped = {role for role, name in options.columns.items() if name}
+    if mapped & {"x", "left_x", "right_x", "time"}:
+        return False
+    if mapped.intersection(RATINGS.needs):
+        return True
+    has_people = "participant" in mapped or find(*RATINGS.columns["participant"]) is not None
+    looks_like_gaze = any(re.search(r"gaze|fix|(\b|_)[xy](\b|_)", name, re.IGNORECASE) for name in header)
+    return has_people and find(*RATINGS.needs) is not None and not looks_like_gaze and _format_of(header) is None
 
 
 def _format_without_clock(header: list[str]) -> Format | None:

@@ -116,6 +116,6 @@ def _info(recording: Recording) -> SessionInfo:
         "pupil_unit": recording.pupil_unit,
         "screen": recording.screen,
         "device": DeviceInfo(rate_hz=round(rate_hz, 1) if np.isfinite(rate_hz) else None),
-        "details": {"format": recording.format, "fingerprint": recording.fingerprint},
+        "details": {"format": recording.format, "fingerprint": recording.fingerprint} | recording.details,
     }
     return validated(SessionInfo, fields | recording.info, recording.path)

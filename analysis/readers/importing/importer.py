@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from analysis.readers.files import is_session, is_table, read_as_written
 from analysis.readers.formats.message_tables import is_message_table, unclaimed
 from analysis.readers.importing.admitting import admit
@@ -17,10 +15,8 @@ from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.locks import drop_lock, take_lock
 from tracker.participants.identity import read_register, readmit
-from tracker.plain_trials import plain_slides, slide_tables
 from tracker.progress import Progress, no_progress
 from tracker.session.reader import Session
-from tracker.session.tables import make_rows
 from tracker.session.writer import whole_session
 from tracker.staging import staged
 from tracker.study.folder import Study
@@ -98,7 +94,7 @@ def import_recordings(
         with staged(study.sessions_dir, study.folder, last_step, overwrite=False) as staging:
             for done, (recording, info) in enumerate(admitted.new):
                 with whole_session(staging.path / f".{done}", info) as store:
-                    for name, rows in (_plain_tables(recording) | recording.tables).items():
+                    for name, rows in {"trials": recording.trials, **recording.tables}.items():
                         store.append(name, rows)
                     progress("Writing sessions", done, len(admitted.new))
                     for gaze in recording.gaze_pieces():
@@ -107,16 +103,6 @@ def import_recordings(
     study.manifest = changed.manifest
     study.stored = changed.stored
     return result
-
-
-def _plain_tables(recording: Recording) -> dict[str, np.ndarray]:
-    """For a file that tells only of one picture in each trial."""
-    trials = recording.trials.copy()
-    unnamed = trials["block"] == b""
-    trials["block"][unnamed] = trials["task"][unnamed]
-    trials["row"][unnamed] = -1
-    tables = slide_tables(trials, plain_slides(trials))
-    return {"trials": trials} | {name: make_rows(name, columns) for name, columns in tables.items()}
 
 
 @contextmanager

@@ -7,8 +7,9 @@ import numpy as np
 
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
-from analysis.readers.recording.trials import stored_name
+from analysis.readers.recording.trials import Showing, stored_name, trial_rows
 from tracker.errors import FovealError
+from tracker.session.tables import blank_rows
 from tracker.study.manifest import Manifest, Picture
 from tracker.study.picture_names import NameMatcher
 from tracker.study.screen import Placement, Screen, place_picture
@@ -41,9 +42,21 @@ class Placer:
             self._found[written] = stored_name((candidates or [name])[0]), size or self._options.picture_px or (0, 0)
         return self._found[written]
 
-    def place(self, recording: Recording) -> None:
-        """Give the trials the study's names for their pictures, and each picture's size and place."""
-        recording.trials = trials = recording.trials.copy()
+    def place(self, recording: Recording) -> np.ndarray:
+        """Give the trials the study's names for their pictures, and each picture's size and place.
+
+        Returns rows like them for the other pictures that were on the screen.
+        """
+        showings = recording.showings or []
+        recording.trials = self._placed(recording.trials.copy(), showings, recording)
+        if recording.fixations_on_screen and "fixations" in recording.tables:
+            recording.tables["fixations"] = _on_pictures(recording, self._options.placement)
+        others = [Showing(name, 0, 0, placement=placement) for each in showings for name, placement in each.beside]
+        beside = trial_rows(others)
+        beside["trial"] = [trial for trial, each in enumerate(showings) for _ in each.beside]
+        return self._placed(beside, others, recording) if others else beside
+
+    def _placed(self, trials: np.ndarray, showings: list[Showing], recording: Recording) -> np.ndarray:
         found = [self._find(written, recording.path) for written in trials["picture"].tolist()]
         trials["picture"] = [name for name, _ in found]
         # Gaze is analysed on the study's file, which may be a larger or smaller copy of the one that was shown.
@@ -54,13 +67,12 @@ class Placer:
         if recording.samples or (recording.fixations_on_screen and recording.screen):
             screen = recording.require_screen()
             for at, trial in enumerate(trials):
-                anchor = recording.showings[at].placement if recording.showings else {}
+                anchor = showings[at].placement if showings else {}
                 for key, value in (
                     _placement(trial, anchor, screen, self._options.placement, recording)._asdict().items()
                 ):
                     trial[key] = value
-        if recording.fixations_on_screen and "fixations" in recording.tables:
-            recording.tables["fixations"] = _on_pictures(recording, self._options.placement)
+        return trials
 
 
 def _on_pictures(recording: Recording, rule: str | None) -> np.ndarray:
@@ -120,15 +132,12 @@ def with_named_pictures(manifest: Manifest, recordings: list[Recording]) -> tupl
     """A study with no picture files learns its pictures from the data. One with files is only told what it lacks."""
     known = {picture.name: picture for picture in manifest.pictures}
     columns = ["picture", "picture_width_px", "picture_height_px", "practice"]
-    seen = {
-        name.decode(): rest for recording in recordings for name, *rest in recording.trials[columns].tolist() if name
-    }
+    seen: dict[str, list] = {}
     for recording in recordings:
-        if (shown := recording.tables.get("presentations")) is not None:
-            shown = shown[shown["kind"] == b"picture"]
-            practice = np.isin(shown["trial"], recording.trials["trial"][recording.trials["practice"]]).tolist()
-            for (name, *size), flag in zip(shown[["name", *columns[1:3]]].tolist(), practice, strict=True):
-                seen.setdefault(name.decode(), [*size, flag])
+        shown = recording.tables.get("presentations", blank_rows("presentations"))
+        shown = shown[shown["kind"] == b"picture"][["name", *columns[1:3]]]
+        seen |= {name.decode(): [*size, False] for name, *size in shown.tolist() if name.decode() not in seen}
+        seen |= {name.decode(): rest for name, *rest in recording.trials[columns].tolist() if name}
     unknown = sorted(name for name in seen if name not in known)
     if any(picture.sha256 for picture in manifest.pictures):
         return manifest, [f"Pictures that the study lacks ({len(unknown)}): {some_of(unknown)}."] if unknown else []
@@ -142,6 +151,7 @@ def with_named_pictures(manifest: Manifest, recordings: list[Recording]) -> tupl
             picture = picture.model_copy(update={"width_px": width, "height_px": height})
         if picture is not known.get(name) and picture.name == name:
             changed[name] = picture
-    if unsized := [name for name, (width, _, _) in seen.items() if not width]:
+    has_gaze = any(recording.samples or "fixations" in recording.tables for recording in recordings)
+    if unsized := [name for name, (width, _, _) in seen.items() if has_gaze and not width]:
         notes.append(f"Maps need each picture's size, and {len(unsized)} have none. Set `picture_px` in the manifest.")
     return manifest.model_copy(update={"pictures": list((known | changed).values())}) if changed else manifest, notes

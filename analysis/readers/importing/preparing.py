@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from analysis.readers.importing.long_tables import add_responses, add_slides
 from analysis.readers.importing.placing import Placer
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.plausibility import require_plausible
@@ -15,7 +16,7 @@ def prepare(
 ) -> list[Recording]:
     """Raises NeedsAnswer for what is still unknown or in doubt."""
     placer = Placer(study.manifest, options)
-    ready = [_prepared(recording, study, screen_fields, placer) for recording in recordings]
+    ready = [_prepared(recording, study, screen_fields, options, placer) for recording in recordings]
     if not options.as_is:
         for recording in ready:
             require_plausible(recording)
@@ -26,7 +27,9 @@ def prepare(
     return ready
 
 
-def _prepared(recording: Recording, study: Study, screen_fields: Mapping[str, float], placer: Placer) -> Recording:
+def _prepared(
+    recording: Recording, study: Study, screen_fields: Mapping[str, float], options: ReadOptions, placer: Placer
+) -> Recording:
     # Fixations in picture pixels need a screen only if the user wants to give them one.
     needs_screen = bool(recording.samples or screen_fields)
     uses_screen = needs_screen or recording.fixations_on_screen
@@ -34,5 +37,6 @@ def _prepared(recording: Recording, study: Study, screen_fields: Mapping[str, fl
     ready.require_units()
     if needs_screen:
         ready.require_screen()
-    placer.place(ready)
+    add_slides(ready, placer.place(ready), study.manifest)
+    add_responses(ready, study.manifest, options)
     return ready

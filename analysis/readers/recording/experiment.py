@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 import numpy as np
 
 from analysis.readers.recording.message_trials import is_command, showings_by_messages
-from analysis.readers.recording.messages import is_picture_file
+from analysis.readers.recording.messages import is_picture_file, may_be_baseline, stem_of
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Showing, text_rows, trial_rows
@@ -16,8 +17,6 @@ from analysis.readers.tables.cells import is_missing, name_key
 from tracker.study.picture_names import file_name
 from tracker.wording import some_of
 
-_SURELY_BASELINE = re.compile(r"fix(ation|at)?(cross|dot|point|screen)?|baseline")
-_MAYBE_BASELINE = re.compile(r"cross|plus|blank|gr[ae]y|isi|iti")
 _BASELINE_WITHIN_US = 1_000_000
 _MOST_LEVELS = 12
 _NOT_A_CONDITION = re.compile(r"(trial|block|picture|participant|session|subject|row|count|time).{0,3}|count.*")
@@ -28,7 +27,7 @@ MOST_MESSAGES = 50_000
 def settle_trials(recording: Recording, options: ReadOptions) -> None:
     """Fill in the recording's trials and the tables that go with them."""
     showings = recording.showings or []
-    if recording.messages or recording.blocks or options.trial_start or options.trial_end:
+    if recording.samples and (recording.messages or recording.blocks or options.trial_start or options.trial_end):
         showings = showings_by_messages(recording, options)
     recording.variables = list(dict.fromkeys(name for showing in showings for name in showing.variables))
     source = _name_pictures(showings, recording, options)
@@ -83,44 +82,34 @@ def _name_pictures(showings: list[Showing], recording: Recording, options: ReadO
     return names[0]
 
 
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0] if is_picture_file(name) else name
-
-
 def _named(names: Iterable[str], typed: Iterable[str]) -> set[str]:
     patterns = [text.casefold().replace("[", "[[]") for text in typed if text]
     return {
         name
         for name in names
         for text in patterns
-        if any(fnmatchcase(form.casefold(), text) for form in (name, _stem(name)))
+        if any(fnmatchcase(form.casefold(), text) for form in (name, stem_of(name)))
     }
 
 
 def _usual_baselines(showings: list[Showing]) -> set[str]:
     """Stimuli that are called so, and one that comes before each of many different pictures."""
     counts = Counter(showing.picture for showing in showings)
-    found = {name for name in counts if _SURELY_BASELINE.fullmatch(name_key(_stem(name)))}
-    found |= {name for name, count in counts.items() if count > 1 and _MAYBE_BASELINE.fullmatch(name_key(_stem(name)))}
+    found = {name for name, count in counts.items() if may_be_baseline(name, is_repeated=count > 1)}
     names = [showing.picture for showing in showings]
     for name, count in counts.most_common(1):
-        places = [at for at, each in enumerate(names[:-1]) if each == name]
-        followers = {names[at + 1] for at in places} - {name}
-        comes_first = not places or places[0] == 0 or len(names) - places[-1] == 2
-        if (
-            name
-            and len(followers) >= max(4, count / 4)
-            and 2.2 * count >= len(names)
-            and comes_first
-            and names[-1] != name
-        ):
+        followers = {after for before, after in pairwise(names) if before == name} - {name}
+        # A screen that follows each picture, such as a rating's, is the last of all.
+        if name and name != names[-1] and 2.2 * count >= len(names) and len(followers) >= max(4, count / 4):
             found.add(name)
     return found
 
 
 def _without_baselines(showings: list[Showing], recording: Recording, options: ReadOptions) -> list[Showing]:
     recording.stimuli = names = [name for name, _ in Counter(each.picture for each in showings).most_common() if name]
-    baselines = _usual_baselines(showings) if options.baselines is None else _named(names, options.baselines)
+    baselines = _named(names, options.baselines or ())
+    if options.baselines is None and not any(showing.answers for showing in showings):
+        baselines = _usual_baselines(showings)
     recording.baselines = sorted(baselines)
     ignored = _named(names, options.ignored)
     said = [message.text.casefold() for message in recording.messages]

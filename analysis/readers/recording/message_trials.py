@@ -18,6 +18,7 @@ from analysis.readers.recording.messages import (
     Message,
     is_picture_file,
     loaded_picture,
+    may_be_baseline,
     mentioned_picture,
     named_picture,
     typed_pattern,
@@ -165,7 +166,11 @@ def _loads(said: list[Message], recording: Recording) -> list[tuple[int, list[Dr
                 screens.append((message.time_us, []))
             if drawn not in screens[-1][1]:
                 screens[-1][1].append(drawn)
-    return screens
+    # A cross that is drawn over pictures is not one of them.
+    return [
+        (time_us, [each for each in drawn if not may_be_baseline(each.picture, True)] or drawn)
+        for time_us, drawn in screens
+    ]
 
 
 def _loaded_showings(loads: list[tuple[int, list[Drawn]]], said: list[Message], span: Showing) -> list[Showing]:
@@ -185,7 +190,10 @@ def _describe(showing: Showing, span: Showing, said: list[Message], loads: list[
         if span.onset_us < showing.onset_us:
             showing.baseline_onset_us = span.onset_us
     if loads:
-        _, (first, *beside) = min(loads, key=lambda load: abs(load[0] - showing.onset_us))
+        pictures = [
+            load for load in loads if load[0] == showing.onset_us or not may_be_baseline(load[1][0].picture, True)
+        ]
+        _, (first, *beside) = min(pictures or loads, key=lambda load: abs(load[0] - showing.onset_us))
         if not is_picture_file(showing.picture) or showing.picture == first.picture:
             showing.picture, showing.placement = first
             showing.beside = beside

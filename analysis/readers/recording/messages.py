@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from analysis.readers.tables.cells import number_or_nan
+from analysis.readers.tables.cells import name_key, number_or_nan
 from tracker.study.picture_names import file_name
 
 
@@ -45,6 +45,8 @@ BASELINE = r"(?:fix(?:ation)?[ _]?(?:cross|dot|point)?|cross|baseline)(?:[ _]?on
 VARIABLE = re.compile(r"(?:!V TRIAL_VAR|var)\s+(\S+)\s*(.*)")
 IMAGE_LOAD = r"!V IMGLOAD\s"
 
+_SURELY_BASELINE = re.compile(r"fix(ation)?(cross|dot|point|screen)?|baseline")
+_MAYBE_BASELINE = re.compile(r"cross|plus|blank|gr[ae]y|isi|iti")
 _SUFFIX = r"\.(?:jpe?g|png|bmp|gif|tiff?|webp)\b"
 _NUMBER = r"(-?\d+(?:\.\d*)?)"
 _IMAGE_LOAD = re.compile(
@@ -68,6 +70,16 @@ def typed_pattern(text: str) -> str:
 
 def is_picture_file(text: str) -> bool:
     return bool(re.search(f"{_SUFFIX}$", text.strip(), re.IGNORECASE))
+
+
+def stem_of(name: str) -> str:
+    return name.rpartition(".")[0] if is_picture_file(name) else name
+
+
+def may_be_baseline(name: str, is_repeated: bool) -> bool:
+    """By its name. Shown once, `cross.jpg` may be a photograph."""
+    key = name_key(stem_of(name))
+    return bool(_SURELY_BASELINE.fullmatch(key) or (is_repeated and _MAYBE_BASELINE.fullmatch(key)))
 
 
 def mentioned_picture(text: str) -> str:

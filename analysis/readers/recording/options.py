@@ -12,6 +12,7 @@ PositionUnit = Literal["px", "mm", "normalised", "height", "norm", "deg"]
 Origin = Literal["top-left", "centre", "centre-up", "bottom-left"]
 PlacementRule = Literal["own-size", "fit", "stretch"]
 MICROSECONDS: dict[str, int] = {"s": 1_000_000, "ms": 1000, "us": 1}
+SCALES = ("valence", "arousal", "dominance", "liking")
 
 # The columns that a user may map, with what each holds.
 ROLES = {
@@ -35,6 +36,10 @@ ROLES = {
     "message": "Message",
     "duration": "Fixation duration",
     "start": "Fixation start",
+    "valence": "Valence rating",
+    "arousal": "Arousal rating",
+    "rating": "Other rating",
+    "question": "What was rated",
 }
 
 
@@ -69,6 +74,8 @@ class ReadOptions:
     """The stimuli that are neither a picture nor a baseline."""
     conditions: tuple[str, ...] | None = None
     """The columns or trial variables that are conditions. None stands for those that look like one."""
+    scale: tuple[float, float] | None = None
+    """The lowest and highest possible rating."""
     as_is: bool = False
     """The user has seen why the recording is implausible, and wants it all the same."""
     again: bool = False

@@ -73,6 +73,8 @@ class Recording:
     """The fields of a Screen that are known."""
     info: dict[str, Any] = field(default_factory=dict)
     """The fields of a SessionInfo that the file gives."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What its session should hold in `details`."""
     fingerprint: str = ""
     """The same for the same data, however the file was saved or named."""
     notes: list[str] = field(default_factory=list)

@@ -28,6 +28,7 @@ class Showing:
     beside: list[Drawn] = field(default_factory=list)
     """The other pictures on the screen."""
     fixations: np.ndarray | None = None
+    answers: dict[str, float] = field(default_factory=dict)
     is_picture: bool = True
     """False for a text, a film or the like, which can only be a baseline."""
     is_closed: bool = False
@@ -44,7 +45,7 @@ def trial_rows(showings: list[Showing]) -> np.ndarray:
     trials["trial"] = trials["plan_index"] = np.arange(len(showings))
     trials["picture"] = [stored_name(showing.picture) for showing in showings]
     trials["viewing"] = viewings
-    trials["task"] = b"free-viewing"
+    trials["task"] = b"rating" if any(showing.answers for showing in showings) else b"free-viewing"
     trials["completed"] = [showing.completed for showing in showings]
     trials["offset_us"] = [showing.offset_us for showing in showings]
     trials["onset_us"] = trials["planned_onset_us"] = [showing.onset_us for showing in showings]

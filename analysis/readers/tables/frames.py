@@ -43,6 +43,9 @@ def frame_columns(group: h5py.Group) -> dict[str, np.ndarray]:
         stored = group[f"block{block}_values"]
         if "shape" in stored.attrs:  # A frame with no rows stores a placeholder.
             values = np.zeros(0)
+        elif stored.id.get_type().get_class() == h5py.h5t.BITFIELD:  # Flags, which h5py may not convert.
+            values = np.empty(stored.shape, stored.dtype)
+            stored.id.read(h5py.h5s.ALL, h5py.h5s.ALL, values, stored.id.get_type())
         else:
             values = _texts(stored[0].tobytes()) if stored.dtype.kind == "O" else stored[:]
         columns |= dict(zip(names, values.reshape(-1, len(names)).T, strict=True))

@@ -31,11 +31,13 @@ def command(
     baselines: reading.Baselines = None,
     ignored: reading.Ignored = None,
     conditions: reading.Conditions = None,
+    scale: Annotated[str | None, typer.Option(metavar="1-9", help="The range of a table of ratings.")] = None,
     as_is: Annotated[bool, typer.Option("--as-is", help="Also recordings that look implausible.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Also recordings that were withdrawn by mistake.")] = False,
 ) -> None:
     """Turn other trackers' files, plain sample or fixation tables, or a BIDS data set into sessions."""
     from analysis.readers.importing.importer import import_files
+    from analysis.readers.norms.reader import parse_scale
     from analysis.readers.recording.options import ReadOptions
     from tracker.study.folder import open_study
 
@@ -56,6 +58,7 @@ def command(
         baselines=reading.named(baselines),
         ignored=tuple(ignored or ()),
         conditions=reading.named(conditions),
+        scale=None if scale is None else parse_scale(scale),
         as_is=as_is,
         again=again,
     )

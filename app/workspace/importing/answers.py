@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 
 from analysis.readers.columns.layout import Layout
 from analysis.readers.importing.preview import Names
+from analysis.readers.norms.reader import parse_scale
 from analysis.readers.recording.options import ROLES, ReadOptions
 from app.workspace.importing.ticks import Ticks
 from app.workspace.widgets.basics import Choice, Label, row
+from tracker.errors import FovealError
 
 _AS_FOUND = "As the file says"
 _CHOICES = {
@@ -69,6 +71,9 @@ class Answers(QWidget):
         self.participant.textEdited.connect(self.changed)
         self.again = QCheckBox("Also what was withdrawn by mistake")
         self.again.toggled.connect(self.changed)
+        self.scale = QLineEdit(placeholderText="Such as 1-9", maxLength=20)
+        self.scale.setAccessibleName("The ratings' scale")
+        self.scale.textEdited.connect(self.changed)
         self.messages = {name: self._message(text) for name, text in _MESSAGES.items()}
         self.picture_variable = self._choice("Picture's variable", {None: _AS_FOUND})
         self.ticks = {name: Ticks(text) for name, text in _TICKS.items()}
@@ -96,6 +101,7 @@ class Answers(QWidget):
         self._form.addRow(Label("Units", "heading"))
         for name in ("time_unit", "position_unit", "origin"):
             self._form.addRow(_CHOICES[name][0], self.choices[name])
+        self._form.addRow("Ratings' scale", self.scale)
         self._form.addRow(Label("Columns", "heading"))
         for role, choice in self.columns.items():
             self._form.addRow(ROLES[role], choice)
@@ -148,9 +154,16 @@ class Answers(QWidget):
             baselines=self.ticks["baselines"].chosen(),
             ignored=self.ticks["ignored"].chosen() or (),
             conditions=self.ticks["conditions"].chosen(),
+            scale=self._scale(),
             as_is=self.as_is.isChecked(),
             **chosen,
         )
+
+    def _scale(self) -> tuple[float, float] | None:
+        try:
+            return parse_scale(self.scale.text())
+        except FovealError:  # Empty or half typed. If a scale is needed, the field is marked.
+            return None
 
     def screen_fields(self) -> dict[str, float]:
         return {name: float(edit.text().replace(",", ".")) for name, edit in self.numbers.items() if edit.text()}
@@ -183,7 +196,7 @@ class Answers(QWidget):
         for name, edit in self.numbers.items():
             edit.setPlaceholderText(f"{geometry[name]:g}" if name in geometry else "")
         controls: dict[str, QWidget] = {**self.numbers, **self.choices, **self.messages, **self.ticks}
-        controls |= {"participant": self.participant, "picture_variable": self.picture_variable}
+        controls |= {"participant": self.participant, "picture_variable": self.picture_variable, "scale": self.scale}
         self.as_is.setVisible("as_is" in fields or self.as_is.isChecked())
         marks = {control: name in fields for name, control in controls.items()}
         marks |= {choice: "columns" in fields and role in self._missing for role, choice in self.columns.items()}
