@@ -14,12 +14,14 @@ from app.qt import has_display
 from tracker.channel import raise_priority
 from tracker.devices.base import TrackerSpec
 from tracker.devices.display_area import display_area_problem
+from tracker.devices.markers.ports import MarkerSpec, open_markers
 from tracker.errors import FovealError
 from tracker.models import validated
 from tracker.participants.booking import Booking, book
 from tracker.participants.history import read_history
 from tracker.participants.ids import checked_id
 from tracker.participants.summary import quality_summary
+from tracker.protocol.marking import Marking
 from tracker.protocol.preflight import design_warnings, needs_exact_screen, pictures_to_check
 from tracker.protocol.run import Outcome, debrief, run_session
 from tracker.protocol.sitting import Sitting
@@ -34,6 +36,7 @@ from tracker.simulation.headless import HeadlessStage
 from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
+from tracker.study.marker_codes import MarkerCodes
 from tracker.study.plan import order_seed
 from tracker.study.presets import design_of
 from tracker.study.screen import Screen
@@ -44,6 +47,7 @@ if TYPE_CHECKING:  # Qt loads only where there is a display.
 
     from app.participant.canvas import Renderer
 
+_LISTENER_WITHIN_S = 3.0
 # What the console says while one of these pages is up.
 _CALLS_FOR_HELP = {
     "paused": "The session is paused, and waits for the participant.",
@@ -69,6 +73,8 @@ class Request:
     monitor: int | None = None
     console: bool | None = None  # By default, wherever there is a second monitor.
     renderer: "Renderer" = "auto"
+    markers: MarkerSpec | None = None
+    lsl_gaze: bool = False
 
 
 def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple[Outcome, str]:
@@ -102,12 +108,13 @@ def record(study: Study, request: Request, warn: Callable[[str], None]) -> tuple
         duration_s = expected_seconds(manifest.protocol, booking.plan, first=booking.first)
         if not request.preview and (problem := space_problem(study.sessions_dir, duration_s, rig.device.rate_hz or 0)):
             raise FovealError(f"{study.sessions_dir} has no room for the session. {problem}")
+        marking = _start_markers(stack, booking, request, rig, warn)
         stage, inputs, watch = _open_stage(stack, booking, request, screen, monitor, rig, warn)
         if request.autopilot:
             stage = Autopilot(stage, rig.now_us, screen, seed)
         raise_priority()  # Only now, so that the console does not inherit it.
         stack.enter_context(_signals_as_input(inputs))
-        sitting = Sitting(booking, screen, rig, stage, watch, stores=not request.preview)
+        sitting = Sitting(booking, screen, rig, stage, watch, stores=not request.preview, marking=marking)
         outcome = Outcome("error")
         try:
             outcome = run_session(sitting, pictures)
@@ -178,6 +185,21 @@ def _screen(booking: Booking, request: Request, monitor: "QScreen | None", exact
     screen, assumed = session_screen(study, request.screen_fields, pixels, exact)
     booking.info.details["screen_assumed"] = assumed
     return screen
+
+
+def _start_markers(
+    stack: ExitStack, booking: Booking, request: Request, rig: RecorderProcess, warn: Callable[[str], None]
+) -> Marking:
+    if request.lsl_gaze:
+        rig.stream_gaze()
+    if request.markers is None:
+        return Marking()
+    codes = MarkerCodes(booking.study.manifest)
+    port = stack.enter_context(closing(open_markers(request.markers, rig.now_us)))
+    if not port.is_heard(_LISTENER_WITHIN_S):
+        warn("No program records the stream 'Foveal markers' yet. Start your recorder before the first trial.")
+    booking.info.details["markers"] = request.markers.kind
+    return Marking(port, codes)
 
 
 def _open_stage(

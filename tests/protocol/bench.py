@@ -134,6 +134,7 @@ def sit(
     late_us=None,
     visit=None,
     language=None,
+    marking=None,
     **spec,
 ):
     clock, screen = VirtualClock(), study.manifest.screen
@@ -145,7 +146,9 @@ def sit(
     rig = Recorder(tracker, clock.sleep)
     stage = CuedStage(rig.now_us, clock, cues, late_us or (lambda name, nth: 0))
     stage.rig = rig
-    sitting = Sitting(booking, screen, rig, Autopilot(stage, rig.now_us, screen, seed=1), stage.take_commands)
+    sitting = Sitting(
+        booking, screen, rig, Autopilot(stage, rig.now_us, screen, seed=1), stage.take_commands, marking=marking
+    )
     outcome = run_session(sitting, check_pictures(study, study.manifest.pictures))
     debrief(sitting, outcome)
     return Run(outcome, stage.shown, steps)

@@ -4,6 +4,7 @@ from tracker.protocol.answers import Response, as_number, correctness
 from tracker.protocol.sitting import Sitting
 from tracker.protocol.slide_log import ShownSlide
 from tracker.protocol.views import Input, Stimulus
+from tracker.study.marker_codes import Code
 from tracker.study.slides import Slide
 
 _CLICK_MARGIN_DEG = 0.5
@@ -12,11 +13,14 @@ _CLICK_MARGIN_DEG = 0.5
 class Answering:
     """The first key or click on a slide. One made in its last moments is heard only once the next is up."""
 
-    def __init__(self, sitting: Sitting, shown: ShownSlide, slide: Slide, view: Stimulus) -> None:
+    def __init__(
+        self, sitting: Sitting, shown: ShownSlide, slide: Slide, view: Stimulus, codes: dict[str, Code]
+    ) -> None:
         self._sitting = sitting
         self._shown = shown
         self._slide = slide
         self._view = view
+        self._codes = codes
         self._answered = False
 
     def take(self, event: Input) -> bool:
@@ -24,6 +28,7 @@ class Answering:
         if answer is None or self._answered or event.time_us < self._shown.onset_us:
             return False
         self._answered = True
+        self._sitting.marking.send(self._codes.get(answer), event.time_us)
         self._respond(answer, event.time_us, event.time_us)
         return True
 

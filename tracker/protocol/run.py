@@ -36,6 +36,7 @@ def run_session(sitting: Sitting, pictures: Mapping[str, Checked]) -> Outcome:
         outcome.path = sitting.path
         try:
             sitting.show(Blank(sitting.protocol.background))  # This also ends a trial that was cut short.
+            sitting.marking.finish(sitting.rig)
             sitting.set_info(end_reason=outcome.reason)
         finally:
             sitting.stage.recording = False

@@ -13,16 +13,18 @@ from typing import Literal, TypeVar
 from tracker.files import cause_of
 from tracker.participants.booking import Booking
 from tracker.participants.private import PrivateAnswers, write_private
+from tracker.protocol.marking import Marking
 from tracker.protocol.scenes import scene_of
 from tracker.protocol.views import FOREVER, Blank, Input, Option, Page, Stage, Stimulus, View
 from tracker.recorder.rig import Rig
 from tracker.session.tables import make_row
 from tracker.study.languages import Language
+from tracker.study.marker_codes import Code
 from tracker.study.screen import Screen
 from tracker.study.session_files import unused_session_path
 
 T = TypeVar("T")
-PauseReason = Literal["escape", "hidden", "keyboard", "experimenter", "tracker", "disk"]
+PauseReason = Literal["escape", "hidden", "keyboard", "experimenter", "tracker", "disk", "markers"]
 # Nobody reads a page this fast, so an earlier press or click was meant for the screen before.
 INPUT_GUARD_US = 300_000
 LOOK_EVERY_US = 30_000
@@ -78,11 +80,13 @@ class Sitting:
         stage: Stage,
         watch: Callable[["Sitting"], list] | None = None,
         stores: bool = True,
+        marking: Marking | None = None,
     ) -> None:
         self.booking = booking
         self.screen = screen
         self.rig = rig
         self.stage = stage
+        self.marking = marking or Marking()
         self.protocol = booking.study.manifest.protocol
         self.language = Language(booking.study.manifest, booking.info.language)
         self.text = self.language.texts
@@ -140,11 +144,12 @@ class Sitting:
         self.attempts[table] += 1
         return self.attempts[table] - 1
 
-    def show(self, view: View, at_us: int | None = None) -> int:
+    def show(self, view: View, at_us: int | None = None, marker: Code | None = None) -> int:
         """Returns the onset. Until a deadline, the old view stays and the session can be interrupted."""
         while at_us is not None and self.wait(at_us - self.stage.lead_us):
             pass
         onset_us = self.stage.present(view, at_us)
+        self.marking.send(marker, onset_us)
         if _lighting(view) != _lighting(self.view) or self.steady_since_us is None:
             self.steady_since_us = None if _lighting(view) is None else onset_us
         self.view = view
@@ -225,6 +230,7 @@ class Sitting:
         if self.rig.source == "mouse":
             self.rig.point(self.stage.pointer(), self.rig.now_us())
         self.status = self.rig.poll()
+        self.marking.store(self.rig)
         troubles = self.stage.troubles()
         for trouble in troubles - self._troubles_now:
             self.notice(trouble, "The window was hidden." if trouble == "hidden" else "The window lost the keyboard.")
@@ -246,6 +252,8 @@ class Sitting:
         """A pause that can wait for the picture to end."""
         if self.status.disk_problem:
             return "disk"
+        if self.marking.problem:
+            return "markers"
         return "experimenter" if "pause" in self.wanted else "hidden" if "hidden" in self.wanted else None
 
     def check(self) -> None:
@@ -306,10 +314,12 @@ class Sitting:
         else:
             self.show(Page("problem", text.problem_title, text.problem, (stop,), warning=self._problem(reason)))
         while (choice := self.choice(self.rig.now_us() + LOOK_EVERY_US)) is None:
-            over = not self._problem(reason) if reason in ("tracker", "disk") else "continue" in self.wanted
+            over = not self._problem(reason) if reason in ("tracker", "disk", "markers") else "continue" in self.wanted
             if over:
                 break
         return choice
 
     def _problem(self, reason: PauseReason) -> str:
+        if reason == "markers":
+            return self.marking.problem
         return self.status.tracker_problem if reason == "tracker" else self.status.disk_problem

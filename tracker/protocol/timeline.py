@@ -9,6 +9,7 @@ from tracker.protocol.sitting import Sitting, microseconds
 from tracker.protocol.slide_log import ShownSlide
 from tracker.protocol.views import Blank, Option, Page, Stimulus, Timed
 from tracker.study.design import TrialsBlock
+from tracker.study.marker_codes import Code
 
 # After a longer delay the grid starts afresh, since catching up would cut the next screen short.
 CATCH_UP_US = 50_000
@@ -42,7 +43,7 @@ class Timeline:
         self.running = True
         self.needs_lead_in = False
 
-    def show(self, view: Timed, duration_us: int | None) -> tuple[int, int]:
+    def show(self, view: Timed, duration_us: int | None, marker: Code | None = None) -> tuple[int, int]:
         """Show a view when it is due. Returns when that was, and when it appeared."""
         holds = isinstance(view, Stimulus) and any(item.kind != "cross" for item in view.items)
         at_us = self._due_us
@@ -51,7 +52,7 @@ class Timeline:
                 at_us = self._due_us = max(self._due_us, self._held_until_us - self._sitting.stage.frame_us // 2)
             else:
                 at_us = self._held_until_us
-        onset_us = self._sitting.show(view, at_us)
+        onset_us = self._sitting.show(view, at_us, marker)
         start_us = onset_us if self._due_us is None or onset_us - self._due_us > CATCH_UP_US else self._due_us
         self._due_us = None if duration_us is None else start_us + duration_us
         self._held_until_us = onset_us + duration_us if holds and duration_us is not None else None

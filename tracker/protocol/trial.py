@@ -42,6 +42,7 @@ class TrialRun:
         self._trial = sitting.booking.plan.trials[index]
         self._block = sitting.booking.plan.block_of(self._trial)
         self._main = self._block.main_index
+        self._codes = sitting.marking.codes_of(sitting.booking.plan, self._trial)
         responses = [at for at, (slide, _) in enumerate(slides) if slide.has_pictures or slide.takes_response]
         self._exposed = range(min([self._main, *responses]), max([self._main, *responses]) + 1)
         self._number = NO_TRIAL
@@ -98,7 +99,7 @@ class TrialRun:
             timeline.start(self._block, [view for _, view in self._slides[at:]])
         duration_us = _duration_us(slide)
         steady_since_us = sitting.steady_since_us
-        planned_us, onset_us = timeline.show(view, duration_us)
+        planned_us, onset_us = timeline.show(view, duration_us, self._codes[at].onset)
         shown = ShownSlide(sitting, self._block.name, slide.name, onset_us, duration_us, view, self._number, planned_us)
         shown.main = at == self._main
         if at == self._exposed.start:
@@ -111,7 +112,7 @@ class TrialRun:
         else:
             self._waiting.append(shown)
         sitting.exposed = at in self._exposed
-        answering = Answering(sitting, shown, slide, view)
+        answering = Answering(sitting, shown, slide, view, self._codes[at].answers)
         shown.close_at_next_view(lambda late_frames: self._closed(shown, answering, late_frames))
         if at == len(self._slides) - 1:
             self._look_ahead()

@@ -7,6 +7,7 @@ import typer
 
 from app.cli.commands.display_test import Monitor, Renderer, RendererName
 from app.cli.commands.doctor import TrackingMode
+from app.cli.commands.markers import Markers, TriggerBox, marker_spec
 from app.cli.options import AsJson, DistanceMm, ScreenMm, ScreenPx, StudyFolder, screen_fields
 from tracker.devices.drivers import DEFAULT_DRIVER, TRACKER_CHOICES, parse_tracker
 from tracker.errors import FovealError
@@ -44,6 +45,11 @@ def command(
     licence: Annotated[Path | None, typer.Option(metavar="FILE", help="A Tobii licence file.")] = None,
     sdk: Annotated[str | None, typer.Option(metavar="tobii-research|titta-v2|titta-v1", help="Tobii's SDK.")] = None,
     mode: TrackingMode = None,
+    markers: Markers = None,
+    box: TriggerBox = None,
+    lsl_gaze: Annotated[
+        bool, typer.Option("--lsl-gaze", help="Stream gaze over LSL, where the local network can read it.")
+    ] = False,
     profile: Annotated[str | None, typer.Option(help="The simulated device, as for `simulate`.")] = None,
     renderer: Renderer = RendererName.auto,
     screen_px: ScreenPx = None,
@@ -76,6 +82,8 @@ def command(
         monitor=monitor,
         console=console,
         renderer=renderer.value,
+        markers=marker_spec(markers, box),
+        lsl_gaze=lsl_gaze,
     )
     outcome, summary = record(opened, request, lambda warning: typer.echo(warning, err=True))
     if as_json:

@@ -40,6 +40,8 @@ class RecordPage(Page):
         left.setFixedWidth(27 * self.fontMetrics().height())
         self.setLayout(row(left, column(self.people, self.output), margin=14, spacing=18))
         self.setup.changed.connect(self._run_checks)
+        self.setup.markers.test_wanted.connect(self._send_test_code)
+        self.setup.markers.table_wanted.connect(self._save_codes)
         self.setup.participant.textChanged.connect(self._show_readiness)
         self.people.listed.connect(self._suggest_id)
         self.people.chosen.connect(self._offer_to_resume)
@@ -116,6 +118,7 @@ class RecordPage(Page):
         self.hint.setText(obstacle or (f"Goes on after a new calibration, with {resuming} to go." if resuming else ""))
         self._tests[0].setEnabled(not self.child.running and self.setup.driver.calibrates)
         self._tests[1].setEnabled(not self.child.running)
+        self.setup.markers.buttons.setEnabled(not self.child.running)
 
     def _suggest_id(self) -> None:
         if self.setup.participant.text() == self._suggested and self.people.roster:
@@ -146,6 +149,13 @@ class RecordPage(Page):
 
     def _test_display(self) -> None:
         self._launch("display-test", *self.setup.monitor_arguments())
+
+    def _send_test_code(self) -> None:
+        self._launch("markers", *self.setup.markers.port_arguments())
+
+    def _save_codes(self) -> None:
+        if path := dialogs.choose_save_path(self, "marker codes", "csv"):
+            self._launch("markers", str(self.state.study.folder.absolute()), f"--out={path.absolute()}")
 
     def _tell(self, text: str) -> None:
         self.output.setPlainText(text)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from app.participant.monitors import describe_monitors
 from app.workspace.preferences import Preferences
+from app.workspace.record.markers import MarkerChoices
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, button, framed, row
 from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option, is_hardware
@@ -63,6 +64,7 @@ class Setup(QWidget):
         self._form.setContentsMargins(0, 0, 0, 0)
         for control in (self.participant, self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
             self._form.addRow(control.accessibleName(), control)
+        self.markers = MarkerChoices(self._form, preferences)
         self._form.addRow(self.console)
         self._form.addRow(self.pilot)
         for signal in (self.tracker.currentIndexChanged, self.pilot.toggled, self.rate.valueChanged):
@@ -100,6 +102,8 @@ class Setup(QWidget):
             f"--participant={self.participant.text().strip()}",
             *self.tracker_arguments(),
             *self.monitor_arguments(),
+            *self.markers.port_arguments(),
+            *self.markers.gaze_arguments(),
             *[f"--eye={self.eyes.value()}"] * self.driver.calibrates,
             *[f"--trials={self.trials.value()}"] * bool(self.trials.value()),
             *["--pilot"] * self.pilot.isChecked(),
