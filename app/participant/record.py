@@ -47,7 +47,7 @@ if TYPE_CHECKING:  # Qt loads only where there is a display.
 
     from app.participant.canvas import Renderer
 
-_LISTENER_WITHIN_S = 3.0
+_LISTENER_WITHIN_S = 5.0
 # What the console says while one of these pages is up.
 _CALLS_FOR_HELP = {
     "paused": "The session is paused, and waits for the participant.",

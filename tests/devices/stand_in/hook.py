@@ -16,13 +16,20 @@ SITE = Path(__file__).resolve().parent / "site"
 DEVICE_VARIABLE = "FOVEAL_STAND_IN_TOBII"
 
 
+def has_only_loopback():
+    interfaces = import_module("psutil").net_if_stats()
+    return [name for name, interface in interfaces.items() if interface.isup] == ["lo"]
+
+
 class StandInFinder:
     device_made = False
 
     def find_spec(self, name, path=None, target=None):
-        return ModuleSpec(name, self) if name in NATIVE else None
+        return ModuleSpec(name, self) if name in NATIVE or (name == "pylsl" and not has_only_loopback()) else None
 
     def create_module(self, spec):
+        if spec.name == "pylsl":
+            raise ImportError("It multicasts, so tests load it only where there is no network.")
         world = import_module("tests.devices.stand_in.device")
         if DEVICE_VARIABLE in os.environ and not self.device_made:
             self.device_made = True
