@@ -32,7 +32,7 @@ class FormWidget(PageWidget[FormPage]):
         content = QWidget()
         self._questions = QVBoxLayout(content)
         self._questions.setContentsMargins(0, 0, px(10), 0)
-        self._questions.setSpacing(px(8))
+        self._questions.setSpacing(px(6))
         self._add_questions()
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -75,8 +75,8 @@ class FormWidget(PageWidget[FormPage]):
         frame = self._frames[question.name] = QFrame()
         frame.setObjectName("card" if card else "question")
         column = QVBoxLayout(frame)
-        column.setContentsMargins(px(10), px(8), px(10), px(8))
-        column.setSpacing(px(8))
+        column.setContentsMargins(px(10), px(8 if card else 2), px(10), px(8))
+        column.setSpacing(px(6))
         if card:
             frame.setMaximumSize(px(820), px(540))
         explanation = getattr(self.setting.text, f"{question.style}_help") if card and self.page.first_time else ""
@@ -164,7 +164,7 @@ class FormWidget(PageWidget[FormPage]):
         if page.missing and not self._missing:
             self._focus(self.fields[page.missing[0]])
         self._missing = page.missing
-        sliders = any(isinstance(field, Slider) for field in self.fields.values())
+        sliders = isinstance(next(iter(self.fields.values())), Slider)
         self._hint.setText(text.missing if page.missing else text.rating_hint if sliders else text.form_hint)
         style.set_property(self._hint, "role", "alert" if page.missing else "small")
 

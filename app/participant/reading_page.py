@@ -34,6 +34,7 @@ class _Text(QTextEdit):
         # People expect a line to end where they ended it, which Markdown grants only after two spaces.
         document.setMarkdown(re.sub(r"(?<=\S)[ \t]*\r?\n(?=[ \t]*\S)", "  \n", markdown), _MARKDOWN)
         self._space_out(setting, centred=short)
+        self.moveCursor(QTextCursor.MoveOperation.Start)  # It would open at its end.
 
     def _space_out(self, setting: Setting, centred: bool) -> None:
         block = self.document().begin()
@@ -74,8 +75,9 @@ class ReadingWidget(PageWidget[Reading]):
         bar.rangeChanged.connect(self._offer)
 
     def _at_end(self) -> bool:
-        bar = self.text.verticalScrollBar()
-        return bar.value() >= bar.maximum() - self.setting.px(24)
+        """By the text's own height, since the scroll bar learns of it only later."""
+        seen = self.text.verticalScrollBar().value() + self.text.viewport().height()
+        return seen >= self.text.document().size().height() - self.setting.px(30)
 
     def _scrolled(self) -> None:
         self._read |= self._at_end()

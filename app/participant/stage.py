@@ -19,7 +19,7 @@ from app.participant.vsync import probe_vsync
 from app.participant.window import ParticipantWindow
 from tracker.devices.base import Clock
 from tracker.errors import FovealError
-from tracker.protocol.views import TARGET_MOVE_S, Blank, Input, Page, Stimulus, Target, Timed, View
+from tracker.protocol.views import TARGET_MOVE_S, Blank, FormPage, Input, Page, Stimulus, Target, Timed, View
 from tracker.study.languages import Language
 from tracker.study.manifest import Manifest
 from tracker.study.screen import Point, Screen
@@ -150,7 +150,8 @@ class WindowStage:
         blanked_us = self.present(Blank(self._view.colour)) if slide_up else None
         self._drawn = None
         self._had_keyboard |= self.window.isActiveWindow()
-        self.window.show_page(page, notice)
+        withheld = isinstance(page, FormPage) and page.form.reveals_private_answers
+        self.window.show_page(page, "" if withheld else notice)
         self.reclaim_keyboard()
         return blanked_us or self._now_us()
 

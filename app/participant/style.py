@@ -14,7 +14,7 @@ INK, MUTED, ACCENT, GOOD, WARNING, RECORDING = "#eef1f6", "#a6b0c3", "#7fc0ff", 
 _SHEET = f"""
 QWidget {{ color: {INK}; font-size: 28px; }}
 QWidget#window, QScrollArea, QScrollArea > QWidget > QWidget {{ background: {BACKGROUND}; border: none; }}
-QLabel[role="title"] {{ font-size: 54px; font-weight: 600; }}
+QLabel[role="title"] {{ font-size: 54px; font-weight: 600; padding-top: 6px; }}
 QLabel[role="form-title"] {{ font-size: 36px; font-weight: 600; }}
 QLabel[role="heading"] {{ font-size: 28px; font-weight: 600; }}
 QLabel[role="body"] {{ font-size: 32px; }}

@@ -7,17 +7,20 @@ import json
 import sys
 
 from app.cli.main import main
+from app.participant.fields import Slider
 from app.participant.stage import WindowStage
 from tracker.protocol.views import Page, Stimulus
 
 
 def places(widget):
-    controls = {**widget.buttons, **getattr(widget, "fields", {}), **getattr(widget, "emotions", {})}
-    if hasattr(widget, "liking"):
-        controls |= {f"liking {step}": widget.liking.button(step) for step in range(1, 8)} | {"text": widget.other}
-    points = {name: control.mapToGlobal(control.rect().center()) for name, control in controls.items()}
-    for scale, slider in getattr(widget, "sliders", {}).items():
-        points |= {f"{scale} {n}": slider.mapToGlobal(slider.position(n).toPoint()) for n in range(1, 10)}
+    controls = dict(widget.buttons)
+    points = {}
+    for name, field in getattr(widget, "fields", {}).items():
+        controls[name] = field
+        controls |= {f"{name} {option}": chip for option, chip in getattr(field, "buttons", {}).items()}
+        if isinstance(field, Slider):
+            points |= {f"{name} {n}": field.mapToGlobal(field.position(n).toPoint()) for n in range(1, 10)}
+    points |= {name: control.mapToGlobal(control.rect().center()) for name, control in controls.items()}
     return {name: point.toTuple() for name, point in points.items()}
 
 
@@ -28,7 +31,8 @@ def report(stage, view):
     else:
         seen = {"name": type(view).__name__.lower()}
     if isinstance(view, Stimulus):
-        seen |= {"path": str(view.path), "placement": view.placement}
+        seen["name"] = view.slide.name if view.slide else "reshow"
+        seen["pictures"] = [(str(item.path), item.placement) for item in view.pictures]
     print("SCREEN", json.dumps(seen), flush=True)
 
 

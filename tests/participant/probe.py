@@ -12,7 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from app.participant.monitors import choose_monitor, is_offscreen, monitor_px, start_unscaled_qt
 from app.participant.stage import WindowStage
 from tracker.devices.base import local_us
-from tracker.protocol.views import Page, Stimulus, Target
+from tracker.protocol.views import Item, Page, Stimulus, Target
 from tracker.study.geometry import TYPICAL_SCREEN
 from tracker.study.manifest import Manifest
 from tracker.study.screen import place_picture
@@ -35,7 +35,8 @@ def main(path, renderer):
     report = {"monitor_px": monitor_px(monitor, screen), "corners": []}
     picture = np.random.default_rng(0).integers(1, 256, (301, 403, 3), np.uint8)
     Image.fromarray(picture).save(path)
-    views = Stimulus("#000000", path, place_picture(screen, 403, 301)), Target("#808080", (1229, 77), (683, 384), 0.1)
+    item = Item("picture", place_picture(screen, 403, 301), path=path)
+    views = Stimulus("#000000", (item,)), Target("#808080", (1229, 77), (683, 384), 0.1)
     with closing(WindowStage(Manifest(), screen, monitor, local_us, renderer=renderer)) as stage:
         grabs = []
         for view in (*views, Page("page", "Title")):

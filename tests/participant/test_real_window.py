@@ -30,18 +30,19 @@ def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
         desk.click("agree")
         desk.wait_for("demographics")
         desk.do("type", "27")
-        desk.keys("Tab", "Down")
+        desk.keys("Tab", "1")
         desk.click("on")
         while desk.wait_for("positioning", "calibrate", "failed", "passed", "instructions") != "instructions":
             desk.keys("space")
         desk.do("keydown", "space")  # Held through the first picture.
-        desk.wait_for("stimulus")
+        desk.wait_for("picture")
         time.sleep(0.3)
-        shown, (left, top, width, height, *_) = np.asarray(desk.screenshot()), desk.screen["placement"]
-        picture = np.asarray(load_picture(tmp_path / desk.screen["path"]))
+        shown = np.asarray(desk.screenshot())
+        ((path, (left, top, width, height, *_)),) = desk.screen["pictures"]
+        picture = np.asarray(load_picture(tmp_path / path))
         np.testing.assert_array_equal(shown[top : top + height, left : left + width], picture)
         assert shown.sum() == picture.sum()
-        desk.wait_for("stimulus")
+        desk.wait_for("picture")
         desk.keys("x")
         desk.wait_for("break")
         desk.do("keyup", "space")
@@ -50,11 +51,11 @@ def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
         desk.click("on")
         desk.wait_for("rating")
         desk.drag("valence 5", "valence 8")
-        for control in ("arousal 3", "awe", "liking 6", "text"):
+        for control in ("arousal 3", "dominance 9", "emotions awe", "liking 6", "emotions_other"):
             desk.click(control)
         desk.do("type", "wistful x")
         desk.click("reshow")
-        desk.wait_for("stimulus")
+        desk.wait_for("reshow")
         time.sleep(0.45)
         desk.do("click", 1)
         desk.wait_for("rating")
@@ -74,13 +75,13 @@ def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
     assert session.table("validations")["passed"][-1]
     assert not (session.trials["lost_focus"] | session.trials["hidden"]).any()
     assert len(session.gaze(*session.trials[0][["onset_us", "offset_us"]].item())) > 300
-    ratings = session.frame("ratings")
-    np.testing.assert_array_equal(
-        ratings[["valence", "arousal", "dominance", "liking"]], [[8, 3, np.nan, 6], [2, 7, 4, 1]]
-    )
-    assert (ratings["awe"].tolist(), ratings["other"].tolist()) == ([True, False], [True, False])
+    answers = session.frame("responses").pivot(index="trial", columns="question", values="answer").fillna("")
+    assert answers[["valence", "arousal", "dominance", "liking", "emotions"]].values.tolist() == [
+        ["8", "3", "9", "6", "awe|other"],
+        ["2", "7", "4", "1", ""],
+    ]
     ((_, private),) = read_private(study)
-    assert (private.demographics, private.other_emotions) == ({"age": "27", "gender": "Woman"}, {3: "wistful x"})
+    assert [(row.trial, row.answer) for row in private.answers] == [(-1, "27"), (-1, "Woman"), (3, "wistful x")]
 
 
 def test_a_killed_window_keeps_a_half_given_rating_and_the_session_resumes(tmp_path):
@@ -97,7 +98,7 @@ def test_a_killed_window_keeps_a_half_given_rating_and_the_session_resumes(tmp_p
         desk.process.kill()
         desk.finish()  # The recorder shares the pipe, so it has gone too when this returns.
     first = Session(*study.session_paths())
-    assert first.table("ratings")[["valence", "submitted"]].tolist() == [(7, False)]
+    assert (first.table("responses")["value"].tolist(), first.table("slides")["ended_by"][-1]) == ([7], b"")
     assert (first.live, first.info.complete, first.info.end_reason) == (False, False, "crash")
     gaze = first.gaze(*first.trials[0][["onset_us", "offset_us"]].item())
     assert set(gaze[["left_x_px", "left_y_px"]].tolist()) == {(40, 300)}

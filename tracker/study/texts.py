@@ -247,7 +247,7 @@ class Texts(Model):
     )
     """From 1 to 7."""
     rating_hint: str = "Click or drag along each line, or use the number keys, Tab and Enter."
-    """At the foot of a form with a slider."""
+    """At the foot of a form that begins with a slider."""
     form_hint: str = "Click your answers, or use the number keys, Tab and Enter."
     """At the foot of any other form."""
     missing: str = "Please answer the marked questions."

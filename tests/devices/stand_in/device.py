@@ -100,7 +100,8 @@ class Device:
         across, down = self.screen.width_px / screen.width_px, self.screen.height_px / screen.height_px
         if scene.target is not None:
             scene = replace(scene, target=(scene.target[0] * across, scene.target[1] * down))
-        if (placed := scene.placement) is not None:
+        if scene.pictures:
+            placed = scene.pictures[0].placement
             box = np.multiply(placed[:4], (across, down, across, down))
             scene = replace(scene, placement=type(placed)(*box, *placed[4:]))
         with self._lock:
