@@ -100,10 +100,11 @@ class Device:
         across, down = self.screen.width_px / screen.width_px, self.screen.height_px / screen.height_px
         if scene.target is not None:
             scene = replace(scene, target=(scene.target[0] * across, scene.target[1] * down))
-        if scene.pictures:
-            placed = scene.pictures[0].placement
-            box = np.multiply(placed[:4], (across, down, across, down))
-            scene = replace(scene, placement=type(placed)(*box, *placed[4:]))
+        pictures = []
+        for picture in scene.pictures:
+            box = np.multiply(picture.placement[:4], (across, down, across, down))
+            pictures.append(picture._replace(placement=type(picture.placement)(*box, *picture.placement[4:])))
+        scene = replace(scene, pictures=tuple(pictures))
         with self._lock:
             if self._observer is not None:
                 self._observer.show(scene)
