@@ -18,18 +18,17 @@ import pandas as pd
 import scipy
 
 from analysis import events
-from analysis.dataset.questions import Question, asked_questions
 from analysis.events.pupil import PupilTraces
 from tracker import VERSION, migration
 from tracker.files import replacing
 from tracker.hashes import content_hash
 from tracker.session import stamps
+from tracker.session.questions import Question, asked_questions
 from tracker.session.reader import Session
 from tracker.study import screen
 from tracker.study.design import Design
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
 from tracker.study.session_files import journal_path
 
 _TABLES = ("slides", "fixations", "saccades")
@@ -92,7 +91,7 @@ def planned(path: Path, _sha256: str) -> Planned:
     if manifest is None:
         return Planned({}, "", asked_questions(session))
     return Planned(
-        manifest.protocol.model_dump(mode="json"), design_hash(manifest), asked_questions(session), design_of(manifest)
+        manifest.protocol.model_dump(mode="json"), design_hash(manifest), asked_questions(session), session.design
     )
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tracker.session.questions import Question, asked_questions  # noqa: F401
+from tracker.session.questions import Question
 from tracker.study.forms import TICK_SEPARATOR
 
 
