@@ -11,9 +11,11 @@ from analysis.dataset.sittings import validations
 from tracker.participants.history import Attendance, History, attendance_of, history_of
 from tracker.participants.identity import Register, read_register
 from tracker.participants.summary import whole_trial_loss
+from tracker.participants.visits import is_due, status
 from tracker.progress import Progress
 from tracker.session.reader import Session
 from tracker.study.folder import Study
+from tracker.study.presets import design_of
 
 COLUMNS = [
     "participant",
@@ -26,7 +28,7 @@ COLUMNS = [
     "loss",
     "started",
     "session",
-    "trials_left",
+    "waiting",  # Nothing is to be done for them today.
 ]
 
 
@@ -36,34 +38,42 @@ class Roster:
     history: History
     rows: pd.DataFrame
     """One a participant, over all their sittings. A file that cannot be read has a row of its own."""
+    due: int
+    """How many are due for a later visit."""
     notes: list[str]
 
 
 def roster(study: Study, progress: Progress) -> Roster:
     register = read_register(study, progress=progress)
+    history = history_of(register)
+    design = design_of(study.manifest)
     rows: list[dict[str, object]] = [
         {
             "participant": path.stem,
             "marked_id": path.name,
             "status": "Unreadable",
             "session": path.name,
-            "trials_left": 0,
+            "waiting": False,
         }
         for path in register.unreadable
     ]
-    history = history_of(register)
-    for done, person in enumerate(register.people):
-        progress("Measuring quality", done, len(register.people))
-        rows.append(_row(history[person], person.originals))
-    for person in register.returned:
-        rows.append(_row(attendance_of(person), person.sessions) | {"status": "Withdrawn", "trials_left": 0})
+    for done, attendance in enumerate(history.values()):
+        progress("Measuring quality", done, len(history))
+        waiting = attendance.finished and not attendance.live and not is_due(attendance, design)
+        rows.append(_row(attendance) | {"status": status(attendance, design), "waiting": waiting})
+    rows += [_row(attendance_of(person)) | {"status": "Withdrawn", "waiting": False} for person in register.returned]
     return Roster(
-        register, history, pd.DataFrame(rows, columns=COLUMNS), [*register.notes(), *register.unreadable.values()]
+        register,
+        history,
+        pd.DataFrame(rows, columns=COLUMNS).astype({"waiting": bool}),
+        sum(is_due(attendance, design) for attendance in history.values()),
+        [*register.notes(), *register.unreadable.values()],
     )
 
 
-def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
-    info, left = attendance.info, attendance.trials_left
+def _row(attendance: Attendance) -> dict[str, object]:
+    info = attendance.info
+    sessions = attendance.person.originals
     closed = [session for session in sessions if not session.live and session.path.exists()]
     losses = [loss for session in closed for loss in _losses(session.path, session.path.stat().st_mtime_ns)]
     # The last validation of each sitting is the one that its trials were recorded under.
@@ -73,13 +83,11 @@ def _row(attendance: Attendance, sessions: list[Session]) -> dict[str, object]:
         "marked_id": attendance.person.marked_id,
         "kind": "imported" if info.source == "imported" and info.kind == "real" else info.kind,
         "source": info.source,
-        "status": "Recording" if attendance.live else f"{left} to go" if left else "Done",
         "trials": sum(int(_whole(session).sum()) for session in sessions),
         "accuracy_deg": pd.Series(errors, dtype=float).max(),
         "loss": np.mean(losses) if losses else np.nan,
         "started": None if info.source == "imported" else _local(min(session.info.started_utc for session in sessions)),
         "session": attendance.path.name,
-        "trials_left": 0 if attendance.live else left,
     }
 
 

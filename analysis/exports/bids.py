@@ -93,8 +93,7 @@ def _subjects(register: Register, include: Collection[str]) -> list[_Subject]:
     private = private_answers(register) if {"demographics", "free-text"} & set(include) else {}
     sessions = {}
     for person in register.people:
-        originals = dict(reversed(list(zip(person.keys, person.sessions, strict=True)))).values()
-        if own := [session for session in person.sessions if session in originals and _is_exported(session)]:
+        if own := [session for session in person.originals if _is_exported(session)]:
             sessions[person] = own
     names = {register.unique_label(person): person for person in sessions}
     subjects = []

@@ -15,6 +15,7 @@ from tracker.locks import locked
 from tracker.participants.details import Rows, change_details, load_details
 from tracker.participants.identity import id_key, read_register
 from tracker.study.folder import Study
+from tracker.study.presets import design_of
 from tracker.wording import counted, some_of
 
 MAX_BYTES = 50_000_000
@@ -67,11 +68,18 @@ def _values(cells: list[str], usual_mark: str | None) -> list[str]:
     return ["" if cell in _NO_ANSWER else spellings[cell.casefold()] for cell in cells]
 
 
+def always_shared(study: Study, table: ParticipantTable) -> list[str]:
+    """The columns that assign people to the design's groups, which every session stores anyway."""
+    groups = {name.casefold() for name in design_of(study.manifest).groups}
+    return [name for name in table.columns if name.casefold() in groups]
+
+
 def import_participants(study: Study, table: ParticipantTable, shared: Collection[str] = ()) -> list[str]:
     """Columns are private unless named in `shared`. Other people and columns stay. Returns what to tell."""
     for name in shared:
         if name_key(name) not in map(name_key, table.columns):
             raise FovealError(f"{table.path} has no column {name!r}. Its columns are {some_of(table.columns, 12)}.")
+    shared = [*shared, *always_shared(study, table)]
     open_columns = [name for name in table.columns if name_key(name) in map(name_key, shared)]
     closed_columns = [name for name in table.columns if name not in open_columns]
     with locked(study.folder):

@@ -50,14 +50,14 @@ def test_simulated_observers_are_listed_with_their_quality_and_can_be_withdrawn(
 
 
 def test_choosing_an_interrupted_participant_offers_to_resume(open_page, study):
-    plan = {"plan": [list(planned) for planned in make_plan(study.manifest, 0)]}
+    plan = {"plan": [list(planned) for planned in make_plan(study.manifest, 0).trials]}
     info = SessionInfo(participant="--pilot", source="mouse", details=plan)
     with whole_session(study.sessions_dir / "a.h5", info, study.manifest) as store:
         store.append("trials", make_row("trials", picture="0.png"))
     page = open_page(study, "record")
     page.people.table.view.selectRow(0)
     assert (page.start.text(), page.people.rows["status"][0]) == ("Resume", "2 to go")
-    assert page.setup.record_arguments() == ["--participant=--pilot", "--tracker=mouse"]
+    assert page.setup.record_arguments() == ["--participant=--pilot", "--language=en", "--tracker=mouse"]
 
 
 def test_a_missing_tobii_comes_back_as_a_message(open_page, study, window, qtbot):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tracker.errors import FovealError
+from tracker.participants.details import listed_groups, listed_language
 from tracker.participants.history import Attendance, History, attendance_of, find_attendance, numbers_held, times_shown
 from tracker.participants.identity import new_token
 from tracker.session.info import SessionInfo
@@ -95,11 +96,16 @@ def book(
     return replace(booking, forms_done=frozenset(earlier.forms_done), earlier=tuple(earlier.sittings))
 
 
+def usual_language(study: Study, participant: str, known: Attendance | None) -> str:
+    """What they read last time, else what the participants' table says, else the study's own."""
+    return (known and known.info.language) or listed_language(study, participant) or study.manifest.language
+
+
 def _identified(
     study: Study, info: SessionInfo, known: Attendance | None, earlier: Attendance | None, visit: int
 ) -> SessionInfo:
     """With all that follows from who it is."""
-    language = info.language or (known and known.info.language) or study.manifest.language
+    language = info.language or usual_language(study, info.participant, known)
     changes: dict[str, Any] = {"visit": visit, "language": language, "person": new_token()}
     if known is not None:
         changes |= {"participant": known.person.id, "person": known.person.token, "number": known.info.number}
@@ -121,7 +127,8 @@ def _identified(
 
 def _begin(study: Study, info: SessionInfo, history: History, known: Attendance | None, trials: int | None) -> Booking:
     manifest = study.manifest
-    number = info.number or next_number(design_of(manifest), numbers_held(history, info.kind), info.groups)
+    groups = listed_groups(study, info.participant) | info.groups
+    number = info.number or next_number(design_of(manifest), numbers_held(history, info.kind), groups)
     seed = order_seed(manifest.protocol.seed, info.participant, info.visit)
     subsets = known.subsets if known and info.visit > 1 else None
     plan = make_plan(manifest, seed, trials, times_shown(history, info.kind), number, info.visit, subsets)

@@ -10,8 +10,9 @@ from tracker.devices.registry import make_tracker
 from tracker.devices.simulated.settings import EFFECTS, Effect
 from tracker.errors import FovealError
 from tracker.participants.booking import Booking, book
-from tracker.participants.history import History, add_to_history, read_history
-from tracker.participants.identity import id_key, load_identities
+from tracker.participants.history import History, add_to_history, history_of
+from tracker.participants.identity import read_register
+from tracker.participants.ids import unused_ids
 from tracker.progress import Progress, no_progress
 from tracker.protocol.run import run_session
 from tracker.protocol.sitting import Sitting
@@ -42,11 +43,11 @@ def simulate_study(
     """
     screen, assumed = session_screen(study, {}, None, exact=False)
     pictures = check_pictures(study, study.manifest.pictures, need_files=False, progress=progress)
-    history, paths = read_history(study), []
-    taken = {id_key(person.id) for person in history}
-    identities = load_identities(study)
-    free = (number for number in count(1) if f"sim{number:03}" not in taken)
-    numbers = (number for number in free if not identities.has_withdrawn(f"sim{number:03}"))
+    register = read_register(study)
+    history = history_of(register)
+    paths = []
+    is_unused = unused_ids(register)
+    numbers = (number for number in count(1) if is_unused(f"sim{number:03}"))
     chosen = list(islice(numbers, observers)) if visit == 1 else _due(history, visit, observers)
     for done, number in enumerate(chosen):
         progress("Simulating observers", done, observers)

@@ -12,10 +12,14 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
 from tracker.devices.tobii.adding import add_sdk
 from tracker.errors import FovealError
-from tracker.participants.history import Attendance, find_attendance
+from tracker.participants.booking import usual_language
+from tracker.participants.history import find_attendance
 from tracker.participants.ids import propose_id
+from tracker.participants.visits import Prospect, next_visit, prospect
 from tracker.protocol.preflight import Check, preflight
-from tracker.session.info import SessionInfo
+from tracker.session.info import Kind, SessionInfo
+from tracker.study.presets import design_of
+from tracker.study.translating import language_problem
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 
@@ -25,6 +29,8 @@ class RecordPage(Page):
         super().__init__(context)
         self.checks: list[Check] | None = None
         self._suggested = ""
+        self._usual_language = ""
+        self._language_problems: dict[str, str] = {}
         self.child = Child(self)
         self.setup, self.people = Setup(context.preferences), People(context)
         self._check_list, self.hint = column(spacing=4), Label(role="muted", wrap=True)
@@ -43,12 +49,16 @@ class RecordPage(Page):
         self.setup.markers.test_wanted.connect(self._send_test_code)
         self.setup.markers.table_wanted.connect(self._save_codes)
         self.setup.participant.textChanged.connect(self._show_readiness)
+        for choice in (self.setup.visit, self.setup.language):
+            choice.activated.connect(self._show_readiness)
         self.people.listed.connect(self._suggest_id)
-        self.people.chosen.connect(self._offer_to_resume)
+        self.people.chosen.connect(self._offer_to_go_on)
         self.people.told.connect(self._tell)
         self.child.finished.connect(self._finished)
 
     def refresh(self) -> None:
+        self.setup.show_study(self.state.study.manifest)
+        self._language_problems.clear()
         self.people.refresh()
         self._run_checks()
 
@@ -86,12 +96,32 @@ class RecordPage(Page):
         if not self.tasks.busy("sdk") and terms_are_accepted(self):
             self.tasks.run("sdk", lambda _: add_sdk(), lambda _: self._run_checks(), "Adding Tobii's SDK")
 
-    def _earlier(self) -> Attendance | None:
-        """That of the typed ID, with this kind of tracker."""
-        setup = self.setup
-        kind = SessionInfo(participant="?", source=setup.tracker.value(), pilot=setup.pilot.isChecked()).kind
-        history = self.people.roster.history if self.people.roster else {}
-        return find_attendance(history, setup.participant.text(), kind)
+    def _kind(self) -> Kind:
+        return SessionInfo(participant="?", source=self.setup.tracker.value(), pilot=self.setup.pilot.isChecked()).kind
+
+    def _prospect(self) -> Prospect:
+        """For the typed ID, with this kind of tracker. The language follows the ID until another is chosen."""
+        study = self.state.study
+        participant = self.setup.participant.text()
+        try:
+            known = find_attendance(self.people.roster.history if self.people.roster else {}, participant, self._kind())
+            language = usual_language(study, participant, known)
+        except FovealError as error:
+            return Prospect(False, hint=str(error))
+        if language != self._usual_language:
+            self._usual_language = language
+            self.setup.language.set_value(language)
+        found = prospect(known, design_of(study.manifest), self.setup.visit.value())
+        if found.allowed and (problem := self._language_problem()):
+            return found._replace(allowed=self._kind() != "real", hint=problem)
+        return found
+
+    def _language_problem(self) -> str:
+        """Looked up once for each language, since it reads every text of the design."""
+        code = self.setup.language.value()
+        if code not in self._language_problems:
+            self._language_problems[code] = language_problem(self.state.study.manifest, code)
+        return self._language_problems[code]
 
     def _obstacle(self) -> str:
         if self.child.running:
@@ -104,33 +134,34 @@ class RecordPage(Page):
 
     def _show_readiness(self) -> None:
         obstacle = self._obstacle()
-        resuming = 0
-        try:
-            earlier = self._earlier()
-        except FovealError:
-            obstacle = obstacle or "Two people have that ID. Rename one of them first."
-        else:
-            resuming = earlier.trials_left if earlier and not earlier.live else 0
-            if earlier and not resuming:
-                obstacle = obstacle or "That ID is taken, and nothing is ever overwritten. Choose another."
-        self.start.setText("Resume" if resuming else "Start")
-        self.start.setEnabled(not obstacle)
-        self.hint.setText(obstacle or (f"Goes on after a new calibration, with {resuming} to go." if resuming else ""))
+        found = self._prospect()
+        self.start.setText("Resume" if found.resumes else "Start")
+        self.start.setEnabled(found.allowed and not obstacle)
+        self.hint.setText(obstacle or found.hint)
         self._tests[0].setEnabled(not self.child.running and self.setup.driver.calibrates)
         self._tests[1].setEnabled(not self.child.running)
         self.setup.markers.buttons.setEnabled(not self.child.running)
 
     def _suggest_id(self) -> None:
         if self.setup.participant.text() == self._suggested and self.people.roster:
-            self._suggested = propose_id(self.people.roster.register)
+            proposed = propose_id(self.people.roster.register)
+            if proposed != self._suggested:  # Somebody new gets none of the last one's choices.
+                self._usual_language = ""
+                self.setup.visit.set_value(1)
+            self._suggested = proposed
             self.setup.participant.setText(self._suggested)
         self._show_readiness()
 
-    def _offer_to_resume(self, person: dict) -> None:
-        if person["trials_left"]:
-            self.setup.participant.setText(person["participant"])
-            self.setup.pilot.setChecked(person["kind"] == "pilot")
-            self.setup.tracker.set_value(person["source"])
+    def _offer_to_go_on(self, chosen: dict) -> None:
+        roster = self.people.roster
+        person = roster and roster.register.whose(chosen["session"])
+        if roster and person and (visit := next_visit(roster.history[person], design_of(self.state.study.manifest))):
+            self._usual_language = ""
+            self.setup.participant.setText(person.label)
+            self.setup.visit.set_value(visit)
+            self.setup.pilot.setChecked(person.kind == "pilot")
+            self.setup.tracker.set_value(chosen["source"])
+            self._show_readiness()
 
     def _launch(self, *arguments: str) -> None:
         self.output.hide()

@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QStackedLayout, QWidget
 
 from analysis.dataset.roster import COLUMNS, Roster, roster
-from analysis.readers.participants import ParticipantTable, import_participants, read_participants
+from analysis.readers.participants import ParticipantTable, always_shared, import_participants, read_participants
 from analysis.renaming import rename
 from app.log import forget_in_log
 from app.workspace.page import Context
@@ -88,7 +88,7 @@ class People(QWidget):
         rows = found.rows
         self.roster = found
         self.rows = rows.assign(
-            status_tone=np.where(rows["status"] == "Done", "good", "warning"),
+            status_tone=np.select([rows["status"] == "Done", rows["waiting"]], ["good", ""], "warning"),
             accuracy_tone=np.where(rows["accuracy_deg"] > limits.max_error_deg, "bad", ""),
             loss_tone=np.where(rows["loss"] > limits.max_loss, "bad", ""),
         )
@@ -103,7 +103,8 @@ class People(QWidget):
         self.notes.setText("\n".join(found.notes[:_MOST_NOTES]))
         self.notes.setVisible(bool(found.notes))
         done = (rows["status"] == "Done").sum()
-        self._heading.setText(f"Participants: {done} of {len(rows)} done" if len(rows) else "Participants")
+        due = f", {found.due} due" if found.due else ""
+        self._heading.setText(f"Participants: {done} of {len(rows)} done{due}" if len(rows) else "Participants")
         self._enable_actions()
         self.listed.emit()
 
@@ -176,7 +177,7 @@ class People(QWidget):
             self._context.tasks.run("read details", lambda _: read_participants(path), self._ask_what_is_shared)
 
     def _ask_what_is_shared(self, table: ParticipantTable) -> None:
-        dialog = DetailsDialog(self, table)
+        dialog = DetailsDialog(self, table, always_shared(self._context.state.study, table))
         if dialog.exec():
             self._change(
                 "import details", partial(import_participants, self._context.state.study, table, dialog.shared())

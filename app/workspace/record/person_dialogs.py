@@ -54,12 +54,14 @@ class RenameDialog(_Question):
 
 
 class DetailsDialog(_Question):
-    def __init__(self, parent: QWidget, table: ParticipantTable) -> None:
+    def __init__(self, parent: QWidget, table: ParticipantTable, always_shared: list[str]) -> None:
         self.boxes: dict[str, QCheckBox] = {}
         for name in table.columns:
             values = some_of([value[:20] for value in dict.fromkeys(r[name] for r in table.rows.values()) if value], 3)
             self.boxes[name] = QCheckBox(f"{name}:  {values}".replace("&", "&&"))
             self.boxes[name].setAccessibleName(name)
+            self.boxes[name].setChecked(name in always_shared)
+            self.boxes[name].setEnabled(name not in always_shared)
         advice = Label(
             "Every column can be compared under Analyse. Tick those that shared results may show, such as an arm of "
             "the study. The others stay in the study's private folder, as a diagnosis should.",

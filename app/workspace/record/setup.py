@@ -13,6 +13,9 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, button, framed, row
 from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option, is_hardware
 from tracker.errors import FovealError
+from tracker.study.manifest import Manifest
+from tracker.study.presets import design_of
+from tracker.study.translating import languages_offered
 
 TRACKERS = {driver.name: driver.label for driver in DRIVERS.values()}
 EYES = {"both": "Both", "left": "Left only", "right": "Right only"}
@@ -40,6 +43,8 @@ class Setup(QWidget):
         self._preferences = preferences
         self.participant = _text("Participant ID", "A code, never a name")
         self.participant.setMaxLength(200)
+        self.visit = Choice("Visit", {1: "1"})
+        self.language = Choice("Language")
         self.tracker, self.eyes, self.monitor = Choice("Tracker", TRACKERS), Choice("Eyes", EYES), Choice("Monitor")
         self.rate, self.trials = _number("Rate", 1200, "As the tracker is set", " Hz"), _number("Trials", 10**6, "All")
         self.device = _text("Device", "Serial number, if there are several")
@@ -62,7 +67,9 @@ class Setup(QWidget):
         }
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        for control in (self.participant, self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
+        for control in (self.participant, self.visit, self.language):
+            self._form.addRow(control.accessibleName(), control)
+        for control in (self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
             self._form.addRow(control.accessibleName(), control)
         self.markers = MarkerChoices(self._form, preferences)
         self._form.addRow(self.console)
@@ -79,6 +86,12 @@ class Setup(QWidget):
     @property
     def driver(self) -> Driver:
         return DRIVERS[self.tracker.value()]
+
+    def show_study(self, manifest: Manifest) -> None:
+        visits = len(design_of(manifest).visits)
+        self.visit.set_options({visit: f"{visit} of {visits}" for visit in range(1, visits + 1)})
+        self._form.setRowVisible(self.visit, visits > 1)
+        self.language.set_options(languages_offered(manifest))
 
     def tracker_arguments(self) -> list[str]:
         driver = self.driver
@@ -100,6 +113,8 @@ class Setup(QWidget):
             self._preferences.setValue(key, line.text())
         return [
             f"--participant={self.participant.text().strip()}",
+            *[f"--visit={self.visit.value()}"] * (self.visit.count() > 1),
+            f"--language={self.language.value()}",
             *self.tracker_arguments(),
             *self.monitor_arguments(),
             *self.markers.port_arguments(),
