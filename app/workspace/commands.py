@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout
 
-from app.workspace.new_study import NewStudyDialog
 from app.workspace.opening import LoneSession, is_foreign
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Label, button, column, row
@@ -44,17 +43,19 @@ KEYS = {
 
 
 def new_study(window: "Window", pictures: Path | None = None, recordings: list[Path] | None = None) -> None:
-    dialog = NewStudyDialog(window, pictures, recordings[0] if recordings else None)
+    from app.workspace.new_study import NewStudyDialog
+
+    dialog = NewStudyDialog(window, window.tasks, pictures, recordings[0] if recordings else None)
 
     def begin() -> None:
-        folder, source = dialog.folder, dialog.picture_folder
-        title, protocol = dialog.name.text().strip(), dialog.protocol.value()
+        folder = dialog.folder
+        choices = dialog.choices
         window.preferences.setValue("studies", str(folder.parent))
 
         def create(progress: Progress) -> tuple[Study, list[str]]:
             from tracker.study.new import create_study
 
-            return create_study(folder, pictures=source, protocol=protocol, title=title, progress=progress)
+            return create_study(folder, **choices, progress=progress)
 
         def show(made: tuple[Study, list[str]]) -> None:
             window.show_study(made[0], step="design")

@@ -1,27 +1,16 @@
 import json
 
 import pytest
-from PIL import Image
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from analysis.report.design import balance, overview
+from app.workspace.widgets import dialogs
 from tests.workspace.fixtures import press
 from tracker.progress import no_progress
+from tracker.session.info import SessionInfo
+from tracker.session.writer import whole_session
 from tracker.study.folder import MANIFEST_NAME, open_study
 from tracker.study.new import create_study
-
-
-@pytest.fixture
-def pictures(tmp_path):
-    (tmp_path / "pictures").mkdir()
-    for number, grey in enumerate([0, 10, 120, 130, 245, 255]):
-        Image.new("L", (960, 540), grey).save(tmp_path / f"pictures/{number}.png")
-    (tmp_path / "norms.csv").write_text("picture,valence\n0,1\n1,2\n2,4\n3,4\n4,6\n5,7\n")
-    return tmp_path / "pictures"
-
-
-@pytest.fixture
-def page(open_page, tmp_path, pictures, screen):
-    return open_page(create_study(tmp_path / "study", pictures=pictures, screen=screen)[0], "design")
 
 
 def saved(page):
@@ -31,7 +20,7 @@ def saved(page):
 
 def add_norms(page, tmp_path):
     page.drop([tmp_path / "norms.csv"])
-    page.pictures.scale.setCurrentText("1-7")
+    page.pictures.norms.scale.setCurrentText("1-7")
     press(page, "Use these norms")
 
 
@@ -50,25 +39,82 @@ def test_a_study_is_made_by_dropping_and_the_scale_is_asked_for(open_page, tmp_p
 
 @pytest.mark.parametrize(("typed", "stored"), [("2,5", 2.5), ("-1", 5), ("five", 5), ("", 5), ("1,000", 5)])
 def test_a_setting_is_checked_as_it_is_typed(page, answers, typed, stored):
-    page.tabs.setCurrentIndex(1)
-    page.forms["protocol"].editors["picture_s",].widget.setText(typed)
-    assert bool(page.forms["protocol"].problem) == (stored == 5)
+    form = page.open_tab("Protocol").settings
+    form.editors["picture_s",].widget.setText(typed)
+    assert bool(form.problem) == (stored == 5)
     assert saved(page).protocol.picture_s == stored
 
 
-def test_nested_settings_and_text_are_saved_and_a_hand_edit_is_kept(page):
+def edit_by_hand(page, change):
     path = page.state.study.folder / MANIFEST_NAME
-    path.write_text(json.dumps(json.loads(path.read_text(encoding="utf-8")) | {"title": "By hand"}))
-    page.tabs.setCurrentIndex(1)
-    page.forms["protocol"].editors["calibration", "drift_checks"].widget.setChecked(True)
-    page.tabs.setCurrentIndex(3)
-    page.forms["text"].editors["consent",].widget.setPlainText("<b>Mine</b>\nSecond line")
+    manifest = json.loads(path.read_text(encoding="utf-8"))
+    change(manifest)
+    path.write_text(json.dumps(manifest))
+
+
+def test_a_hand_edit_outlasts_typing_in_the_same_form_and_its_undoing(page):
+    text = page.open_tab("Text").form
+    edit_by_hand(page, lambda manifest: manifest["text"].update(consent="By hand"))
+    text.editors["agree",].widget.setText("<b>Yes</b>")
+    page.open_tab("Protocol").settings.editors["calibration", "drift_checks"].widget.setChecked(True)
     manifest = saved(page)
-    assert (manifest.title, manifest.text.consent) == ("By hand", "<b>Mine</b>\nSecond line")
+    assert (manifest.text.consent, manifest.text.agree) == ("By hand", "<b>Yes</b>")
     assert manifest.protocol.calibration.drift_checks
+    assert page.open_tab("Text").form.editors["consent",].read() == "By hand"
+    press(page, "Undo")
+    press(page, "Undo")
+    manifest = saved(page)
+    assert (manifest.text.consent, manifest.text.agree) == ("By hand", "I agree")
+    press(page, "Redo")
+    assert saved(page).text.agree == "<b>Yes</b>"
+
+
+def test_a_clash_with_a_hand_edit_is_reported_and_the_hand_edit_shown(page, window):
+    form = page.open_tab("Protocol").settings
+    edit_by_hand(page, lambda manifest: manifest["protocol"].update(picture_s=9))
+    form.editors["picture_s",].widget.setText("3")
+    page.edits.save()
+    assert "picture_s" in window.banner.message.text()
+    window.banner.dismiss()
+    assert (saved(page).protocol.picture_s, form.editors["picture_s",].read()) == (9, "9")
+
+
+def test_the_consent_editor_is_roomy_and_says_that_it_takes_markdown(page):
+    tab = page.open_tab("Text")
+    box = tab.form.editors["consent",].widget
+    assert box.height() > 15 * box.fontMetrics().lineSpacing()
+    assert any("Markdown" in label.text() for label in tab.findChildren(QLabel))
+
+
+@pytest.mark.parametrize(("pilot", "agrees", "stored"), [(False, False, 5), (False, True, 3), (True, False, 3)])
+def test_a_change_after_a_real_session_needs_agreement(page, answers, pilot, agrees, stored):
+    study = page.state.study
+    info = SessionInfo(participant="P1", source="tobii", screen=study.manifest.screen, pilot=pilot)
+    with whole_session(study.sessions_dir / "P1.h5", info, study.manifest):
+        pass
+    answers.confirm = agrees
+    page.open_tab("Study").form.editors["title",].widget.setText("Harmless")
+    editor = page.open_tab("Protocol").settings.editors["picture_s",]
+    editor.widget.setText("3")
+    assert (saved(page).title, saved(page).protocol.picture_s, editor.read()) == ("Harmless", stored, str(stored))
+
+
+def test_a_colour_is_picked(page, monkeypatch):
+    monkeypatch.setattr(dialogs, "choose_colour", lambda *_: "#336699")
+    page.open_tab("Protocol").settings.editors["background",].widget.findChild(QPushButton).click()
+    assert saved(page).protocol.background == "#336699"
+
+
+def test_the_pupil_warning_offers_a_baseline_and_then_goes(page):
+    tab = page.open_tab("Protocol")
+    press(tab, "Add a scrambled baseline")
+    assert [card.title for card in tab.slides.strip.cards] == ["baseline", "picture", "mask"]
+    assert saved(page).protocol.baseline == "scrambled"
+    assert not any(label.isVisible() and "swamp" in label.text() for label in tab.findChildren(QLabel))
 
 
 def test_pictures_are_set_aside_or_removed_and_their_files_stay(page, answers, pictures):
+    page.open_tab("Pictures")
     page.pictures.gallery.select("2.png")
     press(page, "Use for practice")
     page.pictures.gallery.select("3.png")

@@ -39,7 +39,7 @@ def test_from_the_start_page_to_a_saved_report(window, qtbot, answers, tmp_path)
     answers.paths.append(norms)
     press(window, "Add norms…")
     wait()
-    choose(window.steps.pages["design"].pictures.scale, "1-9")
+    choose(window.steps.pages["design"].pictures.norms.scale, "1-9")
     press(window, "Use these norms")
     wait()
 

@@ -14,6 +14,7 @@ from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 from tracker.study.catalogue import pairing_notes
 from tracker.study.folder import MANIFEST_NAME, Study
+from tracker.study.languages import LANGUAGES, base_code
 from tracker.study.manifest import Manifest, Picture
 from tracker.study.picture_names import NameMatcher, file_name
 from tracker.study.pictures import PICTURE_SUFFIXES, find_pictures, is_animated, mean_luminance, picture_size
@@ -47,6 +48,7 @@ def create_study(
     norms: NormsTable | None = None,
     protocol: str = "free-viewing",
     pair_by: str = "",
+    language: str = "en",
     screen: Screen | None = None,
     picture_px: tuple[float, float] | None = None,
     px_per_degree: float | None = None,
@@ -64,14 +66,21 @@ def create_study(
         )
     settings: dict[str, Any] = {"screen": screen, "picture_px": picture_px, "px_per_degree": px_per_degree}
     settings |= {"title": title or folder.resolve().name, "protocol": {"name": protocol, "pair_by": pair_by}}
-    notes: list[str]
-    study, notes = Study(folder, validated(Manifest, settings, f"The study {folder}")), []
+    if base_code(language) not in LANGUAGES:
+        raise FovealError(
+            f"Foveal has no texts in {language!r}, only in {', '.join(LANGUAGES)}. Make the study in one of these, "
+            f"and add your own translation with `foveal texts STUDY --language {language}`."
+        )
+    study = Study(folder, validated(Manifest, settings | {"language": language}, f"The study {folder}"))
+    notes: list[str] = []
     if pictures is not None:
         study.manifest, notes = _with_pictures(study, pictures, progress)
     if norms is not None:
         study.manifest, about_norms = _with_norms(study.manifest, norms)
         notes += about_norms
     notes += pairing_notes(study.manifest)
+    if base_code(language) != "en":
+        notes.append(f"The {LANGUAGES[base_code(language)]} texts are model-translated. Have them checked.")
     study.save()
     if pictures is not None:
         _remember(study, pictures)

@@ -44,7 +44,7 @@ def array(manifest: Manifest) -> Design:
     ]
     table = TrialTable(
         rows=_rows(manifest, columns, make_arrays(manifest, kinds)),
-        conditions=[Condition(name="layout", rule="balance", levels=list("ABCD"), within=[], sets=slots)],
+        conditions=[Condition(name="layout", rule="rotate", levels=list("ABCD"), within=[], sets=slots)],
         per_participant=_rows_each(protocol, 4),
     )
     slides = _free_look(protocol, "array", elements, protocol.array_s)
@@ -59,7 +59,7 @@ def dot_probe(manifest: Manifest) -> Design:
     behind = {"probe side": ["{side}", "{partner side}"], "probe role": [f"{{{kinds.column}}}", kinds.reference]}
     levels = ["congruent", "incongruent"]
     table.conditions.append(
-        Condition(name="congruency", rule="balance", levels=levels, within=[kinds.column], sets=behind)
+        Condition(name="congruency", rule="rotate", levels=levels, within=[kinds.column], sets=behind)
     )
     slides = [
         Slide(name="cross", elements=_CROSS, duration_s=protocol.probe_cross_s, jitter_s=protocol.cross_jitter_s),
@@ -146,7 +146,7 @@ def _pair(kinds: Kinds) -> list[Element]:
 
 def _pair_table(manifest: Manifest, kinds: Kinds) -> TrialTable:
     opposite = {"partner side": ["right", "left"]}
-    side = Condition(name="side", rule="balance", levels=["left", "right"], within=[kinds.column], sets=opposite)
+    side = Condition(name="side", rule="rotate", levels=["left", "right"], within=[kinds.column], sets=opposite)
     return TrialTable(
         rows=_rows(manifest, ["picture", "partner"], make_pairs(manifest, kinds)),
         conditions=[Condition(name=kinds.column), side],

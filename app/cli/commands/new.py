@@ -34,6 +34,9 @@ def command(
     pair_by: Annotated[
         str, typer.Option(metavar="TAG", help="The tag that a template compares, in place of valence class.")
     ] = "",
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="What participants read: en, de, fr, es, zh, ja or ar.")
+    ] = "en",
     picture_px: Annotated[str | None, typer.Option(metavar="WxH", help="The size of pictures with no file.")] = None,
     px_per_degree: Annotated[
         float | None, typer.Option(metavar="N", help="Picture pixels in a degree, for data with no screen.")
@@ -65,6 +68,7 @@ def command(
             norms=table,
             protocol=protocol,
             pair_by=pair_by,
+            language=language,
             screen=parse_screen(screen_px, screen_mm, distance_mm),
             picture_px=None if picture_px is None else parse_size(picture_px, "--picture-px"),
             px_per_degree=px_per_degree,

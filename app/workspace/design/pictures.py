@@ -5,22 +5,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QStackedLayout, QWidget
 
-from analysis.readers.norms.reader import ScaleNeeded, parse_scale, read_norms
 from analysis.report.content import CLASS_COLOURS
-from app.workspace.design.edits import Edit, Edits
+from app.workspace.design.edits import Edits
+from app.workspace.design.norms import TABLE_FILTER, NormsQuestions
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
+from app.workspace.widgets.basics import ElidedLabel, EmptyState, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import mentions
-from tracker.progress import Progress
-from tracker.study.folder import Study
+from tracker.study.catalogue import settings_in_use
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.new import add_norms, add_pictures
+from tracker.study.new import add_norms, add_pictures, measure_luminance
 from tracker.wording import counted
-
-NORMS_FILTER = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
-SCALES = ("1-9", "1-7", "1-5", "0-10", "0-100")
 
 
 def gallery_item(manifest: Manifest, picture: Picture) -> GalleryItem:
@@ -38,7 +34,6 @@ class PicturesTab(QWidget):
         super().__init__()
         self._context, self._edits = context, edits
         self._items: list[GalleryItem] = []
-        self._waiting_norms: Path | None = None
         self.gallery = Gallery(context, "Pictures")
         self.gallery.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.gallery.selectionModel().selectionChanged.connect(self._show_selection)
@@ -50,16 +45,12 @@ class PicturesTab(QWidget):
             button("Use for practice", self._toggle_practice, tip="Practice pictures are never analysed."),
             button("Remove", self._remove, tip="Takes the pictures out of the study. Their files stay."),
         ]
-        self.scale = Choice("The norms' scale", {scale: scale for scale in SCALES})
-        self.scale.setEditable(True)
-        self.scale.setMinimumContentsLength(8)
-        self.scale.setCurrentIndex(-1)
-        use = button("Use these norms", self._use_scale, "primary")
-        use.setEnabled(False)
-        self.scale.currentTextChanged.connect(lambda text: use.setEnabled(bool(text.strip())))
-        question = Label("What range could the ratings in this table take?")
-        self._scale_row = framed(row(question, self.scale, use, STRETCH))
-        self._scale_row.hide()
+        self.norms = NormsQuestions(context.tasks)
+        self.norms.changed.connect(self._norms_read)
+        self._use = button("Use these norms", self._use_norms, "primary")
+        self._norms_row = framed(row(self.norms, self._use, button("Cancel", lambda: self.norms.open(None))))
+        self._norms_row.hide()
+        self._measure = button("Measure brightness", self._measure_luminance, tip="Pairs are matched on it.")
         adding = button("Add pictures…", self.choose_pictures), button("Add norms…", self.choose_norms)
         bottom = row(self.details, *self._for_selection)
         bottom.setStretch(0, 1)
@@ -72,8 +63,8 @@ class PicturesTab(QWidget):
                 ("Add norms…", self.choose_norms),
             )
         )
-        self._stack.addWidget(framed(column(row(*adding, self.search), self.gallery, bottom)))
-        self.setLayout(column(self._scale_row, self._stack, margin=12))
+        self._stack.addWidget(framed(column(row(*adding, self._measure, self.search), self.gallery, bottom)))
+        self.setLayout(column(self._norms_row, self._stack, margin=12))
 
     def show_items(self, items: list[GalleryItem]) -> None:
         self._stack.setCurrentIndex(bool(items))
@@ -85,35 +76,35 @@ class PicturesTab(QWidget):
             self.add_pictures(folder)
 
     def choose_norms(self) -> None:
-        if path := dialogs.choose_file(self, "Choose a table of norms", NORMS_FILTER):
+        if path := dialogs.choose_file(self, "Choose a table of norms", TABLE_FILTER):
             self.add_norms(path)
 
     def add_pictures(self, folder: Path) -> None:
-        self._edits.add(lambda study, progress: add_pictures(study, folder, progress), "Adding pictures")
+        self._edits.add(
+            lambda study, progress: add_pictures(study, folder, progress), "Adding pictures", "the pictures"
+        )
 
-    def add_norms(self, path: Path, scale: tuple[float, float] | None = None) -> None:
-        """A wrong scale would change pictures' classes, so it is asked for unless the table is of a known kind."""
+    def add_norms(self, path: Path) -> None:
+        self.norms.open(path)
 
-        def read(progress: Progress) -> Edit | None:
-            try:
-                table = read_norms(path, scale)
-            except ScaleNeeded:
-                return None
-            return lambda study, _: add_norms(study, table)
+    def show_design(self) -> None:
+        self._measure.setVisible(any(each.sha256 and each.luminance is None for each in self._edits.manifest.pictures))
 
-        def use(edit: Edit | None) -> None:
-            self._waiting_norms = path
-            self._scale_row.setVisible(edit is None)
-            if edit is None:
-                self.scale.setFocus()
-            else:
-                self._edits.add(edit, "Adding norms")
+    def _measure_luminance(self) -> None:
+        is_paired = "match_luminance" in settings_in_use(self._edits.manifest)
+        self._edits.add(measure_luminance, "Measuring brightness", *["the pictures that go together"] * is_paired)
 
-        self._context.tasks.run("read norms", read, use, "Reading the norms")
+    def _norms_read(self) -> None:
+        needs_the_user = self.norms.asked or not self.norms.problem.isHidden()
+        self._use.setEnabled(self.norms.table is not None)
+        self._norms_row.setVisible(needs_the_user)
+        if not needs_the_user:
+            self._use_norms()
 
-    def _use_scale(self) -> None:
-        if self._waiting_norms is not None:
-            self.add_norms(self._waiting_norms, parse_scale(self.scale.currentText()))
+    def _use_norms(self) -> None:
+        if table := self.norms.table:
+            self.norms.open(None)
+            self._edits.add(lambda study, _: add_norms(study, table), "Adding norms", "the pictures' classes")
 
     def _filter(self) -> None:
         needle = self.search.text()
@@ -144,13 +135,8 @@ class PicturesTab(QWidget):
     def _change_chosen(self, change: Callable[[Picture], Picture | None]) -> None:
         names = set(self.gallery.selected_keys())
 
-        def edit(study: Study, progress: Progress) -> list[str]:
-            changed = (change(picture) if picture.name in names else picture for picture in study.manifest.pictures)
-            study.manifest.pictures = [picture for picture in changed if picture is not None]
-            study.save()
-            return []
-
-        self._edits.add(edit)
+        changed = (change(picture) if picture.name in names else picture for picture in self._edits.manifest.pictures)
+        self._edits.set(pictures=[picture for picture in changed if picture is not None])
 
     def _toggle_practice(self) -> None:
         practice = not all(picture.practice for picture in self._chosen())

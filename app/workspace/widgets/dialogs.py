@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from app.workspace.preferences import Preferences
 from app.workspace.state import State
@@ -34,6 +35,17 @@ def choose_save_path(parent: QWidget, name: str, suffix: str) -> Path | None:
 def locate_pictures(parent: QWidget, state: State) -> None:
     if folder := choose_folder(parent, "Choose the folder that holds the pictures"):
         state.locate_pictures(folder)
+
+
+def choose_colour(parent: QWidget, title: str, start: str) -> str | None:
+    colour = QColorDialog.getColor(QColor(start), parent, title)
+    return colour.name() if colour.isValid() else None
+
+
+def ask_text(parent: QWidget, question: str) -> str | None:
+    """None if it is cancelled."""
+    text, accepted = QInputDialog.getText(parent, "Foveal", question)
+    return text.strip() if accepted else None
 
 
 def confirm(parent: QWidget, question: str, action: str) -> bool:
