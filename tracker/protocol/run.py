@@ -54,7 +54,7 @@ def _conduct(sitting: Sitting, pictures: Mapping[str, Checked]) -> None:
     if rig.source != "replay":  # A replay waits for the first picture.
         sitting.begin_with_next_view()
     Blocks(sitting, pictures).run()
-    if sitting.attempts["validations"] and sitting.protocol.calibration.closing_validation:
+    if sitting.row_counts["validations"] and sitting.protocol.calibration.closing_validation:
         closing_validation(sitting)
     if rig.source == "replay":
         sitting.ask(Page("replaying", text.problem_title, text.replay_rest, (Option("stop", text.stop),)))

@@ -103,7 +103,7 @@ class Sitting:
         self.on_late_input: Callable[[Input], object] | None = None  # Gets what happened before this view's onset.
         self.wanted: set[str] = set()  # Commands, and the need for a `check`, that wait for the picture to end.
         self.forms_shown: set[str] = set()
-        self.attempts: Counter[str] = Counter()  # How many rows each table has been given.
+        self.row_counts: Counter[str] = Counter()  # By table.
         self._watch = watch
         self._stores = stores
         self._shown_us = 0
@@ -141,8 +141,8 @@ class Sitting:
                 self.notice("private_not_saved", cause_of(error))
 
     def next_number(self, table: str) -> int:
-        self.attempts[table] += 1
-        return self.attempts[table] - 1
+        self.row_counts[table] += 1
+        return self.row_counts[table] - 1
 
     def show(self, view: View, at_us: int | None = None, marker: Code | None = None) -> int:
         """Returns the onset. Until a deadline, the old view stays and the session can be interrupted."""
@@ -286,7 +286,7 @@ class Sitting:
         """Returns when the session can go on. Escape leads from any pause to the page that offers to stop."""
         self.state.paused = reason
         self.wanted -= {"continue", "hidden"} if reason in ("escape", "hidden") else {"continue"}
-        if reason == "tracker" and self.attempts["calibrations"]:
+        if reason == "tracker" and self.row_counts["calibrations"]:
             self.wanted.add("check")  # A device that lost its power may have lost its calibration too.
         try:
             with self.logged_pause(reason):
@@ -307,7 +307,7 @@ class Sitting:
         text = self.text
         stop = Option("stop", text.stop)
         if reason in ("escape", "hidden", "keyboard"):
-            again = [Option("recalibrate", text.recalibrate)] if self.attempts["validations"] else []
+            again = [Option("recalibrate", text.recalibrate)] if self.row_counts["validations"] else []
             self.show(Page("paused", text.paused_title, text.paused, (stop, *again, Option("on", text.proceed)), "on"))
         elif reason == "experimenter":
             self.show(Page("held", text.paused_title, text.paused_by_experimenter))

@@ -12,7 +12,8 @@ _FIRST_TARGET_S = 0.5  # Extra time to find the dot.
 
 def shuffled(points: Sequence[Point], sitting: Sitting) -> list[Point]:
     """In a new order for each attempt, so that the eyes cannot run ahead of the dot."""
-    return random.Random(f"{sitting.info.order_seed}:{sitting.attempts}").sample(points, len(points))
+    attempts = {table: sitting.row_counts[table] for table in ("calibrations", "validations")}
+    return random.Random(f"{sitting.info.order_seed}:{attempts}").sample(points, len(points))
 
 
 def show_target(sitting: Sitting, point: Point, caption: str = "", reading_s: float = 0.0) -> None:
