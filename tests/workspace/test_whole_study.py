@@ -40,6 +40,7 @@ def test_from_the_start_page_to_a_saved_report(window, qtbot, answers, tmp_path)
     press(window, "Add norms…")
     wait()
     choose(window.steps.pages["design"].pictures.norms.scale, "1-9")
+    wait()
     press(window, "Use these norms")
     wait()
 
