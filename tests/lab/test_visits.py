@@ -8,7 +8,7 @@ from analysis.dataset.roster import roster
 from tests.lab.people import mentions
 from tests.protocol.bench import make_study, sit
 from tests.workspace.fixtures import *  # noqa: F403
-from tests.workspace.fixtures import choose
+from tests.workspace.fixtures import choose, press
 from tracker.errors import FovealError
 from tracker.progress import no_progress
 from tracker.study.presets import design_of
@@ -83,6 +83,9 @@ def test_choosing_somebody_in_record_sets_their_visit_and_language(tmp_path, ope
     choose(page.setup.visit, 2)
     page.setup.participant.setText("new")
     assert not page.start.isEnabled() and "Visit 1 comes first" in page.hint.text()
+    press(page, "New participant")
+    assert page.setup.participant.text().startswith("p02-")
+    assert page.setup.record_arguments()[1:4] == ["--visit=1", "--language=en", "--tracker=tobii"]
 
 
 def test_nobody_real_is_started_in_a_language_that_lacks_the_consent(tmp_path, open_page):

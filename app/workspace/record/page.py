@@ -30,6 +30,7 @@ class RecordPage(Page):
         self.checks: list[Check] | None = None
         self._suggested = ""
         self._usual_language = ""
+        self._own_choices: tuple[str, bool] | None = None  # The tracker and Pilot, before a chosen row set them.
         self._language_problems: dict[str, str] = {}
         self.child = Child(self)
         self.setup, self.people = Setup(context.preferences), People(context)
@@ -40,7 +41,8 @@ class RecordPage(Page):
         self.output.setAccessibleName("The last session's summary or check")
         self.output.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.output.hide()
-        choices = column(Label("Session", "heading"), self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
+        heading = row(Label("Session", "heading"), STRETCH, button("New participant", self._new_participant, "quiet"))
+        choices = column(heading, self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
         choices.setContentsMargins(0, 0, 8, 0)
         left = framed(column(scrolling(framed(choices)), self.hint, row(*self._tests, STRETCH, self.start)))
         left.setFixedWidth(27 * self.fontMetrics().height())
@@ -143,14 +145,25 @@ class RecordPage(Page):
         self.setup.markers.buttons.setEnabled(not self.child.running)
 
     def _suggest_id(self) -> None:
-        if self.setup.participant.text() == self._suggested and self.people.roster:
-            proposed = propose_id(self.people.roster.register)
-            if proposed != self._suggested:  # Somebody new gets none of the last one's choices.
-                self._usual_language = ""
-                self.setup.visit.set_value(1)
-            self._suggested = proposed
-            self.setup.participant.setText(self._suggested)
+        roster = self.people.roster
+        if roster and self.setup.participant.text() == self._suggested != propose_id(roster.register):
+            self._new_participant()
         self._show_readiness()
+
+    def _new_participant(self) -> None:
+        """They get none of the choices that were made for somebody else."""
+        self._usual_language = ""
+        self._suggested = propose_id(self.people.roster.register) if self.people.roster else ""
+        self.setup.visit.set_value(1)
+        self.setup.participant.setText(self._suggested)
+        if self._own_choices:
+            self._choose_tracker(*self._own_choices)
+            self._own_choices = None
+        self._show_readiness()
+
+    def _choose_tracker(self, tracker: str, pilot: bool) -> None:
+        self.setup.pilot.setChecked(pilot)
+        self.setup.tracker.set_value(tracker)
 
     def _offer_to_go_on(self, chosen: dict) -> None:
         roster = self.people.roster
@@ -159,8 +172,8 @@ class RecordPage(Page):
             self._usual_language = ""
             self.setup.participant.setText(person.label)
             self.setup.visit.set_value(visit)
-            self.setup.pilot.setChecked(person.kind == "pilot")
-            self.setup.tracker.set_value(chosen["source"])
+            self._own_choices = self._own_choices or (self.setup.tracker.value(), self.setup.pilot.isChecked())
+            self._choose_tracker(chosen["source"], person.kind == "pilot")
             self._show_readiness()
 
     def _launch(self, *arguments: str) -> None:

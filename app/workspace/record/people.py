@@ -21,6 +21,7 @@ from app.workspace.widgets.table import DataTable
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.simulation.simulate import simulate_study
+from tracker.study.presets import design_of
 
 if TYPE_CHECKING:  # It loads the pictures' features, which would make this page slow to open.
     from analysis.withdrawal import Withdrawal
@@ -188,9 +189,14 @@ class People(QWidget):
         study = self._context.state.study
         observers = self.observers.value()
         changed = self._context.state.sessions_changed
+
+        def simulate(progress: Progress) -> None:
+            for visit in range(1, len(design_of(study.manifest).visits) + 1):
+                simulate_study(study, observers, progress=progress, visit=visit)
+
         self._context.tasks.run(
             "simulate",
-            lambda progress: simulate_study(study, observers, progress=progress),
+            simulate,
             lambda _: changed.emit(),
             "Simulating observers",
             cancelled=changed.emit,
