@@ -61,7 +61,14 @@ def tavakoli_table(inputs: Inputs, request: Request) -> Run:
             score_table(inputs, request, rows, chosen, None)
         experiments += rows
     experiments += _observer_curve(inputs, request, experiments)
-    return Run(request=request, experiments=experiments, groups=_name(groups), categories=_categories(inputs))
+    within = {name: _categories(inputs, chosen) for name, chosen in narrower.items() if not isinstance(chosen, str)}
+    return Run(
+        request=request,
+        experiments=experiments,
+        groups=_name(groups),
+        categories=_categories(inputs, everything),
+        categories_within={name: counts for name, counts in within.items() if counts},
+    )
 
 
 def lu_table(inputs: Inputs, request: Request) -> Run:
@@ -133,11 +140,12 @@ def _observer_curve(inputs: Inputs, request: Request, table: list[Experiment]) -
     return curve
 
 
-def _categories(inputs: Inputs) -> dict[str, list[int]]:
+def _categories(inputs: Inputs, pictures: pd.Index) -> dict[str, list[int]]:
     detected = inputs.detected_categories()
     if detected is None:
         return {}
-    counts = pd.crosstab(detected, inputs.pictures["valence_class"]).reindex(columns=VALENCE_CLASSES, fill_value=0)
+    classes = inputs.pictures.loc[pictures, "valence_class"]
+    counts = pd.crosstab(detected, classes).reindex(columns=VALENCE_CLASSES, fill_value=0)
     return {str(name): row.tolist() for name, row in counts.iterrows()}
 
 

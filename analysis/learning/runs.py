@@ -52,6 +52,8 @@ class Run(Model):
     predictions: list[Prediction] = Field(default_factory=list)
     categories: dict[str, list[int]] = Field(default_factory=dict)
     """Pictures in each valence class, for each detected ImageNet category."""
+    categories_within: dict[str, dict[str, list[int]]] = Field(default_factory=dict)
+    """The same for each of the paper's narrower picture sets."""
     notes: list[str] = Field(default_factory=list)
     simulated: bool = False
     fingerprint: str = ""

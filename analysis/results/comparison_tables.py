@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.results.comparisons import Comparison, Effect
+from analysis.statistics.estimates import MixedTest
 from analysis.statistics.r_script import r_script
 
 MODELS_FOLDER = "models"
@@ -51,7 +52,7 @@ def _text(level: str | float) -> str:
 def model_files(comparisons: Sequence[Comparison]) -> tuple[dict[str, pd.DataFrame], str]:
     """The rows of every model by their file's path, and the script that reads them."""
     tables = {}
-    models = []
+    models: list[tuple[str, str, dict[str, object], MixedTest]] = []
     for number, comparison in enumerate(comparisons, 1):
         stem = re.sub(r"[^a-z0-9]+", "-", comparison.term.lower()).strip("-")[:40]
         for effect in comparison.effects:

@@ -146,14 +146,14 @@ def _test(comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Me
     term = [factor.column for factor in comparison.factors]
     # A covariate that these rows cannot have, such as a picture's for a questionnaire, holds nothing constant.
     held = [factor.column for factor in comparison.covariates if rows[factor.column].notna().any()]
-    light = () if "luminance" in (column.partition("_")[0] for column in term) else _brightness_columns(rows)
+    # Where luminance itself is compared by or held constant, it cannot be taken out a second time.
+    light = [] if {"luminance", "luminance_class"} & set(term) else _brightness_columns(rows)["luminance" in held :]
     outcomes = []
     for measure in wanted:
         if reason := _objection(comparison, name, rows, measure):
             comparison.untested[measure] = reason
         else:
-            own = [column for column in light if "luminance" not in held or column != light[0]]
-            outcomes.append(Outcome(measure.column, per=measure.per, covariates=tuple(own * (measure in _PUPILS))))
+            outcomes.append(Outcome(measure.column, per=measure.per, covariates=tuple(light * (measure in _PUPILS))))
     tests = compare(rows, outcomes, term, held)
     for measure in wanted:
         if measure.column in tests:

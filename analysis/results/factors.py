@@ -190,7 +190,7 @@ def _class_labels(column: str, values: list, is_numeric: bool) -> dict[object, s
         return dict(zip((0, 1), ("wrong", "right") if column.endswith("_correct") else ("no", "yes"), strict=True))
     if is_numeric:
         return {value: f"{float(value):g}" for value in sorted(values, key=float)}
-    places = {name: place for place, name in enumerate(VALENCE_CLASSES)}
+    places: dict[str, int] = {name: place for place, name in enumerate(VALENCE_CLASSES)}
     texts = {value: text for value in values if (text := " ".join(str(value).split()))}
     spelling: dict[str, str] = {}
     ordered = sorted(texts, key=lambda value: (places.get(texts[value], len(places)), texts[value].casefold()))

@@ -28,9 +28,9 @@ def rating_results(dataset: Dataset) -> RatingResults:
         reliability={scale: found for scale in dataset.scales if (found := reliability(answers[scale]))},
         latency_ms=dict(zip(dataset.scales, latencies.quantile(0.5), strict=True)),
         agreement={
-            scale: found
+            scale: match
             for scale in normed
-            if (found := norms_agreement(pictures[f"{scale}_mean"], pictures[f"norm_{scale}"]))
+            if (match := norms_agreement(pictures[f"{scale}_mean"], pictures[f"norm_{scale}"]))
         },
         chosen=(answers[dataset.ticks] > 0).groupby("picture").sum().join(pictures["valence_class"]),
     )

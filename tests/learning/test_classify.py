@@ -55,7 +55,22 @@ def test_detected_categories_are_the_default_groups(study, monkeypatch):
     monkeypatch.setattr(inputs, "cached_features", lambda *_: scores)
     run = classify(study, Request(features=["duration"], repeats=1))
     assert "With each detected ImageNet category held out" in " ".join(findings(run))
-    assert papers._categories(inputs.Inputs(study))["tarantula"] == [3, 3, 3]
+
+
+def test_detected_categories_are_charted_for_each_of_tavakolis_picture_sets(study, monkeypatch):
+    names = [picture.name for picture in study.manifest.pictures]
+    scores = pd.DataFrame(np.eye(4)[np.arange(36) % 4], names, ["cock", "tarantula", "maillot", "cup"])
+    monkeypatch.setattr(inputs, "cached_features", lambda *_: scores)
+    monkeypatch.setattr(papers, "TAVAKOLI_ROWS", (("duration",),))
+    for index, picture in enumerate(study.manifest.pictures):
+        picture.tags["category"] = "animal" if index < 24 else "scene"
+        picture.norms.valence_men = picture.norms.valence
+        picture.norms.valence_women = 5 if index == 5 else picture.norms.valence
+    run = classify(study, Request(paper="tavakoli", repeats=1))
+    counts = [each["tarantula"] for each in (run.categories, *run.categories_within.values())]
+    assert counts == [[3, 3, 3], [3, 3, 2], [2, 2, 1]]
+    charts = [item for item in report_sections(study)[0].items if isinstance(item, Heatmap)]
+    assert sum(chart.title.startswith("Detected ImageNet") for chart in charts) == 3
 
 
 @pytest.mark.parametrize(

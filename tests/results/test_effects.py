@@ -131,3 +131,15 @@ def test_the_pupil_needs_no_valence_classes(tmp_path):
     )
     simulate_study(study, 2, 60)
     assert compute_results(load_dataset(study)).tables["pupil"]["adjusted_mm"].notna().any()
+
+
+def test_the_pupil_is_adjusted_for_the_background_that_was_shown(tmp_path):
+    protocol = ProtocolSettings(picture_s=2, mask_s=1, background="#ff0000")
+    study = make_study(tmp_path, (2, 2, 8, 8), files=True, screen=SCREEN, protocol=protocol)
+    simulate_study(study, 1, 60)
+    study.manifest.protocol.background = "#ffffff"
+    study.save()
+    gaze = measure_gaze(load_dataset(study), no_progress)
+    # The picture fills a quarter of the screen, and pure red has a luminance of 0.2126.
+    level = np.log10(0.02 + 0.75 * 0.2126 + 0.25 * gaze.trials["picture"].map(gaze.pictures["luminance"]))
+    np.testing.assert_allclose(gaze.brightness.covariates["brightness_1"], level - level.mean(), atol=1e-5)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from analysis.dataset.settings import load_settings
 from app.workspace.analyse.groups import GroupsDialog
 from app.workspace.widgets.charts import ChartView
-from tests.workspace.fixtures import choose, click_row, press
+from tests.workspace.fixtures import PATIENCE_MS, choose, click_row, press
 
 
 @pytest.fixture
@@ -83,3 +83,38 @@ def test_two_groups_stand_side_by_side_and_can_be_made_by_hand(page, simulated):
     press(dialog, "Save groups")
     assert load_settings(simulated).groups["sim004"] == "late"
     assert page.groups.pair.sides[0][0].startswith("early: 3 observers")
+
+
+def test_compare_by_opens_the_comparison_and_is_saved(page, simulated):
+    choose(page.compare.first, "valence")
+    assert page.sections.sections[0].title == "By valence"
+    press(page, "In halves")
+    choose(page.compare.second, "gender")
+    assert load_settings(simulated).compare == ["valence class*gender"]
+    assert page.sections.sections[0].is_private
+
+
+def test_women_against_men_is_one_click_away_and_is_shared_only_on_request(page, simulated, answers, monkeypatch):
+    monkeypatch.setattr("analysis.report.figures.render", lambda item, stamp: b"<svg/>")
+    page.show_view("By gender")
+    assert page.sections.sections[0].items[0] == "The groups are Man (3 participants) and Woman (3 participants)."
+    press(page, "With private results")
+    for is_shared in (True, False):
+        press(page, "Save report")
+        assert ("Woman" in (simulated.results_dir / "report.html").read_text("utf-8")) == is_shared
+
+
+def test_somebody_withdrawn_by_a_command_leaves_the_open_page(page, window, simulated, foveal, qtbot):
+    foveal("withdraw", simulated.folder, "--participant", "sim002", "--yes")
+    press(page, "Save report")
+    assert "withdrawn" in window.banner.message.text()
+    window.banner.dismiss()
+    assert not (simulated.results_dir / "trials.csv").exists()
+    qtbot.waitUntil(lambda: "sim002" not in set(page.results.tables["trials"]["participant"]), timeout=PATIENCE_MS)
+
+
+def test_all_heat_maps_are_saved_at_once(page, answers, tmp_path):
+    page.show_view("Heat maps")
+    answers.paths.append(tmp_path)
+    press(page, "Save all…")
+    assert sorted(path.name for path in (tmp_path / "heat maps").iterdir()) == ["a.png", "b.png", "c.png"]

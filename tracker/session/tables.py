@@ -12,8 +12,6 @@ from tracker.migration import COLUMNS_1, TABLES_NEW_IN_2
 FORMAT_NAME = "foveal-session"
 FORMAT_VERSION = 2
 EYES = ("left", "right")
-EMOTIONS = ("amusement", "awe", "contentment", "excitement", "anger", "disgust", "fear", "sadness", "other")
-SCALES = ("valence", "arousal", "dominance", "liking")
 
 
 class Column(NamedTuple):

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.learning.inference import Score
 from analysis.learning.inputs import Inputs
 from analysis.learning.papers import CURVE_SETS
-from analysis.learning.runs import Experiment, Run
+from analysis.learning.runs import ALL_PICTURES, Experiment, Run
 from analysis.learning.store import align_tables, has_runs, stored_runs
 from analysis.report.classifiers.tables import reading_frame, row_name, scored_tables
 from analysis.report.classifiers.wording import findings, method, run_title, skipped
@@ -82,8 +82,8 @@ def _paper_items(run: Run) -> list[Chart | Heatmap | ReportTable]:
         items += confusion_matrices(run, max(rows, key=lambda row: row.usual.mean_accuracy if row.usual else 0))
     if curve := [row for row in run.experiments if row.observers]:
         items.append(_observer_chart(curve))
-    if run.categories:
-        items.append(_category_chart(run.categories))
+    of_sets = {ALL_PICTURES: run.categories} | run.categories_within
+    items += [_category_chart(picture_set, categories) for picture_set, categories in of_sets.items() if categories]
     items.append(_all_confusions(tables))
     return items
 
@@ -154,12 +154,12 @@ def _observer_chart(curve: list[Experiment]) -> Chart:
     )
 
 
-def _category_chart(categories: dict[str, list[int]]) -> Heatmap:
+def _category_chart(picture_set: str, categories: dict[str, list[int]]) -> Heatmap:
     commonest = sorted(categories, key=lambda name: -sum(categories[name]))[:MOST_CATEGORIES]
     shares = {name: 100 * np.array(categories[name]) / sum(categories[name]) for name in commonest}
     names = sorted(shares, key=lambda name: shares[name][0] - shares[name][-1], reverse=True)
     return Heatmap(
-        "Detected ImageNet category against valence",
+        f"Detected ImageNet category against valence: {picture_set}",
         "Valence class",
         "Detected category (pictures)",
         np.array([shares[name] for name in names]).round(),

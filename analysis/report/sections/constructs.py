@@ -35,9 +35,12 @@ def notes_on(scores: Scores) -> list[str]:
     return notes
 
 
+def _interval(row: pd.Series) -> str:
+    return with_interval(row["estimate"], row["low"], row["high"], 2)
+
+
 def _estimate(row: pd.Series) -> str:
-    interval = with_interval(row["estimate"], row["low"], row["high"], 2)
-    return f"r = {interval}" if row["themes"] == row["pictures"] else f"β = {interval} allowing for themes"
+    return f"r = {_interval(row)}" if row["themes"] == row["pictures"] else f"β = {_interval(row)} allowing for themes"
 
 
 def findings(scores: Scores) -> list[str]:
@@ -71,7 +74,7 @@ def _correlation_table(table: pd.DataFrame) -> ReportTable:
             "Rating": row["rating"],
             "Pictures": row["pictures"],
             **({"Themes": row["themes"], "Pearson's r": number(row["r"], 2)} if by_theme else {}),
-            "β [95% CI]" if by_theme else "Pearson's r [95% CI]": with_interval(*row[["estimate", "low", "high"]], 2),
+            "β [95% CI]" if by_theme else "Pearson's r [95% CI]": _interval(row),
             "p": p_value(row["p"]),
             "Holm p": p_value(row["p_holm"]),
             "Spearman's ρ": number(row["spearman"], 2),

@@ -9,7 +9,7 @@ from analysis.report.content import Chart, Series
 from analysis.report.sections.verdicts import f_clause, term_name
 from analysis.report.wording import number, p_clause
 from analysis.results.comparisons import Comparison, Effect
-from analysis.statistics.estimates import EstimatedMean, MixedTest
+from analysis.statistics.estimates import Contrast, EstimatedMean, MixedTest, Trend
 
 _MAX_CONTRASTS = 6
 
@@ -37,7 +37,9 @@ def effects_chart(comparison: Comparison) -> Chart:
 
 
 def _standardised(test: MixedTest) -> Iterator[tuple[str, float, float, float]]:
-    estimates = [(each.within, each.slope, each) for each in test.trends] or [
+    estimates: list[tuple[str, float, Trend | Contrast]] = [
+        (each.within, each.slope, each) for each in test.trends
+    ] or [
         (f"{each.second} − {each.first}{', ' * bool(each.within)}{each.within}", each.difference, each)
         for each in test.contrasts
     ]

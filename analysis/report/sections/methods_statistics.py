@@ -24,7 +24,7 @@ def statistics(results: Results, with_private: bool) -> list[str]:
         )
     for comparison in comparisons:
         sentences += [*_comparison(comparison), *untested(comparison)]
-    scaled = defaultdict(list)
+    scaled: dict[str, list[Effect]] = defaultdict(list)
     for effect in effects:
         scaled[effect.test.scale].append(effect)
     if parts := [f"{_names(scaled[scale])} {how}" for scale, how in _SCALES.items() if scale in scaled]:

@@ -275,7 +275,7 @@ class ChartView(pg.PlotWidget):
         faint = np.zeros(len(x), bool) if series.faint is None else series.faint
         order = slice(None, None, -1 if horizontal else 1)
         for rows, alpha in ((~faint, 255), (faint, round(255 * FAINT_OPACITY))):
-            ends = np.column_stack([series.low, series.high])[rows].ravel()
+            ends = np.array([series.low, series.high]).T[rows].ravel()
             pen = pg.mkPen(faded(colour, alpha), width=2 * self.devicePixelRatioF())
             self.addItem(pg.PlotCurveItem(*(x[rows].repeat(2), ends)[order], connect="pairs", pen=pen))
             dots = (x[rows], series.y[rows])[order]
