@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import FovealError
+from tracker.files import make_folder, share_like
 from tracker.hashes import content_hash, file_stamp
 
 _SCHEMA = """
@@ -73,7 +74,7 @@ def open_cache(path: Path | None) -> Iterator[FeatureCache]:
 
 def _connect(path: Path | None) -> sqlite3.Connection:
     if path:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
     database = sqlite3.connect(path or "", timeout=60)
     try:
         database.executescript(_SCHEMA)
@@ -84,4 +85,6 @@ def _connect(path: Path | None) -> sqlite3.Connection:
         logging.warning("Starting %s afresh: %s", path, error)
         path.unlink()
         return _connect(path)
+    if path:
+        share_like(path, path.parent)
     return database
