@@ -19,7 +19,7 @@ from tracker.study.folder import Study
 from tracker.study.screen import Screen, place_picture
 
 # The kind that is analysed is the first of these that the study holds.
-KINDS: tuple[Kind, ...] = ("real", "pilot", "simulated", "replay", "mouse")
+KINDS: tuple[Kind, ...] = ("real", "online", "pilot", "simulated", "replay", "mouse")
 
 
 @dataclass

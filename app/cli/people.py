@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 class KindName(str, Enum):
     real = "real"
+    online = "online"
     pilot = "pilot"
     simulated = "simulated"
     mouse = "mouse"

@@ -133,7 +133,7 @@ def _begin(study: Study, info: SessionInfo, history: History, known: Attendance 
     subsets = known.subsets if known and info.visit > 1 else None
     plan = make_plan(manifest, seed, trials, times_shown(history, info.kind), number, info.visit, subsets)
     info = info.model_copy(update={"number": number, "order_seed": seed})
-    return Booking(study, _with_plan(info, plan), plan, len(plan.trials))
+    return Booking(study, with_plan(info, plan), plan, len(plan.trials))
 
 
 def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | None) -> Booking:
@@ -150,10 +150,10 @@ def _resume(study: Study, info: SessionInfo, earlier: Attendance, trials: int | 
             raise FovealError(f"{earlier.path} cannot be resumed: {gone[0]} has left the study. Add it again.")
     info = info.model_copy(update={"order_seed": earlier.info.order_seed})
     end = earlier.to_go[trials - 1] + 1 if trials and trials < earlier.trials_left else len(plan.trials)
-    return Booking(Study(study.folder, manifest), _with_plan(info, plan), plan, end, earlier.next_index)
+    return Booking(Study(study.folder, manifest), with_plan(info, plan), plan, end, earlier.next_index)
 
 
-def _with_plan(info: SessionInfo, plan: Plan) -> SessionInfo:
+def with_plan(info: SessionInfo, plan: Plan) -> SessionInfo:
     blocks = plan.blocks
     last_trials = max((at for at, block in enumerate(blocks) if block.kind == "trials"), default=-1)
     details = {

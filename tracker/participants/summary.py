@@ -33,7 +33,7 @@ def trial_loss(session: Session) -> np.ndarray:
 def whole_trial_loss(session: Session) -> np.ndarray:
     """That of the trials that count. Empty where no gaze was to be recorded."""
     counting = session.trials["completed"] & ~session.trials["practice"]
-    tracked = session.sample_count or session.info.source not in ("none", "imported")
+    tracked = session.sample_count or session.info.source not in ("none", "imported", "online")
     return trial_loss(session)[counting] if tracked and counting.any() else np.empty(0)
 
 

@@ -43,8 +43,7 @@ class TrialRun:
         self._block = sitting.booking.plan.block_of(self._trial)
         self._main = self._block.main_index
         self._codes = sitting.marking.codes_of(sitting.booking.plan, self._trial)
-        responses = [at for at, (slide, _) in enumerate(slides) if slide.has_pictures or slide.takes_response]
-        self._exposed = range(min([self._main, *responses]), max([self._main, *responses]) + 1)
+        self._exposed = self._block.exposed
         self._number = NO_TRIAL
         self._row = make_row("trials")
         self._opened = False

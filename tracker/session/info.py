@@ -10,9 +10,9 @@ from tracker import VERSION
 from tracker.models import Model
 from tracker.study.screen import Screen
 
-Source = Literal["tobii", "simulated", "mouse", "replay", "none", "imported"]
+Source = Literal["tobii", "simulated", "mouse", "replay", "none", "imported", "online"]
 # Sessions of different kinds are never pooled.
-Kind = Literal["real", "pilot", "simulated", "mouse", "replay"]
+Kind = Literal["real", "online", "pilot", "simulated", "mouse", "replay"]
 
 
 def utc_now() -> str:
@@ -82,4 +82,4 @@ class SessionInfo(Model):
             return "simulated"
         if self.source == "mouse" or self.source == "replay":
             return self.source
-        return "pilot" if self.pilot else "real"
+        return "pilot" if self.pilot else "online" if self.source == "online" else "real"

@@ -8,13 +8,17 @@ import mmap
 import os
 import struct
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from tracker.files import sync_descriptor, sync_folder
 
 MAGIC = b"\xf0FVJ"
 _HEADER = struct.Struct("<4s24sII")
+
+
+def _packed(label: bytes, payload: bytes) -> bytes:
+    return _HEADER.pack(MAGIC, label, len(payload), zlib.crc32(payload, zlib.crc32(label))) + payload
 
 
 class JournalWriter:
@@ -25,8 +29,11 @@ class JournalWriter:
 
     def append(self, name: str, payload: bytes) -> None:
         """Store the whole record or, on an error, none of it."""
-        label = name.encode()
-        record = memoryview(_HEADER.pack(MAGIC, label, len(payload), zlib.crc32(payload, zlib.crc32(label))) + payload)
+        self.append_together([(name, payload)])
+
+    def append_together(self, records: Iterable[tuple[str, bytes]]) -> None:
+        """In one write, so that a kill does not part them."""
+        record = memoryview(b"".join(_packed(name.encode(), payload) for name, payload in records))
         start = self._file.tell()
         try:
             while record:

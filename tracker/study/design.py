@@ -135,6 +135,12 @@ class TrialsBlock(_Block):
         ]
         return ranks.index(max(ranks))
 
+    @property
+    def exposed(self) -> range:
+        """The slides from the first picture or response to the last, the main one among them."""
+        marked = [at for at, slide in enumerate(self.slides) if slide.has_pictures or slide.takes_response]
+        return range(min([self.main_index, *marked]), max([self.main_index, *marked]) + 1)
+
     @model_validator(mode="after")
     def _check(self) -> "TrialsBlock":
         refuse_repeats(f"slides of {self.name!r}", [slide.name for slide in self.slides])

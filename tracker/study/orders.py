@@ -3,8 +3,9 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import Any
 
 _SHUFFLES = 50
 _SWAPS_PER_ROW = 5
@@ -19,9 +20,15 @@ def least_shown(
     groups = _by_class(list(classes), classes)
     for group in groups.values():
         group.sort(key=lambda row: (shown.get(row, 0), rng.random()))
-    quotas = {key: size * len(group) // len(classes) for key, group in groups.items()}
-    rounded_down = [key for key, group in groups.items() if size * len(group) % len(classes)]
-    spare = sorted(rounded_down, key=lambda key: (shown.get(groups[key][quotas[key]], 0), rng.random()))
+    return first_of_each(groups, size, lambda row: shown.get(row, 0), rng)
+
+
+def first_of_each(groups: Mapping[Any, Any], size: int, shown: Callable[[int], int], rng: random.Random) -> list[int]:
+    """`groups` has each class's rows, the least shown first, and more than `size` in all."""
+    total = sum(map(len, groups.values()))
+    quotas = {key: size * len(group) // total for key, group in groups.items()}
+    rounded_down = [key for key, group in groups.items() if size * len(group) % total]
+    spare = sorted(rounded_down, key=lambda key: (shown(groups[key][quotas[key]]), rng.random()))
     for key in spare[: size - sum(quotas.values())]:
         quotas[key] += 1
     return [row for key, group in groups.items() for row in group[: quotas[key]]]

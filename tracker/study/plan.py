@@ -13,12 +13,12 @@ from pydantic import ValidationError
 from tracker.errors import FovealError
 from tracker.models import describe_errors
 from tracker.study.counterbalancing import deal, groups_of
-from tracker.study.design import VALENCE_CLASS, Block, Design, Row, TrialsBlock
+from tracker.study.design import Block, Design, Row, TrialsBlock
 from tracker.study.manifest import Manifest
 from tracker.study.names import fill
 from tracker.study.orders import capped_order, least_shown
 from tracker.study.presets import design_of
-from tracker.study.rows import split_practice, table_rows
+from tracker.study.rows import Stock, stocks_of
 from tracker.study.slides import FROM_FILE, Slide, columns_named, resolve
 
 
@@ -94,11 +94,12 @@ def make_plan(
     number: int = 1,
     visit: int = 1,
     subsets: Mapping[str, list[str]] | None = None,
+    stocks: Mapping[str, Stock] | None = None,
 ) -> Plan:
     """`seed` decides the order, and the participant's `number` the groups and conditions.
 
     `trials` caps the trials that are not practice. `shown` counts the participants who have seen each picture, and
-    `subsets` are those of the same person's earlier visit.
+    `subsets` are those of the same person's earlier visit. `stocks` spare many plans the reading of large tables.
     """
     design = design_of(manifest)
     if not 1 <= visit <= len(design.visits):
@@ -107,8 +108,8 @@ def make_plan(
     plan = Plan(design, visit, groups, [], dict(subsets or {}))
     rng = random.Random(seed)
     blocks = list(design.visits[visit - 1].trial_blocks.values())
-    names = dict.fromkeys(block.table for block in blocks)
-    tables = {name: _own_rows(manifest, plan, name, place, shown or {}, rng) for name in names}
+    stocks = stocks or stocks_of(manifest, design, visit)
+    tables = {name: _own_rows(manifest, plan, stock, place, shown or {}, rng) for name, stock in stocks.items()}
     chosen = [(block, _rows_of(block, tables[block.table].rows)) for block in blocks]
     chosen = [(block, rows) for block, rows in chosen if rows]
     cut_to: dict[tuple, list[int]] = {}
@@ -134,25 +135,19 @@ class _OwnRows(NamedTuple):
 
 
 def _own_rows(
-    manifest: Manifest, plan: Plan, name: str, place: int, shown: Mapping[str, int], rng: random.Random
+    manifest: Manifest, plan: Plan, stock: Stock, place: int, shown: Mapping[str, int], rng: random.Random
 ) -> _OwnRows:
     """The rows that this participant gets, by their number in the table, with their groups and conditions."""
+    name = stock.name
     table = plan.design.table(name)
-    rows = table_rows(manifest, plan.design, name)
-    practice, rest = split_practice(manifest, plan.design, name, rows)
-    if table.per_participant is not None:
-        known = {picture.name for picture in manifest.pictures}
-        pictures = {number: [cell for cell in rows[number].values() if cell in known] for number in rest}
-        # A row is known by its pictures, which outlast an edit of the table between two visits.
-        labels = {number: "|".join(pictures[number]) or str(number) for number in rest}
-        if name in plan.subsets:
-            earlier = set(plan.subsets[name])
-            rest = [number for number in rest if labels[number] in earlier]
-        else:
-            classes = {number: rows[number].get(VALENCE_CLASS) or None for number in rest}
-            counts = {number: sum(shown.get(picture, 0) for picture in pictures[number]) for number in rest}
-            rest = least_shown(classes, table.per_participant, counts, rng)
-            plan.subsets[name] = [labels[number] for number in rest]
+    rows = stock.rows
+    rest = stock.rest
+    if table.per_participant is not None and name in plan.subsets:
+        rest = stock.labelled(plan.subsets[name])
+    elif table.per_participant is not None:
+        counts = {number: sum(shown.get(picture, 0) for picture in stock.pictures[number]) for number in rest}
+        rest = least_shown(stock.classes, table.per_participant, counts, rng)
+        plan.subsets[name] = [stock.label(number) for number in rest]
 
     def dealt(numbers: list[int]) -> dict[int, Row]:
         in_order = sorted(numbers)
@@ -160,7 +155,7 @@ def _own_rows(
         found = dict(zip(in_order, deal(own, table.conditions, f"{manifest.protocol.seed}:{name}", place), strict=True))
         return {number: found[number] for number in numbers}
 
-    return _OwnRows(dealt(practice), dealt(rest))
+    return _OwnRows(dealt(stock.practice), dealt(rest))
 
 
 def _rows_of(block: TrialsBlock, rows: dict[int, Row]) -> dict[int, Row]:

@@ -1,5 +1,9 @@
 """A trial table's rows, with all that is known of their pictures."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
 from tracker.errors import FovealError
 from tracker.study.design import VALENCE_CLASS, Design, Row
 from tracker.study.manifest import Manifest, Picture
@@ -44,3 +48,41 @@ def split_practice(manifest: Manifest, design: Design, name: str, rows: list[Row
     if not rest:
         raise FovealError(f"The trial table {name!r} has no rows, practice aside. Add some to it.")
     return practice, rest
+
+
+class Stock:
+    """A table as it is before any participant's rows are picked from it."""
+
+    def __init__(self, manifest: Manifest, design: Design, name: str) -> None:
+        self._manifest = manifest
+        self.name = name
+        self.rows = table_rows(manifest, design, name)
+        self.practice, self.rest = split_practice(manifest, design, name, self.rows)
+
+    @cached_property
+    def pictures(self) -> dict[int, list[str]]:
+        known = {picture.name for picture in self._manifest.pictures}
+        return {number: [cell for cell in self.rows[number].values() if cell in known] for number in self.rest}
+
+    @cached_property
+    def classes(self) -> dict[int, str | None]:
+        return {number: self.rows[number].get(VALENCE_CLASS) or None for number in self.rest}
+
+    def label(self, number: int) -> str:
+        """A row is known by its pictures, which outlast an edit of the table between two visits."""
+        return "|".join(self.pictures[number]) or str(number)
+
+    def labelled(self, labels: Iterable[str]) -> list[int]:
+        return sorted(number for label in set(labels) for number in self._by_label.get(label, ()))
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number in self.rest:
+            numbers[self.label(number)].append(number)
+        return numbers
+
+
+def stocks_of(manifest: Manifest, design: Design, visit: int) -> dict[str, Stock]:
+    names = dict.fromkeys(block.table for block in design.visits[visit - 1].trial_blocks.values())
+    return {name: Stock(manifest, design, name) for name in names}

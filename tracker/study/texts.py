@@ -295,6 +295,22 @@ class Texts(Model):
     """On the last page, however the session ends."""
     close: str = "Close"
     """The button on the last page."""
+    skip: str = "Skip"
+    """Online: the button that skips a picture on a touch screen."""
+    skip_hint_touch: str = "If a picture upsets you, tap Skip."
+    """Online: in place of `skip_hint` on a touch screen."""
+    attention_check: str = "To show that you are reading, choose {number}."
+    """Online: an attention check."""
+    reconnecting: str = "The connection is lost. Keep this page open: it goes on by itself."
+    """Online: while the server does not answer."""
+    study_closed: str = "This study takes no more participants."
+    """Online: when all places are taken."""
+    begun_elsewhere: str = "This study was begun in another tab or browser. Please go on there."
+    """Online: when the same person opens the link twice."""
+    completion_code: str = "Your completion code"
+    """Online: above the code, on the last page of a whole session."""
+    own_id: str = "To have your data deleted, give the researchers this ID: {participant}"
+    """Online: on the last page."""
 
     @property
     def consent_is_placeholder(self) -> bool:
