@@ -186,7 +186,7 @@ def _is_sample(batch: Batch, layout: Layout) -> np.ndarray:
     numbers = batch.numbers
     if "sensor" in texts:
         return texts["sensor"].map(lambda name: name_key(name) == "eyetracker")
-    if not layout.format.picture_events[0] and "message" not in texts:
+    if not layout.format.picture_events[0] and not layout.format.message_rows and "message" not in texts:
         return np.ones(batch.size, bool)
     others = [texts[role].map(_is_filled) for role in ("event", "mouse", "key") if role in texts]
     signs = [np.isfinite(numbers[role]) for role in ("x", "left_x", "right_x") if role in numbers]

@@ -86,6 +86,8 @@ def _read_columns(layout: Layout, progress: Progress) -> tuple[dict[str, np.ndar
         for role, labels in batch.texts.items():
             known = codes[role]
             written = labels.names
+            if not layout.format.is_plain:  # A spreadsheet or pandas turns 201 into 201.0.
+                written = [re.sub(r"^(\d+)[.,]0$", r"\1", name) for name in written]
             if role == "picture":
                 written = [spellings.setdefault(name.casefold(), name) for name in map(file_name, written)]
             parts[role].append(np.array([known.setdefault(name, len(known)) for name in written], int)[labels.codes])

@@ -40,7 +40,7 @@ class _Runs:
         new = []
         for row in np.flatnonzero(np.any(changes, axis=0)).tolist():
             key = tuple(labels.at(row) for labels in columns)
-            if not self.runs or key != self.runs[-1].key:
+            if not self.runs or list(map(str.casefold, key)) != list(map(str.casefold, self.runs[-1].key)):
                 self.runs.append(_Run(rows_before + row, key))
                 new.append((row, self.runs[-1]))
         return new

@@ -5,19 +5,14 @@ import numpy as np
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import text_rows
-from tracker.plain_trials import plain_slides, slide_tables
-from tracker.session.tables import make_rows
+from tracker.session.plain import plain_tables
 from tracker.study.manifest import Manifest
 
 
 def add_slides(recording: Recording, beside: np.ndarray, manifest: Manifest) -> None:
     """`beside` has a row of `trials` for each picture that shared the screen with its trial's first."""
-    trials = recording.trials
-    unnamed = trials["block"] == b""
-    trials["block"][unnamed] = trials["task"][unnamed]
-    trials["row"][unnamed] = -1
-    slides = plain_slides(trials)
-    tables = {name: make_rows(name, columns) for name, columns in slide_tables(trials, slides).items()}
+    tables = plain_tables(recording.trials)
+    recording.trials = tables.pop("trials")
     if len(beside):
         first = tables["presentations"]
         others = first[np.searchsorted(first["trial"], beside["trial"])]

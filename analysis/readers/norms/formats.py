@@ -104,4 +104,5 @@ def format_of(header: Sequence[str]) -> NormsFormat | None:
 
 def is_gaped(names: Sequence[str], valence: Sequence[float]) -> bool:
     """A copy that somebody has put on a shorter scale is not."""
-    return all(map(_GAPED_NAME.fullmatch, filter(None, names))) and any(value > 10 for value in valence)
+    own = sum(bool(_GAPED_NAME.fullmatch(name)) for name in names)
+    return own > 0.8 * len(names) and any(value > 10 for value in valence)

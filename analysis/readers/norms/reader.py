@@ -93,7 +93,7 @@ def read_norms(
 
 
 def _is_header(header: list[str], mapped: Mapping[str, str]) -> bool:
-    has_row_names = len(header) > 2 and not header[0].strip() and all(map(str.strip, header[1:3]))
+    has_row_names = len(header) > 2 and sum(not name.strip() for name in header[:3] + header[3:][-1:]) == 1
     has_picture = "picture" in mapped or format_of(header) is not None or has_row_names
     has_mapped = all(has_column(header, name) for name in mapped.values() if name)
     return has_mapped and has_picture and (bool(mapped.get("valence")) or has_valence(header))
@@ -104,12 +104,13 @@ def _roles(table: Table, kind: NormsFormat, mapped: Mapping[str, str]) -> dict[s
     usual = {"picture": kind.picture, **MEASURES, "participant": RATER}
     found = {role: table.find(*names) for role, names in usual.items() if role not in mapped}
     found |= {role: table.require(name) for role, name in mapped.items() if name}
-    if (
-        found.get("picture") is None
-        and not table.columns[0]
-        and re.search("[A-Za-z]", "".join(table.head_cells(0)[:1]))
-    ):
-        found["picture"] = 0
+    unnamed = [
+        i
+        for i, name in enumerate(table.columns)
+        if not name and re.search("[A-Za-z]", "".join(table.head_cells(i)[:1]))
+    ]
+    if found.get("picture") is None and unnamed:
+        found["picture"] = unnamed[0]
     roles = {role: number for role, number in found.items() if number is not None}
     missing = [] if "picture" in roles else ["picture"]
     if not any(role.startswith("valence") for role in roles) and "valence" not in mapped:

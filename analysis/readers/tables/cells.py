@@ -37,12 +37,13 @@ _OTHER_MARK = {".": ",", ",": "."}
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column's name without case, spaces or punctuation, so `Time [μs]` is `time_us`."""
-    name = re.sub(r"\(\d{4}/\d\d/\d\d .*\)", "", name)  # Gazepoint puts the recording's date after `TIME`.
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold().replace("μ", "u"))
+    name = unicodedata.normalize("NFKC", name)
+    name = re.sub(r"\(\d{4}/\d\d/\d\d .*\)", "", name)  # Gazepoint dates its `TIME` column.
+    return re.sub(r"[\W_]", "", name.casefold().replace("μ", "u"))
 
 
 def clean_text(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff")
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\u200b\ufeff\0")
 
 
 def is_missing(cell: str) -> bool:
