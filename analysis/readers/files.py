@@ -17,7 +17,9 @@ from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _ASC = re.compile(
-    r"\*\* (CONVERTED FROM|TYPE: EDF)|^(MSG\s+\d+\s.*_COORDS|START\s+[\d.]+\s+(LEFT|RIGHT))", re.MULTILINE
+    r"\*\* (CONVERTED FROM|TYPE: EDF)|^MSG\s+\d+\s.*_COORDS|^START\s+[\d.]+\s+(LEFT|RIGHT)"
+    r"|^\d+(\.\d)?(\t +[-\d.]+){3,}\t[.A-Z]{3}",
+    re.MULTILINE,
 )
 
 

@@ -77,7 +77,7 @@ def test_an_experiment_is_described_in_the_window(qtbot, open_dialog, study, wri
     text = trackers.asc(run, before=lambda trial: [(300, f"Bild {run.pictures[trial]}")])
     dialog = open_dialog(study, write(text, "p1.asc"))
     assert dialog.kind.text() == "EyeLink ASC"
-    assert dialog.answers.ticks["conditions"].text() == "cue"
+    assert dialog.answers.ticks["conditions"].text() == "cue  ▾"
     choose(dialog.answers.messages["trial_start"], "Bild")
     next(action for action in dialog.answers.ticks["conditions"].names.actions() if action.text() == "age").trigger()
     import_and_wait(qtbot, dialog)

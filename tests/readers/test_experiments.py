@@ -8,7 +8,7 @@ from analysis.readers.importing.importer import import_files
 from analysis.readers.norms.reader import read_norms
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from tests.readers import trackers
-from tests.readers.tables import as_text
+from tests.readers.tables import as_text, pro_lab_rows
 from tracker.session.questions import Question, asked_questions
 from tracker.session.reader import Session
 from tracker.study.new import create_study
@@ -180,3 +180,30 @@ def test_a_row_for_each_rating_gives_sessions_with_responses(text, study, write)
     answers = first.table("responses")[["trial", "question", "value"]].tolist()
     assert answers == [(0, b"valence", 2), (0, b"arousal", 7), (1, b"valence", 8.5)]
     assert (second.info.participant, asked_questions(second)["arousal"]) == ("s2", Question("scale", 1, 9))
+
+
+def test_a_trials_number_is_no_picture_and_a_trial_with_no_onset_is_counted(write):
+    text = trackers.asc(RUN, before=lambda trial: [(100, "SYNCTIME")] * (trial != 2))
+    assert set(read(write(text), trial_start="TRIALID").trials["picture"]) == {b""}
+    recording = read(write(text))
+    assert len(recording.trials) == 3
+    assert recording.notes[0].endswith("onset: 1 trial.")
+
+
+def test_variables_named_once_for_all_trials(write):
+    text = trackers.asc(RUN, before=lambda trial: [(100, f"!V TRIAL_VAR_DATA p{trial}.jpg {trial // 2}")])
+    recording = read(write(text.replace("MSG", "MSG\t5 TRIAL_VAR_LABELS image half\nMSG", 1)), conditions=("half",))
+    assert recording.trials["picture"].tolist() == [b"p0.jpg", b"p1.jpg", b"p2.jpg", b"p3.jpg"]
+    assert [value for *_, value in levels(recording)] == ["0", "0", "1", "1"]
+
+
+def test_a_pro_lab_cross_is_a_baseline_too(write):
+    rows = [
+        {name: value.replace("cat", picture) if isinstance(value, str) else value for name, value in row.items()}
+        | {"Recording timestamp": row["Recording timestamp"] + 1000 * at}
+        for at, picture in enumerate(["cross", "dog", "cross", "wasp"])
+        for row in pro_lab_rows()
+        if "Text" not in row.values()
+    ]
+    trials = read(write(as_text(rows))).trials
+    assert trials[["picture", "baseline_onset_us"]].tolist() == [(b"dog.png", 205_000), (b"wasp.png", 2_205_000)]

@@ -22,6 +22,9 @@ _KEYWORDS = (b"MS", b"ST", b"SA", b"EN", b"PU", b"**")
 # A number before a message's text says how many milliseconds earlier the event happened.
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)\s+(?:(-?\d{1,5})\s+(?=[^\d\s]))?(.*)")
 _COORDINATES = re.compile(r"(DISPLAY|GAZE)_COORDS[\s=]+(-?[\d.]+)\s+(-?[\d.]+)\s+([\d.]+)\s+([\d.]+)")
+# Older experiments name their variables once, and then give all of a trial's values in one message.
+_OLD_LABELS = re.compile(r"(?:!V )?TRIAL_VAR_LABELS\s(.*)")
+_OLD_VALUES = re.compile(r"(?:!V )?TRIAL_VAR_DATA\s(.*)")
 _TRACKERS_OWN = re.compile(
     r"!CAL|!MODE|!CMD|VALIDATE |DRIFTCORRECT |RECCFG |ELCL|THRESHOLDS |PUPIL_DATA_TYPE |CAMERA_LENS|RETRACE_INTERVAL"
     r"|FRAMERATE |ERROR MESSAGES|TRACKER_TIME"
@@ -38,7 +41,8 @@ def read_asc(path: Path, options: ReadOptions, progress: Progress) -> list[Recor
 class _Reader:
     def __init__(self, path: Path) -> None:
         self._recording = Recording(path, FORMAT, "", pupil_unit="arbitrary", showings=[])
-        self._digest = hashlib.sha256()
+        # One for each column, so that it does not matter where the file's parts end.
+        self._digests = {name: hashlib.sha256() for name in ("time", *EYES)}
         self._eyes: list[str] = []
         self._all_eyes: set[str] = set()
         self._is_recording = False
@@ -48,6 +52,7 @@ class _Reader:
         self._has_gaze_coordinates = False
         self._block_start_us: int | None = None
         self._last_us = -1
+        self._labels: list[str] = []
         self._waiting: list[np.ndarray] = []
 
     def add(self, lines: Lines) -> None:
@@ -73,9 +78,16 @@ class _Reader:
         text = found[3].strip()
         if coordinates := _COORDINATES.match(text.replace(",", ".")):
             self._set_screen(coordinates[1] == "GAZE", *map(float, coordinates.groups()[1:]))
+        elif labels := _OLD_LABELS.match(text):
+            self._labels = labels[1].split()
         elif text and not _TRACKERS_OWN.match(text):
             time_ms = float(found[1].replace(",", ".")) - int(found[2] or 0)
-            self._recording.messages.append(Message(round(time_ms * 1000), text))
+            texts = [text]
+            if (values := _OLD_VALUES.match(text)) and len(values[1].split()) == len(self._labels):
+                texts = [
+                    f"!V TRIAL_VAR {name} {value}" for name, value in zip(self._labels, values[1].split(), strict=True)
+                ]
+            self._recording.messages += [Message(round(time_ms * 1000), each) for each in texts]
 
     def _set_screen(self, is_gaze: bool, left: float, top: float, right: float, bottom: float) -> None:
         """The tracker's own coordinates outrank the experiment's. Most give the last pixel, and some the size."""
@@ -89,7 +101,8 @@ class _Reader:
         keyword = words[0]
         if keyword in ("START", "END"):
             self._end_block()
-            self._is_recording = keyword == "START"
+        if keyword in ("START", "SAMPLES", "END"):
+            self._is_recording = keyword != "END"
         if keyword in ("START", "SAMPLES"):
             self._eyes = [eye for eye in EYES if eye.upper() in words] or self._eyes
         if keyword == "PUPIL":
@@ -116,14 +129,14 @@ class _Reader:
             return
         gaze = blank_rows("gaze", len(columns[0]))
         gaze["time_us"] = gaze["device_time_us"] = time_us = self._stamps(columns[0])
-        self._digest.update(time_us.data)
+        self._digests["time"].update(time_us.data)
         for at, eye in enumerate(self._eyes):
             x, y, pupil = columns[1 + 3 * at : 4 + 3 * at]
             valid = (np.abs(x) < MAX_POSITION) & (np.abs(y) < MAX_POSITION)
             store_eye(gaze, eye, "gaze", valid, x_px=x - self._corner[0], y_px=y - self._corner[1])
             diameter = 2 * np.sqrt(np.abs(pupil) / np.pi) if self._is_area else pupil
             store_eye(gaze, eye, "pupil", pupil > 0, pupil_mm=diameter)
-            self._digest.update(np.where(valid, x, 0).astype(np.float32).data)
+            self._digests[eye].update(np.where(valid, x, 0).astype(np.float32).data)
         self._all_eyes.update(self._eyes)
         self._waiting.append(gaze)
         self._recording.samples += len(gaze)
@@ -153,5 +166,5 @@ class _Reader:
             )
         recording.is_cut_off = self._is_recording
         recording.eyes = "both" if len(self._all_eyes) == 2 else self._all_eyes.pop()
-        recording.fingerprint = self._digest.hexdigest()
+        recording.fingerprint = hashlib.sha256(b"".join(each.digest() for each in self._digests.values())).hexdigest()
         return recording

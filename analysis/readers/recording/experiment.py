@@ -140,13 +140,16 @@ def _condition_names(
         typed = filter(None, options.conditions)
         return {name: _variable(name, recording, "Correct --condition.", "conditions") for name in typed}
     names = {}
+    splits = set()
     for name in recording.variables:
-        levels = {showing.variables.get(name, "") for showing in showings} - {""}
-        is_factor = 1 < len(levels) <= min(_MOST_LEVELS, len(showings) / 2)
+        levels: dict[str, int] = {}
+        split = tuple(levels.setdefault(showing.variables.get(name, ""), len(levels)) for showing in showings)
+        is_factor = 1 < len(levels.keys() - {""}) <= min(_MOST_LEVELS, len(showings) / 2)
         if name_key(name) == "condition":
             names["condition"] = name
-        elif is_factor and name != picture and not _NOT_A_CONDITION.fullmatch(name_key(name)):
+        elif is_factor and name != picture and split not in splits and not _NOT_A_CONDITION.fullmatch(name_key(name)):
             names[name] = name
+            splits.add(split)  # Another that splits the trials the same way says nothing new.
     return names
 
 

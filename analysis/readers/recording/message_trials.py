@@ -26,7 +26,7 @@ from analysis.readers.recording.messages import (
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Showing, showings_of
-from tracker.wording import some_of
+from tracker.wording import counted, some_of
 
 _TOGETHER_US = 50_000
 """Pictures that are loaded within this time of each other share a screen."""
@@ -44,17 +44,23 @@ def showings_by_messages(recording: Recording, options: ReadOptions) -> list[Sho
     contexts = _Contexts(spans or pictures, messages)
     contexts.add_variables(recording.trial_variables)
     showings = []
+    unmarked = 0
     for span, within in zip(contexts.spans, contexts.split(pictures), strict=True):
         said = contexts.messages_of(span)
         loads = _loads(said, recording)
         if not pictures:
             within = _loaded_showings(loads, said, span) or [replace(span)]
+        unmarked += not within and not span.picture
         for showing in within:
             _describe(showing, span, said, loads)
             if _fit_to_gaze(showing, recording):
                 showings.append(showing)
     _add_baselines(showings, messages, options)
-    if showings and not pictures and not any(each.placement for each in showings):
+    if unmarked:
+        recording.notes.append(
+            f"Left out of {recording.path}, as no message marks a picture's onset: {counted(unmarked, 'trial')}."
+        )
+    if showings and not pictures and not _matching(messages, IMAGE_LOAD):
         _note_other_messages(showings, messages, recording)
     return showings
 
@@ -80,6 +86,9 @@ def _first_used(messages: Sequence[Message], conventions: Sequence[Convention]) 
     for convention in conventions:
         if starts := _matching(messages, convention.start):
             drawn = {message.time_us: named_picture(rest) for message, rest in starts}
+            names = [each.picture for each in drawn.values()]
+            if names[0] in ("0", "1") and names == [str(int(names[0]) + at) for at in range(len(names))]:
+                drawn = dict.fromkeys(drawn, Drawn("", {}))  # They count the trials.
             events = [
                 (each.time_us, "end", named_picture(rest).picture) for each, rest in _matching(messages, convention.end)
             ]
@@ -147,7 +156,7 @@ class _Contexts:
         logged = defaultdict(list)
         for message in self._messages if self.spans else ():
             if found := VARIABLE.match(message.text):
-                logged[found[1]].append((bisect_right(self._starts, message.time_us) - 1, found[2].strip()))
+                logged[found[1]].append((bisect_right(self._starts, message.time_us) - 1, found[2].strip(' "')))
         for name, values in logged.items():
             if values[-1][0] < 0:  # Logged before the first trial only, so it holds for all.
                 values = [(at, values[-1][1]) for at in range(len(self.spans))]
@@ -184,7 +193,7 @@ def _describe(showing: Showing, span: Showing, said: list[Message], loads: list[
     """Give a showing what its trial knows. The surest word on its picture counts."""
     showing.variables = span.variables
     if showing.onset_us < span.offset_us:
-        if span.completed and span.offset_us < showing.offset_us and not showing.is_closed:
+        if span.completed and span.offset_us < showing.offset_us:
             showing.offset_us = span.offset_us
             showing.completed = True
         if span.onset_us < showing.onset_us:

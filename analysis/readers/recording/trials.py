@@ -31,8 +31,6 @@ class Showing:
     answers: dict[str, float] = field(default_factory=dict)
     is_picture: bool = True
     """False for a text, a film or the like, which can only be a baseline."""
-    is_closed: bool = False
-    """An event of its own ended it."""
 
 
 def trial_rows(showings: list[Showing]) -> np.ndarray:
@@ -87,7 +85,6 @@ def showings_of(events: Iterable[Event], end_us: int) -> list[Showing]:
         if is_up and not (is_late and (showings[-1].picture != file_name(name) or showings[-1].onset_us == time_us)):
             showings[-1].offset_us = round(time_us)
             showings[-1].completed = True
-            showings[-1].is_closed = kind == "end"
             is_up = False
         if kind == "start":
             showings.append(Showing(file_name(name), round(time_us), max(end_us, round(time_us)), False))

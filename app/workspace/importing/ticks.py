@@ -49,4 +49,5 @@ class Ticks(QPushButton):
 
     def _show(self, names: Collection[str]) -> None:
         text = ", ".join(names) or "None"
-        self.setText((text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…").replace("&", "&&"))
+        short = text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+        self.setText(f"{short}  ▾".replace("&", "&&"))
