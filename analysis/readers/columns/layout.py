@@ -72,7 +72,8 @@ class Layout:
         """Some tools write 1 for a found eye and others 0. Where the gaze moves under only one of them, that is it."""
         codes = self.format.valid_codes
         for eye in EYES:
-            flag, x = self.roles.get(f"{eye}_valid"), self.roles.get(f"{eye}_x", self.roles.get("x"))
+            flag = self.roles.get(f"{eye}_valid")
+            x = self.roles.get(f"{eye}_x", self.roles.get("x"))
             if flag is not None and x is not None:
                 pairs = zip(self.table.head_cells(flag.number), self.table.head_cells(x.number), strict=True)
                 spread = Counter(code for code, _ in {(validity_code(code), cell) for code, cell in pairs})
@@ -147,7 +148,8 @@ def find_roles(table: Table, kind: Format) -> Layout:
     filled = (option for option in present if any(_has_data(table, column) for column in option[1].values()))
     points, found = next(filled, present[0])
     roles |= found
-    on_screen, in_mm = _axes(table.find, kind.ruler[0], "xy"), _axes(table.find, kind.ruler[1], "xyz")
+    on_screen = _axes(table.find, kind.ruler[0], "xy")
+    in_mm = _axes(table.find, kind.ruler[1], "xyz")
     if on_screen.get("x") == roles.get("left_x") is not None and len(in_mm) > 1:
         roles |= {f"ruler_{axis}": column for axis, column in in_mm.items()}
     return replace(layout, unit=points.unit, origin=points.origin)

@@ -14,7 +14,8 @@ Piece = Callable[[], np.ndarray]
 
 class _Spool:
     def __init__(self) -> None:
-        self.file, self.lock = tempfile.TemporaryFile(), Lock()  # noqa: SIM115 (it lives as long as its pieces)
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its pieces)
+        self.lock = Lock()
         weakref.finalize(self, self.file.close)
 
 
@@ -23,7 +24,8 @@ _in_use: weakref.WeakValueDictionary[str, _Spool] = weakref.WeakValueDictionary(
 
 
 def spooled(gaze: np.ndarray) -> Piece:
-    spool, count = _in_use.get("spool") or _in_use.setdefault("spool", _Spool()), len(gaze)
+    spool = _in_use.get("spool") or _in_use.setdefault("spool", _Spool())
+    count = len(gaze)
     with spool.lock:
         start = spool.file.seek(0, 2)
         spool.file.write(gaze.view(np.uint8).data)

@@ -74,7 +74,8 @@ class Block(NamedTuple):
 def split_rows(text: str, separator: str, first_line: int = 1) -> list[Row]:
     """Each row that is not an empty line, with its line number."""
     lines = io.StringIO(re.sub(r"\r*\n|\r", "\n", text).replace("\0", "").rstrip("\x1a")).readlines()
-    rows, at = [], 0
+    rows = []
+    at = 0
     while at < len(lines):
         start = at
         reader = csv.reader(map(lines.__getitem__, range(at, len(lines))), delimiter=separator, skipinitialspace=True)
@@ -178,13 +179,15 @@ class BlockParser:
             ) from error
 
     def _parse_untidy(self, block: Block) -> Batch:
-        found, width = self._rows(block), len(self.columns)
+        found = self._rows(block)
+        width = len(self.columns)
         cut_off_line = None
         if found and not block.data.endswith((b"\n", b"\r")):
             line, last = found[-1]
             is_note = len(last) == 1 and not re.fullmatch(r"\S*\w\S*", last[0].strip())
             if len(last) < min(self.row_width, width) and not is_note and not last[0].startswith("#"):
-                cut_off_line, found[-1] = line, (line, last[:-1])
+                cut_off_line = line
+                found[-1] = line, last[:-1]
         if cut_off_line is None and block.data.endswith(bytes(4)):  # A copy that stopped leaves zeros.
             cut_off_line = found[-1][0] if found else block.first_line
         header = [name_key(name) for name in self.columns]
@@ -225,7 +228,8 @@ class BlockParser:
                     ]
                 except ValueError:
                     pass
-        mark, values = shown_mark(cells) or self.decimal, {}
+        mark = shown_mark(cells) or self.decimal
+        values = {}
         for cell in dict.fromkeys(cells):
             try:
                 values[cell] = parse_number(_without_unit(cell, column), mark)

@@ -23,7 +23,8 @@ from tracker.wording import some_of
 SEPARATORS = "\t,;| "
 MAX_LINE_BYTES = 1 << 24
 _HEADER_WITHIN_LINES = 100
-_HEAD_BYTES, _GLANCE_BYTES = 1 << 17, 1 << 12
+_HEAD_BYTES = 1 << 17
+_GLANCE_BYTES = 1 << 12
 _UNIT = re.compile(r"[(\[]?(|-|[mµμu]?s|px|pixels?|mm|deg|units?|\d ?[-–] ?\d)[)\]]?", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r*\n|\r")
 
@@ -233,10 +234,11 @@ def _likeliest_table(path: Path, source: Source, found: dict[str, list[Row]]) ->
 
 
 def _table(path: Path, source: Source, separator: str, rows: list[Row], at: int, header: list[str]) -> Table:
-    columns, body = [clean_text(name) for name in header], rows[at + 1 :]
+    columns = [clean_text(name) for name in header]
+    body = rows[at + 1 :]
     last_line = rows[at][0] + sum(name.count("\n") for name in rows[at][1])
     if body and all(_UNIT.fullmatch(cell.strip()) for cell in body[0][1]):
-        (last_line, units), body = body[0], body[1:]
+        last_line, units = body.pop(0)
         # Only a unit that changes a column's meaning joins its name.
         for i, unit in enumerate(map(name_key, units[: len(columns)])):
             if unit in ("s", "us", "mm", "deg") and not name_key(columns[i]).endswith(unit):
