@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 hook.install()
 # Tests never put windows on the user's desktop. Those that need a real one start Xvfb.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # There Qt's offscreen platform finds no fonts by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 settings.register_profile("foveal", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("foveal")
 

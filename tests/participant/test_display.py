@@ -12,8 +12,9 @@ from tests.participant.desk import ROOT, STRICT_MEMORY, x_server
 
 def probe(tmp_path, renderer="raster", **variables):
     command = [sys.executable, "-m", "tests.participant.probe", tmp_path / "noise.png", renderer]
-    environment = os.environ | STRICT_MEMORY | variables
-    result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
+    paths = os.pathsep.join([os.environ["PYTHONPATH"], str(ROOT)])
+    environment = os.environ | STRICT_MEMORY | variables | {"PYTHONPATH": paths}
+    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
     if "has no OpenGL" in result.stderr or "Qt needs the system library" in result.stderr:
         pytest.skip(result.stderr.splitlines()[-1])
     assert result.returncode == 0, result.stderr
@@ -39,7 +40,7 @@ def test_every_screen_appears_on_a_second_monitor_at_a_negative_origin(tmp_path)
     config = tmp_path / "monitors.json"
     config.write_text(json.dumps({"screens": monitors}), encoding="utf-8")
     # Relative, since Qt splits this variable at a drive letter's colon.
-    seen = probe(tmp_path, QT_QPA_PLATFORM=f"offscreen:configfile={os.path.relpath(config, ROOT)}")
+    seen = probe(tmp_path, QT_QPA_PLATFORM=f"offscreen:configfile={config.name}")
     assert (seen["monitor"], seen["corners"]) == ("participant", [[-1366, -200]] * 3)
 
 

@@ -24,6 +24,7 @@ def _text(text: str | bytes) -> np.ndarray:
 class Store:
     def __init__(self, path: Path, version: int = FORMAT_VERSION) -> None:
         self._path = path
+        self.is_mid_write = False  # It stays true after a write that failed, when closing could crash the process.
         self._layout = stored_tables(version)
         require_room(path, 0)
         # HDF5's own cache would only hold rows that are never read back.
@@ -51,6 +52,7 @@ class Store:
 
     def append(self, name: str, rows: np.ndarray) -> None:
         require_room(self._path, rows.nbytes)
+        self.is_mid_write = True
         dataset = self._tables[name]
         key = self._layout[name].key
         start = len(dataset)
@@ -65,9 +67,11 @@ class Store:
         if len(rows):
             dataset.resize((start + len(rows),))
             dataset[start:] = rows
+        self.is_mid_write = False
 
     def _put_document(self, name: str, payload: bytes) -> None:
         require_room(self._path, len(payload))
+        self.is_mid_write = True
         if name in self._file:
             del self._file[name]
         self._file[name] = _text(payload)
@@ -76,6 +80,7 @@ class Store:
             info = json.loads(payload)
             for key in HEADLINES:
                 self._file.attrs[key] = _text(info[key]) if isinstance(info[key], str) else info[key]
+        self.is_mid_write = False
 
     def flush(self) -> None:
         self._file.flush()

@@ -10,7 +10,6 @@ import numpy as np
 
 from tracker.errors import FovealError
 from tracker.files import make_folder, replacing, share_like, sync_to_disk
-from tracker.session.disk import NoRoom
 from tracker.session.info import SessionInfo
 from tracker.session.journal import JournalWriter
 from tracker.session.recovery import release, try_lock
@@ -41,10 +40,10 @@ def whole_session(path: Path, info: SessionInfo, manifest: Manifest | None = Non
             if manifest is not None:
                 store.put("manifest", manifest.model_dump_json().encode())
         except BaseException as error:
-            if isinstance(error, OSError) and not isinstance(error, NoRoom):
+            if isinstance(error, OSError) and store.is_mid_write:
                 _abandoned.append(store)
             else:
-                store.close()
+                store.close()  # Windows cannot delete a file that is open.
             raise
         store.close()
         _refuse_to_overwrite(path)
