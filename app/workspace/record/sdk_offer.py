@@ -34,7 +34,8 @@ class SdkOffer(QDialog):
                 spacing=12,
             )
         )
-        self.setFixedWidth(32 * self.fontMetrics().height())
+        width = 32 * self.fontMetrics().height()
+        self.resize(width, self.heightForWidth(width))
 
 
 def terms_are_accepted(parent: QWidget) -> bool:
