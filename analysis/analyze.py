@@ -69,7 +69,11 @@ def write_results(results: Results, progress: Progress = no_progress, share_priv
         "saved_settings": _saved_hash(study),
     }
     groups = dataset.groups if dataset.settings.group_by == HAND_GROUPS else {}
-    models = [*results.shown_comparisons(with_private=False), *filter(None, [results.pupil_by_arousal])]
+    models = [
+        *results.shown_comparisons(with_private=False),
+        *results.task_tests,
+        *filter(None, [results.pupil_by_arousal]),
+    ]
     with staged(study.results_dir, study.folder, dataset.register.require_current) as staging:
         staging.obsolete += _written_before(study.results_dir)
         write_maps(dataset, groups if len(set(groups.values())) > 1 else {}, staging.path / MAPS_NAME, progress)

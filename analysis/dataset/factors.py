@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.dataset.long_tables import free_name
 from analysis.dataset.questions import Question
+from analysis.dataset.recognition import later_memory, recognition_answers
 from tracker.errors import FovealError
 
 Level = Literal["trial", "presentation", "picture", "participant", "visit"]
@@ -74,6 +75,7 @@ def find_factors(
             add(free_name(name, trials.columns, "tag"), "tag", "picture", pictures[name])
     for name in groups.columns.difference(conditions, sort=False):
         add(free_name(name, trials.columns, "group"), "group", "participant", groups[name])
+    add("later_memory", "own", "trial", *later_memory(recognition_answers(responses, presentations), presentations))
     kept = responses[responses["excluded"] == ""]
     kept = kept.assign(answer=kept["answer"].mask(kept["answer"] == ""))
     for (name, in_trial), rows in kept.groupby(["question", kept["trial_row"] >= 0], sort=False):

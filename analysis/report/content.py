@@ -44,10 +44,10 @@ def jittered(x: np.ndarray, width: float) -> np.ndarray:
 class Series:
     """`means`, `bars` and `box` stand at the chart's categories, and x then holds their indices.
 
-    A short `line` has a dot at each value, and a `band` never has.
+    A short `line` has a dot at each value, and a `band` never has. `spans` are level bars between pairs of points.
     """
 
-    kind: Literal["points", "line", "band", "means", "bars", "box"]
+    kind: Literal["points", "line", "band", "spans", "means", "bars", "box"]
     name: str
     x: np.ndarray
     y: np.ndarray

@@ -136,6 +136,8 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
             continue
         if series.kind in ("line", "band"):
             _line(axes, series, x, y, colour)
+        elif series.kind == "spans":
+            axes.hlines(y[::2], x[::2], x[1::2], color=colour, linewidth=3.5)
         elif series.kind == "points":
             _points(axes, x, y, colour)
             _error_bars(axes, series, x)

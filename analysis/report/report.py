@@ -7,9 +7,10 @@ import numpy as np
 from analysis.dataset.notes import KIND_WARNINGS
 from analysis.dataset.picture_table import describe_set
 from analysis.report.content import Chart, Section
-from analysis.report.sections import comparisons, looking, movements, pupil, quality, ratings, verdicts
+from analysis.report.sections import biases, comparisons, looking, memory, movements, pupil, quality, ratings, verdicts
 from analysis.report.sections.effect_charts import effects_chart
 from analysis.report.sections.methods import methods_section
+from analysis.report.sections.time_courses import time_course_sections
 from analysis.report.wording import MISSING, number, percent
 from analysis.results.comparisons import Comparison
 from analysis.results.results import Results
@@ -40,7 +41,11 @@ def build_report(results: Results, with_private: bool = False) -> Report:
     """The summary never holds anything private. With `with_private`, sections marked as such may."""
     dataset = results.dataset
     shared = results.shown_comparisons(with_private=False)
-    body = [comparisons.comparison_section(results, each) for each in results.shown_comparisons(with_private)]
+    body = [biases.biases_section(results.biases)] if results.biases else []
+    body += [memory.memory_section(results.memory)] if results.memory else []
+    body += [comparisons.comparison_section(results, each) for each in results.shown_comparisons(with_private)]
+    body += time_course_sections(results, is_private=False)
+    body += time_course_sections(results, is_private=True) if with_private else []
     if len(dataset.fixations):
         body += [
             *movements.paper_sections(results),
@@ -55,7 +60,11 @@ def build_report(results: Results, with_private: bool = False) -> Report:
         body.append(ratings.ratings_section(results))
     closing = [quality.quality_section(results), quality.exclusions_section(results)]
     closing.append(methods_section(results, with_private))
-    return Report(dataset.kind, _tiles(results), _effects(shared), findings(results), dataset.notes, body, closing)
+    charts = [biases.overview_chart(results.biases)] if results.biases and results.biases.tests.effects else []
+    charts += [memory.memory_chart(results.memory)] if results.memory else []
+    return Report(
+        dataset.kind, _tiles(results), charts + _effects(shared), findings(results), dataset.notes, body, closing
+    )
 
 
 def private_report(results: Results) -> Report:
@@ -65,7 +74,8 @@ def private_report(results: Results) -> Report:
         kind=results.dataset.kind,
         effects=_effects(private),
         findings=[sentence for comparison in private for sentence in verdicts.summary_of(comparison)],
-        body=[comparisons.comparison_section(results, comparison) for comparison in private],
+        body=[comparisons.comparison_section(results, comparison) for comparison in private]
+        + time_course_sections(results, is_private=True),
         closing=[methods_section(results, with_private=True)],
     )
 
@@ -80,8 +90,14 @@ def findings(results: Results) -> list[str]:
     )
     shared = results.shown_comparisons(with_private=False)
     sentences = [
+        *(biases.bias_findings(results.biases) if results.biases else ()),
+        *(memory.memory_findings(results.memory) if results.memory else ()),
         *(sentence for comparison in shared for sentence in verdicts.summary_of(comparison)),
-        None if shared else verdicts.ONLY_PRIVATE if _only_private(results) else verdicts.NOTHING_COMPARED,
+        None
+        if shared or results.task_tests
+        else verdicts.ONLY_PRIVATE
+        if _only_private(results)
+        else verdicts.NOTHING_COMPARED,
         size * bool(len(trials)) + quality.exclusions_summary(dataset),
         f"Picture set: {describe_set(settings)}." if settings.filters or settings.picture_set != "all" else None,
         "Time window: {:g} to {:g} ms after onset.".format(*settings.window_ms) if settings.window_ms else None,

@@ -6,6 +6,7 @@ from analysis.dataset.dataset import Dataset
 from analysis.results import measures
 from analysis.results.measures import Measure, scale_range
 from analysis.results.statistics_columns import TEST_TABLES, Columns
+from analysis.results.task_columns import TASK_TABLES
 from tracker.study.manifest import Norms
 
 # These are written even when empty. The others appear only if the study has something to put in them.
@@ -202,6 +203,7 @@ TABLES: dict[str, Columns] = {
     | _CLASS
     | {"count": ("count", "trials, rating pages or key presses")},
     **TEST_TABLES,
+    **TASK_TABLES,
     "centre_bias": {"pictures": ("text", "all, or a valence class"), "fixations": ("count", "mapped fixations")}
     | {
         f"{part}_{axis}": ("half pictures", f"{part} of the fitted Gaussian, with {ends}")

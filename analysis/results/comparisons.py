@@ -80,10 +80,7 @@ def default_terms(dataset: Dataset) -> list[str]:
     varied = [name for name in dataset.conditions if trials[name].nunique() > 1]
     varied = [name for name in varied if name != VALENCE_CLASS and "*" not in name]
     crossed = [f"{name}*{term}" for name in varied for term in terms]
-    # An answer about a picture in another task, such as whether it was later recognised.
-    later = dataset.responses.query("task != @dataset.task and picture != ''").dropna(subset="correct")["question"]
-    remembered = [f"own {name} correct" for name in later.unique() if f"own_{name}_correct" in factors]
-    return [*terms, *varied, *crossed, *remembered]
+    return [*terms, *varied, *crossed, *["later memory"] * ("later_memory" in factors)]
 
 
 def compare_study(dataset: Dataset, observations: list[Observations], progress: Progress) -> list[Comparison]:
@@ -120,7 +117,7 @@ def run_comparison(
     comparison.covariates = [factor for factor in comparison.covariates if factor.column not in term]
     tried: set[Measure] = set()
     for name, rows, candidates in observations:
-        rows = rows.assign(**_factor_columns(comparison, rows))
+        rows = rows.assign(**factor_columns(comparison, rows))
         rows = rows[rows[term].notna().all(axis=1)]
         wanted = [each for each in candidates if each not in tried and rows[each.column].notna().any()]
         tried.update(wanted)
@@ -131,12 +128,12 @@ def run_comparison(
         if wanted:
             _test(comparison, name, with_units(dataset, rows), wanted)
     if comparison.groups and len(rows := comparison.groups.congruency):
-        rows = rows.assign(**_factor_columns(comparison, rows))
+        rows = rows.assign(**factor_columns(comparison, rows))
         _test(comparison, "participants", rows, [measures.IOVC])
     comparison.adjust()
 
 
-def _factor_columns(comparison: Comparison, rows: pd.DataFrame) -> dict[str, pd.Series]:
+def factor_columns(comparison: Comparison, rows: pd.DataFrame) -> dict[str, pd.Series]:
     keys = rows.assign(**{name: np.nan for name in ("picture", "visit") if name not in rows})
     keys = keys.assign(**{name: -1 for name in ("trial_row", "presentation_row") if name not in rows})
     return {factor.column: factor.values(keys) for factor in (*comparison.factors, *comparison.covariates)}
@@ -146,11 +143,10 @@ def _test(comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Me
     term = [factor.column for factor in comparison.factors]
     # A covariate that these rows cannot have, such as a picture's for a questionnaire, holds nothing constant.
     held = [factor.column for factor in comparison.covariates if rows[factor.column].notna().any()]
-    # Where luminance itself is compared by or held constant, it cannot be taken out a second time.
-    light = [] if {"luminance", "luminance_class"} & set(term) else _brightness_columns(rows)["luminance" in held :]
+    light = light_columns(comparison, rows)
     outcomes = []
     for measure in wanted:
-        if reason := _objection(comparison, name, rows, measure):
+        if reason := objection(comparison, name, rows, measure):
             comparison.untested[measure] = reason
         else:
             outcomes.append(Outcome(measure.column, per=measure.per, covariates=tuple(light * (measure in _PUPILS))))
@@ -161,11 +157,18 @@ def _test(comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Me
     comparison.rows[name] = rows.drop(columns=["trial_row", "presentation_row"], errors="ignore")
 
 
+def light_columns(comparison: Comparison, rows: pd.DataFrame) -> list[str]:
+    """What a test of the pupil holds constant. Luminance that is compared by or held cannot be taken out twice."""
+    if any(factor.column in ("luminance", "luminance_class") for factor in comparison.factors):
+        return []
+    return _brightness_columns(rows)[any(factor.column == "luminance" for factor in comparison.covariates) :]
+
+
 def _brightness_columns(rows: pd.DataFrame) -> list[str]:
     return [column for column in rows if column.startswith("brightness_") and column[-1].isdigit()]
 
 
-def _objection(comparison: Comparison, name: str, rows: pd.DataFrame, measure: Measure) -> str:
+def objection(comparison: Comparison, name: str, rows: pd.DataFrame, measure: Measure) -> str:
     """What the model cannot see for itself."""
     for factor in (*comparison.factors, *comparison.covariates):
         if measure.column in factor.made_from:

@@ -9,17 +9,20 @@ from analysis.gaze import congruency
 from analysis.gaze.areas import area_measures, pooled_areas
 from analysis.results import measures
 from analysis.results.anovas import PaperAnova, anova_tables, paper_anovas, pupil_drivers
+from analysis.results.biases import Biases, attention_biases, bias_tables
 from analysis.results.columns import documented
 from analysis.results.comparison_tables import comparison_tables
 from analysis.results.comparisons import Comparison, compare_study, run_comparison
 from analysis.results.descriptives import CentreBias, centre_bias
 from analysis.results.factors import find_factor
 from analysis.results.gaze_measures import GazeMeasures, measure_gaze, pooled_mean, valence_classes
+from analysis.results.memory import Memory, recognition_memory
 from analysis.results.observations import Observations, answer_observations, gaze_observations
 from analysis.results.procedure import Procedure, Sample, procedures, sample_of
 from analysis.results.pupil_response import pupil_curves
 from analysis.results.quality import exclusion_counts, participant_quality
 from analysis.results.ratings import RatingResults, rating_results
+from analysis.results.time_courses import TimeCourse, course_tables, time_courses
 from analysis.statistics import anova
 from tracker.progress import Progress, no_progress
 
@@ -29,6 +32,9 @@ class Results:
     dataset: Dataset
     gaze: GazeMeasures
     comparisons: list[Comparison]  # Private ones among them.
+    biases: Biases | None
+    memory: Memory | None
+    time_courses: list[TimeCourse]  # Likewise.
     anovas: list[PaperAnova]
     iovc_by_count: pd.DataFrame
     centre_bias: CentreBias | None
@@ -45,6 +51,11 @@ class Results:
     sample: Sample | None  # Private.
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # Each is written as NAME.csv. None is private.
 
+    @property
+    def task_tests(self) -> list[Comparison]:
+        """Those that a task brings with it, whatever is compared."""
+        return [found.tests for found in (self.biases, self.memory) if found]
+
     def shown_comparisons(self, with_private: bool) -> list[Comparison]:
         return [comparison for comparison in self.comparisons if with_private or not comparison.is_private]
 
@@ -53,10 +64,15 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
     gaze = measure_gaze(dataset, progress)
     area_trials, areas = area_measures(dataset)
     observations = [*gaze_observations(dataset, gaze, area_trials), *answer_observations(dataset)]
+    biases = attention_biases(dataset)
+    comparisons = compare_study(dataset, observations + (biases.observations if biases else []), progress)
     results = Results(
         dataset=dataset,
         gaze=gaze,
-        comparisons=compare_study(dataset, observations, progress),
+        comparisons=comparisons,
+        biases=biases,
+        memory=recognition_memory(dataset),
+        time_courses=time_courses(dataset, gaze, area_trials, biases, comparisons, progress),
         anovas=paper_anovas(gaze),
         iovc_by_count=congruency.by_observer_count(dataset, progress),
         centre_bias=centre_bias(dataset),
@@ -102,7 +118,10 @@ def result_tables(results: Results, with_private: bool = False) -> dict[str, pd.
         "sessions": dataset.sessions,
         "ratings": dataset.ratings,
         "exclusions": results.exclusions,
-        **comparison_tables(results.shown_comparisons(with_private)),
+        **comparison_tables([*results.task_tests, *results.shown_comparisons(with_private)]),
+        **course_tables([course for course in results.time_courses if with_private or not course.is_private]),
+        **bias_tables(results.biases),
+        "recognition": results.memory.people if results.memory else pd.DataFrame(),
         **anova_tables(results.anovas),
         "centre_bias": results.centre_bias.fits if results.centre_bias else pd.DataFrame(),
         "pupil": results.pupil_curves.rename(columns={name: f"{name}_{unit}" for name in ("change", "adjusted")}),

@@ -7,7 +7,12 @@ _MEASURE: Columns = {"measure": ("text", "the column that was tested, in the tab
 _TEST: Columns = (
     {"factor": ("text", "the term that is compared by")}
     | _MEASURE
-    | {"unit": ("text", "what the model's rows are: trials, presentations, responses, scores or participants")}
+    | {
+        "unit": (
+            "text",
+            "what the model's rows are: trials, presentations, responses, scores, participants or contests",
+        )
+    }
 )
 _F: Columns = {
     "f": ("ratio", "the F statistic"),
@@ -40,7 +45,10 @@ TEST_TABLES: dict[str, Columns] = {
         "singular": ("true or false", "some random effect's variance came out as zero"),
         "rows": ("count", "observations in the model"),
     }
-    | {f"{unit}s": ("count", f"{unit}s in the model") for unit in ("participant", "picture", "theme", "display")},
+    | {
+        f"{unit}s": ("count", f"{unit}s in the model")
+        for unit in ("participant", "picture", "theme", "display", "partner")
+    },
     "main_effects": _TEST | {"effect": ("text", "one factor of an interaction, or the interaction")} | _F,
     "means": _TEST
     | {

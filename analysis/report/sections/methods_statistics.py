@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 
+from analysis.report.sections.biases import bias_methods
+from analysis.report.sections.memory import MEMORY_METHOD
+from analysis.report.sections.time_courses import time_course_methods
 from analysis.report.sections.verdicts import term_name, untested
 from analysis.report.wording import in_sentence, listing
 from analysis.results import measures
@@ -10,13 +13,17 @@ from analysis.results.comparisons import Comparison, Effect
 from analysis.results.results import Results
 from analysis.statistics.estimates import MixedTest
 
-_SCALES = {"log": "as logarithms", "sqrt": "as square roots", "logit": "by logistic regression (pseudo-likelihood)"}
+_SCALES = {
+    "log": "as logarithms",
+    "sqrt": "as square roots",
+    "logit": "by logistic regression (marginal quasi-likelihood)",
+}
 
 
 def statistics(results: Results, with_private: bool) -> list[str]:
-    comparisons = results.shown_comparisons(with_private)
+    comparisons = [*results.task_tests, *results.shown_comparisons(with_private)]
     effects = [effect for comparison in comparisons for effect in comparison.effects]
-    sentences = []
+    sentences = [*(bias_methods(results.biases) if results.biases else ()), *[MEMORY_METHOD] * bool(results.memory)]
     if any(effect.test.random for effect in effects):
         sentences.append(
             "Effects were tested with linear mixed models, fitted by REML, by type III F tests with Satterthwaite's "
@@ -42,6 +49,7 @@ def statistics(results: Results, with_private: bool) -> list[str]:
         sentences.append("Tests of the pupil held a polynomial in the log of the screen's mean luminance constant.")
     if any(effect.measure is measures.TILT for effect in effects):
         sentences.append("A saccade's tilt is its angle from the level, from 0 to 90°.")
+    sentences += time_course_methods(results, with_private)
     if results.anovas:
         again = any(each.picture_set == GENDER_AGREED for each in results.anovas)
         sentences.append(
@@ -64,7 +72,8 @@ def _comparison(comparison: Comparison) -> list[str]:
         comparison.covariates
     )
     what = "interaction" if len(comparison.factors) > 1 else "effect"
-    return [f"The {what} of {term_name(comparison)}{held} was tested on {'; on '.join(parts)}."] if parts else []
+    subject = f"The {what} of {term_name(comparison)}" if comparison.factors else comparison.term.capitalize()
+    return [f"{subject}{held} was tested on {'; on '.join(parts)}."] if parts else []
 
 
 def _random_effects(test: MixedTest) -> str:

@@ -54,7 +54,8 @@ def untested(comparison: Comparison) -> list[str]:
     by_reason = defaultdict(list)
     for measure, reason in comparison.untested.items():
         by_reason[reason].append(measure)
-    return [f"There is no verdict on {_names(own, 'or')} by {name}, because {why}." for why, own in by_reason.items()]
+    by = f" by {name}" * bool(comparison.factors)
+    return [f"There is no verdict on {_names(own, 'or')}{by}, because {why}." for why, own in by_reason.items()]
 
 
 def _names(measures: list[Measure], last_word: str = "and") -> str:

@@ -172,6 +172,10 @@ class ChartView(pg.PlotWidget):
                 continue
             if series.kind in ("line", "band"):
                 self._line(series, x, y, colour)
+            elif series.kind == "spans":
+                pen = self._pen(colour, 5)
+                pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+                self.addItem(pg.PlotCurveItem(x, y, connect="pairs", pen=pen))
             elif series.kind == "points":
                 self._points(series, x, y, colour)
                 self._error_bars(series, x, y)
