@@ -104,6 +104,23 @@ def continuous(rng: np.random.Generator) -> pd.DataFrame:
     return trials.assign(label=rng.exponential(size=40)[pd.factorize(trials["picture"])[0]])
 
 
+def pairs(rng: np.random.Generator) -> pd.DataFrame:
+    """Trials on two pictures stand for one on a pair. In half of the studies each person has other partners."""
+    trials = sample(rng, 48)
+    trials["is_own"] = dealt(rng, trials["picture"], 2) == CLASSES[0]
+    order = rng.random(len(trials)) if rng.random() < 0.5 else pd.factorize(trials["picture"])[0]
+    trials["pair"] = pd.Series(order).groupby([trials["participant"], trials["is_own"]]).rank()
+    both = trials[trials["is_own"]].merge(
+        trials[~trials["is_own"]], on=["participant", "pair"], suffixes=("", "_other")
+    )
+    return both[["participant", "picture"]].assign(
+        partner=both["picture_other"],
+        dwell_share=both["duration_ms"] / (both["duration_ms"] + both["duration_ms_other"]),
+        first_look=np.sign(both["length_px"] - both["length_px_other"]).map({1: 1.0, -1: 0.0}),
+        curve=both["curve"] - both["curve_other"],
+    )
+
+
 DESIGNS: dict[str, Callable[[np.random.Generator], pd.DataFrame]] = {
     "Within people": within_people,
     "Between people": between_people,
