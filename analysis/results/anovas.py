@@ -17,7 +17,7 @@ GENDER_AGREED = "gender-agreed"
 class PaperAnova(NamedTuple):
     picture_set: str
     measure: Measure
-    test: anova.Comparison
+    test: anova.Anova
 
 
 def paper_anovas(gaze: GazeMeasures) -> list[PaperAnova]:
@@ -46,7 +46,7 @@ def anova_tables(anovas: list[PaperAnova]) -> dict[str, pd.DataFrame]:
     return {"anova": pd.DataFrame(tests), "anova_means": pd.DataFrame(means), "anova_pairs": pd.DataFrame(pairs)}
 
 
-def pupil_drivers(gaze: GazeMeasures) -> dict[str, anova.Comparison]:
+def pupil_drivers(gaze: GazeMeasures) -> dict[str, anova.Anova]:
     """How the valence classes differ in the two things known to move the pupil."""
     pictures = gaze.pictures.dropna(subset=gaze.pupil.column)
     tests = {

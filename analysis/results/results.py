@@ -40,7 +40,7 @@ class Results:
     centre_bias: CentreBias | None
     pupil_curves: pd.DataFrame
     pupil_by_arousal: Comparison | None
-    pupil_drivers: dict[str, anova.Comparison]
+    pupil_drivers: dict[str, anova.Anova]
     area_trials: pd.DataFrame
     areas: pd.DataFrame  # A row for each picture and area.
     pooled_areas: pd.DataFrame

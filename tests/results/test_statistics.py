@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from analysis.dataset.ratings import norms_agreement, reliability
-from analysis.statistics.anova import between, holm, slope, within
+from analysis.statistics.anova import between, holm
 
 # R's PlantGrowth (Dobson 1983).
 PLANTS = {
@@ -16,9 +16,9 @@ PLANTS = {
 JUDGES = pd.DataFrame([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
 
 
-def compare(groups, covariates=None):
+def compare(groups):
     labels = pd.Series([name for name, values in groups.items() for _ in values])
-    return between(pd.Series(np.concatenate(list(groups.values()))), labels, list(groups), covariates)
+    return between(pd.Series(np.concatenate(list(groups.values()))), labels, list(groups))
 
 
 def test_anova_and_tukey_match_r():
@@ -42,30 +42,6 @@ def test_eta_squared_limits_put_f_in_the_tails():
     found = compare(PLANTS)
     for limit, tail in ((found.eta_squared_low, 0.975), (found.eta_squared_high, 0.025)):
         assert stats.ncf.cdf(found.f, 2, 27, 30 * limit / (1 - limit)) == pytest.approx(tail)
-
-
-def test_repeated_measures_match_the_published_table_and_the_paired_t():
-    found = within(JUDGES)
-    assert found.f == pytest.approx(32.49 / 1.019, rel=1e-3)
-    contrasts = np.linalg.qr(np.column_stack([np.ones(4), np.eye(4)[:, :3]]))[0][:, 1:]
-    roots = np.linalg.eigvalsh(contrasts.T @ JUDGES.cov().to_numpy() @ contrasts)
-    assert found.df_effect == pytest.approx(roots.sum() ** 2 / (roots**2).sum())
-    two, paired = within(JUDGES[[0, 3]]), stats.ttest_rel(JUDGES[0], JUDGES[3])
-    assert (two.f, two.p, two.pairs[0].p) == pytest.approx((paired.statistic**2, paired.pvalue, paired.pvalue))
-
-
-def test_a_covariate_takes_away_what_it_explains():
-    rng = np.random.default_rng(0)
-    light = np.concatenate([rng.normal(0, 1, 40), rng.normal(2, 1, 40)])
-    size = light + rng.normal(0, 0.3, 80)
-    groups, covariates = {"dark": size[:40], "bright": size[40:]}, pd.DataFrame({"light": light})
-    adjusted = compare(groups, covariates)
-    assert compare(groups).p < 1e-6 < 0.05 < adjusted.p
-    # With two levels, ANCOVA is the slope on their indicator.
-    step = slope(pd.Series(size), pd.Series([0] * 40 + [1] * 40), covariates)
-    assert tuple(step) == pytest.approx(adjusted.pairs[0][2:6])
-    plain = stats.linregress(light, size)
-    assert slope(pd.Series(size), pd.Series(light), covariates[[]]).slope == pytest.approx(plain.slope)
 
 
 @pytest.mark.parametrize("groups", [{"a": [1.0, 2], "b": [3.0]}, {"a": [1.0, 1], "b": [2.0, 2]}, {"a": [], "b": []}])
