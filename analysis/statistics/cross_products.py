@@ -13,6 +13,13 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 
+MAX_CELLS = 50_000_000  # Of the largest matrix. A fit holds about ten of that size.
+
+
+class TooLarge(Exception):
+    """The model would not fit in an ordinary computer's memory."""
+
+
 class RandomEffect(NamedTuple):
     """`(0 + columns | groups)`. Groups are numbered from 0, and several columns may correlate."""
 
@@ -55,6 +62,8 @@ class CrossProducts:
         places, bins, width = _layout(random, fixed.shape[1])
         self._blocked = bins * width
         size = max([self._blocked, *(int(place.max()) + 1 for place in places)]) + fixed.shape[1]
+        if size * (size - self._blocked) > MAX_CELLS:
+            raise TooLarge
         matrix = _model_matrix(fixed, random, places, size)
         self._weighted = sparse.csr_array(matrix.T.multiply(self.weights))
         products = self._weighted @ matrix

@@ -10,9 +10,9 @@ from scipy import special
 from threadpoolctl import ThreadpoolController
 
 from analysis.statistics.anova import ALPHA
-from analysis.statistics.cross_products import CrossProducts
+from analysis.statistics.cross_products import CrossProducts, TooLarge
 from analysis.statistics.design import ModelDesign, Untestable, read_design, read_units, read_variable
-from analysis.statistics.estimates import MixedTest, NoTest, Outcome, RandomTerm, ScaleName
+from analysis.statistics.estimates import MixedTest, NoTest, Outcome, RandomTerm
 from analysis.statistics.marginal import Margins
 from analysis.statistics.r_script import r_formula, r_lines
 from analysis.statistics.reml import Fit, fit_linear, fit_logistic
@@ -53,6 +53,8 @@ def compare(
                 results[outcome.column] = models[key].test(outcome, values)
             except Untestable as error:
                 results[outcome.column] = NoTest(str(error))
+            except TooLarge:
+                results[outcome.column] = NoTest("the study has too many of both participants and pictures for a model")
             except np.linalg.LinAlgError:
                 results[outcome.column] = NoTest("the model fits it exactly, and leaves no chance variation to test by")
     return results
@@ -75,8 +77,9 @@ class _Model:
         y = values[design.rows]
         if np.ptp(y) <= 1e-12 * np.abs(y).max():
             raise Untestable("it does not vary")
-        scale: ScaleName = outcome.scale if outcome.scale in possible_scales(y) else choose_scale(y)  # type: ignore[assignment]
-        if not design.term and not np.isfinite(_on_scale(outcome.chance, scale)):
+        scale = next((name for name in possible_scales(y) if name == outcome.scale), None) or choose_scale(y)
+        # Chance is a plain mean, which the mean of logarithms or roots would fall short of.
+        if not design.term and not (scale == "logit" and 0 < outcome.chance < 1):
             scale = "linear"
         random = design.random
         offset = 0.0
@@ -137,8 +140,3 @@ class _Model:
         if key not in self._products:
             self._products[key] = CrossProducts(self.design.fixed, self.design.effects(random))
         return fit_linear(self._products[key], y)
-
-
-def _on_scale(value: float, scale: ScaleName) -> float:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return float(SCALES[scale].forward(value))

@@ -9,6 +9,7 @@ from scipy import special
 from analysis.statistics.estimates import ScaleName
 
 _SKEWED = 0.5
+_POINTS_OF_A_RATING = 11
 
 
 class Scale(NamedTuple):
@@ -43,7 +44,7 @@ def choose_scale(values: np.ndarray) -> ScaleName:
     possible = possible_scales(values)
     if "logit" in possible:
         return "logit"
-    if _skew(values) < _SKEWED:
+    if _skew(values) < _SKEWED or len(np.unique(values)) <= _POINTS_OF_A_RATING:
         return "linear"
     return min(possible, key=lambda name: abs(_skew(SCALES[name].forward(values))))
 

@@ -47,6 +47,20 @@ def test_a_skewed_measure_is_tested_as_logs_and_reported_in_its_own_units():
     assert [mean.mean for mean in test.means] == pytest.approx(list(table.groupby("a")["skewed"].agg(stats.gmean)))
 
 
+def test_a_skewed_share_is_set_against_chance_as_it_is_and_so_is_a_rating():
+    table = study(2)
+    table["share"] = np.random.default_rng(0).beta(0.3, 0.9, len(table))
+    test = fit(table, [], "share", chance=table["share"].mean())
+    assert (test.scale, test.f) == ("linear", pytest.approx(0, abs=1e-9))
+    assert fit(table.assign(y=1 + (8 * table["share"]).round())).scale == "linear"
+
+
+def test_a_study_too_large_for_memory_is_refused():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 8000, (40_000, 2)), columns=["participant", "picture"])
+    assert "too many" in fit(table.assign(a=table["picture"] % 2 == 0, y=rng.normal(size=len(table)))).reason
+
+
 def test_yes_or_no_gives_proportions_even_if_a_class_always_says_yes():
     table = study(3, effect=0.8)
     test = fit(table, column="yes")
