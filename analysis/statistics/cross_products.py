@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-
 MAX_CELLS = 50_000_000  # Of the largest matrix. A fit holds about ten of that size.
 
 
