@@ -95,7 +95,17 @@ def test_the_dictionary_covers_every_column_and_each_is_filled_somewhere(combine
         table = pd.read_csv(folder / name)
         assert list(table) == list(rows["column"])
         never_filled |= {column for column in table if table[column].isna().all() and not column.startswith("norm_")}
-    of_other_designs = {"correct", "displays", "themes", "second_level", "within", "role", "reason", "gender_agreed"}
+    of_other_designs = {
+        "correct",
+        "displays",
+        "partners",
+        "themes",
+        "second_level",
+        "within",
+        "role",
+        "reason",
+        "gender_agreed",
+    }
     assert never_filled - of_other_designs <= {"closing_error_deg", "excluded", "left_out", "protocol_differences"}
 
 
