@@ -43,8 +43,19 @@ class Drawing:
     def saved_size(self) -> QSize:
         return self.extent.size().scaled(SAVED_SIDE_PX, SAVED_SIDE_PX, Qt.AspectRatioMode.KeepAspectRatio).toSize()
 
-    def fitted(self, room: QSizeF, margin: float = 0) -> View:
-        extent = self.extent
+    def extent_at(self, time_ms: float) -> QRectF:
+        """The whole screen, for a form or for words that stood outside the picture's place."""
+        if not (self.slides and self.screen_rect):
+            return self.extent
+        slide = slide_at(self.slides, time_ms)
+        fits = not slide.is_form and all(self.extent.contains(each.rect.center()) for each in slide.elements)
+        return self.extent if fits else self.screen_rect
+
+    def heat_key_at(self, time_ms: float) -> QImage | None:
+        return self.heat_key if slide_at(self.slides, time_ms).in_focus else None
+
+    def fitted(self, room: QSizeF, time_ms: float, margin: float = 0) -> View:
+        extent = self.extent_at(time_ms)
         scale = min((room.width() - 2 * margin) / extent.width(), (room.height() - 2 * margin) / extent.height())
         centre = extent.center() * scale
         return View(scale, room.width() / 2 - centre.x(), room.height() / 2 - centre.y())
@@ -69,13 +80,14 @@ def paint_moment(
     """`sized` may give a picture shrunk beforehand to the rectangle that it is to fill."""
     slide = slide_at(drawing.slides, time_ms)
     whole = time_ms >= slide.end_ms
-    is_form = not slide.background and not slide.elements and len(slide.answers) > 0
-    ground = QColor(slide.background or (FORM if is_form else SCREEN))
-    screen = view.rect(drawing.extent)
+    ground = QColor(slide.background or (FORM if slide.is_form else SCREEN))
+    screen = view.rect(drawing.extent_at(time_ms))
     painter.fillRect(screen.toRect(), ground)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     ink = QColor("#000000" if ground.lightness() > 150 else "#ffffff")
+    if slide.is_form:
+        _draw_element(painter, screen, Element("text", f"Form: {slide.name}", "", screen, None, False), ink)
     for element in slide.elements:
         rect = view.rect(element.rect)
         image = drawing.image if element.in_focus else element.image
@@ -105,8 +117,8 @@ def paint_moment(
 def paint_for_saving(
     painter: QPainter, drawing: Drawing, time_ms: float, draw_areas: Callable[[QPainter, View], None]
 ) -> None:
-    paint_moment(painter, drawing.fitted(QSizeF(drawing.saved_size)), drawing, time_ms, draw_areas)
-    layers.draw_heat_key(painter, drawing.heat_key, drawing.saved_size)
+    paint_moment(painter, drawing.fitted(QSizeF(drawing.saved_size), time_ms), drawing, time_ms, draw_areas)
+    layers.draw_heat_key(painter, drawing.heat_key_at(time_ms), drawing.saved_size)
     if drawing.mark:
         layers.draw_tag(painter, QPointF(6, 6), drawing.mark)
 

@@ -51,6 +51,8 @@ class SaveMenu(QMenu):
 
     def _save_picture(self, suffix: str) -> None:
         replay = self._replay
+        if replay.trial is None:
+            return
         paint = partial(self._painter(), time_ms=replay.playhead.time_ms)
         save_painting(self._context, replay, self._file_name("picture"), suffix, replay.stage.drawing.saved_size, paint)
 

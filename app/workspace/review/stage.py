@@ -54,7 +54,7 @@ class Stage(QWidget):
 
     @property
     def view(self) -> View:
-        fitted = self.drawing.fitted(QSizeF(self.size()), MARGIN_PX)
+        fitted = self.drawing.fitted(QSizeF(self.size()), self._time_ms, MARGIN_PX)
         centre = QRectF(self.rect()).center()
         corner = centre + (QPointF(fitted.left, fitted.top) - centre) * self._zoom + self._pan
         return View(fitted.scale * self._zoom, corner.x(), corner.y())
@@ -75,7 +75,7 @@ class Stage(QWidget):
             painter.fillRect(self.rect(), QColor(SURROUND))
             if self.drawing.slides:
                 paint_moment(painter, view, self.drawing, self._time_ms, self.editor.draw, self._sized)
-                layers.draw_heat_key(painter, self.drawing.heat_key, self.size())
+                layers.draw_heat_key(painter, self.drawing.heat_key_at(self._time_ms), self.size())
             if self.hasFocus():
                 painter.setPen(QColor(theme().colours.accent))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

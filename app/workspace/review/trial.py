@@ -49,6 +49,12 @@ class Slide:
     answers: pd.DataFrame  # With `time_ms`, and `text` for the eye.
     in_focus: bool
 
+    @property
+    def is_form(self) -> bool:
+        return not (self.background or self.elements or self.in_focus) and (
+            self.ended_by == "form" or len(self.answers) > 0
+        )
+
 
 @dataclass
 class Trial:
@@ -222,7 +228,7 @@ def answer_text(recording: Recording, answer: dict) -> str:
     if question and question.high is not None and np.isfinite(answer["value"]):
         return f"{answer['value']:.3g} of {question.high:g}"
     text = answer["answer"].replace("|", ", ") or "none"
-    return text if np.isnan(answer["correct"]) else f"{text}, {'right' if answer['correct'] else 'wrong'}"
+    return text if np.isnan(answer["correct"]) else f"{text} ({'correct' if answer['correct'] else 'wrong'})"
 
 
 def _pupil(
