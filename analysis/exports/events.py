@@ -11,6 +11,7 @@ from analysis.events.detect import check_detector, detect_events
 from analysis.exports.tables import write_csv
 from analysis.readers.files import read_recordings
 from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.plausibility import doubts_about
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.files import refuse_foreign_file
@@ -46,6 +47,7 @@ def write_events(
             table["simulated"] = bool(recording.info.get("simulated") or recording.info.get("source") == "simulated")
             counts.update(table["type"].value_counts().to_dict())
             notes.extend(recording.notes)
+            notes.extend(doubt.problem for doubt in doubts_about(recording))
             if not (table["type"] == "fixation").any():
                 notes.append(f"{name} has no fixations. See how much gaze it holds with `foveal check`.")
             yield table.round(_DECIMALS)

@@ -88,7 +88,7 @@ def _rounded(value: float, digits: int) -> float | None:
 
 
 def describe_gaze(facts: dict[str, Any]) -> str:
-    parts = [f"{facts['fixations']:,} fixations"] if facts["fixations"] else []
+    parts = [counted(facts["fixations"], "fixation")] if facts["fixations"] else []
     if facts["ratings"] and not (facts["samples"] or parts):
         return "no gaze"
     if facts["rate_hz"] is not None:

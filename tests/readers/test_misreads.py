@@ -120,3 +120,12 @@ def test_the_awkward_files(data, foveal, study, monkeypatch):
             for key in right.keys() - {"otherwise", "excluded"}:
                 assert facts[key] == pytest.approx(right[key], rel=0.001), name
     assert foveal("import", study.folder, "slow_unix_ms.csv", *FLAGS).status
+
+
+def test_a_command_asks_only_for_flags_that_it_has(foveal, study, write, tmp_path):
+    path = write("picture,across,down,duration_ms\na,10,20,200\n")
+    mapped = "--column", "x=across", "--column", "y=down"
+    assert "1 fixation," in foveal("check", path, *mapped).out
+    assert "no gaze samples" in foveal("events", path, *mapped, "--out", tmp_path / "events.csv").err
+    assert "--participant" in foveal("import", study.folder, path, *mapped).err
+    assert "--position-unit" in foveal("import", study.folder, path, *mapped, "--participant", "s1").err

@@ -8,7 +8,7 @@ from numpy.lib.recfunctions import repack_fields
 
 from analysis.readers.columns.clocks import unit_that_fits
 from analysis.readers.columns.layout import Layout
-from analysis.readers.recording.options import MICROSECONDS, NeedsAnswer, ReadOptions
+from analysis.readers.recording.options import MICROSECONDS, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Showing
 from analysis.readers.tables.blocks import Batch
@@ -26,12 +26,6 @@ _NUMBERS = ("x", "y", "duration")
 def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> list[Recording]:
     """One recording a participant. Each run of rows on one picture is a trial."""
     path = layout.table.path
-    if "participant" not in layout.roles and options.participant is None:
-        raise NeedsAnswer(
-            f"{path} has no `participant` column.",
-            "Add one, or if it holds one person's fixations, add --participant ID.",
-            "participant",
-        )
     if (options.position_unit or layout.unit) not in ("px", None) or (layout.origin or "top-left") != "top-left":
         raise FovealError(f"{path} is a fixation table, which must be in picture pixels from the top left. Convert it.")
     columns, names = _read_columns(layout, progress)

@@ -17,6 +17,7 @@ from tracker.progress import Progress
 from tracker.session.tables import EYES, blank_rows
 
 FORMAT = "EyeLink ASC"
+_LATEST_MS = 1e13
 # The first two letters of the lines that matter. The tracker's own events are left out: Foveal detects its own.
 _KEYWORDS = (b"MS", b"ST", b"SA", b"EN", b"PU", b"**")
 # A number before a message's text says how many milliseconds earlier the event happened.
@@ -145,6 +146,8 @@ class _Reader:
         self._last_us = int(time_us[-1])
 
     def _stamps(self, time_ms: np.ndarray) -> np.ndarray:
+        if not time_ms.max() < _LATEST_MS:
+            raise FovealError(f"{self._recording.path} has times too large to be real. Copy or convert it again.")
         time_us = np.rint(time_ms * 1000).astype(np.int64)
         steps = np.diff(time_us, prepend=self._last_us)
         if self._period_us < 1000:  # Stamps are whole milliseconds unless `-ftime` was given.

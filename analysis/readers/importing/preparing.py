@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from analysis.readers.importing.long_tables import add_responses, add_slides
 from analysis.readers.importing.placing import Placer
-from analysis.readers.recording.options import ReadOptions
+from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.plausibility import require_plausible
 from analysis.readers.recording.recording import Recording
 from tracker.study.folder import Study
@@ -34,6 +34,12 @@ def _prepared(
     needs_screen = bool(recording.samples or screen_fields)
     uses_screen = needs_screen or recording.fixations_on_screen
     ready = recording.with_geometry(screen_fields, study.manifest.screen if uses_screen else None)
+    if "fixations" in ready.tables and ready.is_unnamed and not ready.samples:
+        raise NeedsAnswer(
+            f"{ready.path} has no `participant` column.",
+            "Add one, or if it holds one person's fixations, add --participant ID.",
+            "participant",
+        )
     ready.require_units()
     if needs_screen:
         ready.require_screen()
