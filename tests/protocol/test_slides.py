@@ -81,6 +81,17 @@ def test_a_key_just_before_a_swap_belongs_to_the_slide_that_was_up(tmp_path):
     assert responses["latency_ms"][0] == 399
 
 
+@pytest.mark.parametrize("after_s", [0.33, 0.34])
+def test_no_key_is_lost_while_the_next_slide_is_drawn(tmp_path, after_s):
+    study = study_of(tmp_path, trials({"name": "pick", "elements": PAIR, "duration_s": 0.4, **KEYS}), rows=ROWS[:1])
+
+    def press(stage):
+        stage.inputs += [Input("key", name, time_us=stage.shown[-1][0] + 1) for name in ("Q", "Q", "F")]
+
+    run = sit(study, Cue("stimulus", 0, after_s, press), source="none")
+    assert run.column("responses", "answer") == ["a"]
+
+
 def test_a_click_is_answered_by_the_role_under_it(tmp_path):
     study = study_of(tmp_path, trials({"name": "pick", "elements": PAIR, "ends": "click"}), rows=ROWS[:1])
     clicks = [Cue("stimulus", 0, at_s, Input("click", point=(x, 540))) for at_s, x in [(0.1, 960), (0.2, 1400)]]

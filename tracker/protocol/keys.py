@@ -34,10 +34,9 @@ class Answering:
 
     def close(self) -> None:
         shown = self._shown
-        if self._slide.takes_response and not self._answered:
-            self._sitting.on_late_input = self.take
-            if shown.ended_by == "limit" or (shown.ended_by == "time" and self._slide.correct):
-                self._respond("", shown.offset_us or 0, None)
+        missed = shown.ended_by == "limit" or (shown.ended_by == "time" and self._slide.correct)
+        if missed and self._slide.takes_response and not self._answered:
+            self._respond("", shown.offset_us or 0, None)
 
     def _respond(self, answer: str, time_us: int, first_us: int | None) -> None:
         correct = correctness(answer, self._slide.correct)

@@ -100,7 +100,9 @@ class Sitting:
         self.exposed = False  # A picture or a response is under way, for which most pauses wait.
         self.troubles: set[str] = set()  # Gathered until somebody clears it.
         self.on_next_view: Callable[[int, int], None] | None = None  # Gets its onset and late frames.
-        self.on_late_input: Callable[[Input], object] | None = None  # Gets what happened before this view's onset.
+        # Gets the keys and clicks of this view's last moments, which may be heard only once the next is up.
+        self.on_response: Callable[[Input], object] | None = None
+        self._on_late_response: Callable[[Input], object] | None = None
         self.wanted: set[str] = set()  # Commands, and the need for a `check`, that wait for the picture to end.
         self.forms_shown: set[str] = set()
         self.row_counts: Counter[str] = Counter()  # By table.
@@ -146,8 +148,9 @@ class Sitting:
 
     def show(self, view: View, at_us: int | None = None, marker: Code | None = None) -> int:
         """Returns the onset. Until a deadline, the old view stays and the session can be interrupted."""
-        while at_us is not None and self.wait(at_us - self.stage.lead_us):
-            pass
+        while at_us is not None and (event := self.wait(at_us - self.stage.lead_us)):
+            if self.on_response is not None:
+                self.on_response(event)
         onset_us = self.stage.present(view, at_us)
         self.marking.send(marker, onset_us)
         if _lighting(view) != _lighting(self.view) or self.steady_since_us is None:
@@ -156,7 +159,8 @@ class Sitting:
         self._shown_us = onset_us
         self.rig.show(scene_of(view, onset_us))
         tell = self.on_next_view
-        self.on_next_view = self.on_late_input = None
+        self._on_late_response = self.on_response
+        self.on_next_view = self.on_response = None
         if tell is not None:
             tell(onset_us, self.late_frames(onset_us, at_us))
         self.exposed = False
@@ -176,8 +180,8 @@ class Sitting:
             if event is not None:
                 event = event._replace(time_us=min(event.time_us, self.rig.now_us()))
                 if event.time_us < self._shown_us and event.kind in ("key", "click"):
-                    if self.on_late_input is not None:
-                        self.on_late_input(event)
+                    if self._on_late_response is not None:
+                        self._on_late_response(event)
                     event = None
             self.look_around()
             if event is not None and event.kind in ("close", "quit"):

@@ -112,6 +112,7 @@ class TrialRun:
             self._waiting.append(shown)
         sitting.exposed = at in self._exposed
         answering = Answering(sitting, shown, slide, view, self._codes[at].answers)
+        sitting.on_response = answering.take
         shown.close_at_next_view(lambda late_frames: self._closed(shown, answering, late_frames))
         if at == len(self._slides) - 1:
             self._look_ahead()
