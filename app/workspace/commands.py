@@ -59,8 +59,11 @@ def new_study(window: "Window", pictures: Path | None = None, recordings: list[P
 
         def show(made: tuple[Study, list[str]]) -> None:
             window.show_study(made[0], step="design")
-            window.notify(" ".join(made[1]))
-            if recordings and window.steps and window.steps.context.state.study is made[0]:
+            if not window.steps or window.steps.context.state.study is not made[0]:
+                return
+            window.steps.context.state.notes = made[1]
+            window.steps.context.state.manifest_changed.emit()
+            if recordings:
                 window.go_to("review")
                 import_files(window, recordings)
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from analysis.readers.tables.grid import read_grid
@@ -5,7 +7,7 @@ from tests.study.test_templates import study_of
 from tracker.errors import FovealError
 from tracker.study import blanks
 from tracker.study.checks import flags, problems
-from tracker.study.design import Condition
+from tracker.study.design import Condition, Design
 from tracker.study.differences import differences
 from tracker.study.editing import replaced, with_fields, with_table
 from tracker.study.light import light_step, with_baseline
@@ -140,3 +142,11 @@ def test_a_questionnaire_has_its_scores_and_reversed_items():
 def test_a_questionnaire_that_would_be_scored_by_guesswork_is_refused(text, cause):
     with pytest.raises(FovealError, match=cause):
         form_from_grid(pasted_grid(text), "mood", "table")
+
+
+def test_the_examples_of_the_manual_work():
+    page = (Path(__file__).parents[2] / "docs/designs.md").read_text(encoding="utf-8")
+    design = Design.model_validate_json(page.partition("```json")[2].partition("```")[0])
+    assert problems(own(even_study("sam"), design)) == []
+    lines = page[page.index("name,text,low") :].partition("```")[0].splitlines()
+    assert form_from_grid([line.split(",") for line in lines], "mood", "page").scores == design.forms["mood"].scores

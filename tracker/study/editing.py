@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from tracker.models import M, Model
-from tracker.study.design import VALENCE_CLASS, Condition, Design, FormBlock, TrialsBlock, TrialTable
+from tracker.study.design import MAX_ROWS, VALENCE_CLASS, Condition, Design, FormBlock, TrialsBlock
 from tracker.study.forms import Form, Question
 from tracker.study.names import COLUMN, Cell, Name, refuse_repeats
 
@@ -92,7 +92,14 @@ def with_questions(form: Form, questions: Sequence[Question]) -> Form:
 
 
 def with_table(design: Design, name: str, **fields: Any) -> Design:
-    return with_fields(design, tables=design.tables | {name: with_fields(design.table(name), **fields)})
+    """Rows that the table has already are not checked again, so that editing a cell of a long one is quick."""
+    table = design.table(name)
+    rows = fields.pop("rows", table.rows)
+    if rows is not None and len(rows) > MAX_ROWS:
+        raise ValueError(f"a table can have at most {MAX_ROWS:,} rows")
+    known = set(map(id, table.rows or ()))
+    changed = with_fields(table, rows=[row for row in rows or () if id(row) not in known], **fields)
+    return with_fields(design, tables=design.tables | {name: changed.model_copy(update={"rows": rows})})
 
 
 class Factor(Model):
@@ -133,5 +140,5 @@ def with_factors(design: Design, table: str, factors: Sequence[Factor]) -> Desig
         for factor in factors
         if factor.name not in groups or factor.sets  # A group needs a condition only to fill further columns.
     ]
-    changed: TrialTable = design.table(table).model_copy(update={"conditions": conditions})
-    return with_fields(design, tables=design.tables | {table: changed}, groups=groups)
+    tables = design.tables | {table: design.table(table).model_copy(update={"conditions": conditions})}
+    return with_fields(design, tables=tables, groups=groups)

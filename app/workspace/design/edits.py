@@ -58,6 +58,7 @@ class Edits(QObject):
         self._agreed: set[str] = set()
         self._recorded: tuple[list[Path], int] = [], 0
         self._saving = threading.Lock()
+        self._latest = context.state.study  # As the last save left it, whichever thread that was on.
         self._title = ""
         self._timer = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._timer.timeout.connect(self.save)
@@ -71,10 +72,6 @@ class Edits(QObject):
         if self._design is None or self._design[0] is not self.manifest:
             self._design = self.manifest, design_of(self.manifest)
         return self._design[1]
-
-    @property
-    def pending(self) -> bool:
-        return bool(self._typed or self._queue) or self._context.tasks.busy(_TASK)
 
     def set(self, field: Hashable = None, **parts: object) -> None:
         """Replace parts of the manifest. `field` names the control that is being typed in, if any."""
@@ -136,16 +133,20 @@ class Edits(QObject):
             undone.append(Change(change.after, change.before))
             self._enqueue(undone[-1].save)
 
-    def _may_change(self, altered: Callable[[], list[str]]) -> bool:
-        """Once people have been recorded, ask before each part of their sessions is first changed."""
-        study = self._context.state.study
+    def count_recorded(self, study: Study) -> int:
+        """The real participants who sat through this design. Any thread may ask, and the answer is kept."""
         paths = study.session_paths()
         if paths != self._recorded[0]:
             real = [person for person in read_register(study).people if person.kind == "real"]
             self._recorded = paths, sum(person.sessions[0].info.source != "imported" for person in real)
-        parts = [part for part in altered() if part not in self._agreed] if self._recorded[1] else []
+        return self._recorded[1]
+
+    def _may_change(self, altered: Callable[[], list[str]]) -> bool:
+        """Once people have been recorded, ask before each part of their sessions is first changed."""
+        recorded = self.count_recorded(self._context.state.study)
+        parts = [part for part in altered() if part not in self._agreed] if recorded else []
         question = (
-            f"This study has recordings of {counted(self._recorded[1], 'participant')}. If you change "
+            f"This study has recordings of {counted(recorded, 'participant')}. If you change "
             f"{' and '.join(parts)} now, later sessions will differ from theirs, and may not be comparable."
         )
         if parts and not dialogs.confirm(self._page, question, "Change anyway"):
@@ -164,18 +165,20 @@ class Edits(QObject):
             self._queue.append(self._typed.save)
             self._typed = None
 
-    def _apply(self, folder: Path, progress: Progress) -> tuple[Study, list[str]]:
+    def _apply(self, folder: Path, progress: Progress) -> list[str]:
         with self._saving:
             edit = self._queue.popleft() if self._queue else None
             study = open_study(folder)
-            return study, edit(study, progress) if edit else []
+            notes = edit(study, progress) if edit else []
+            self._latest = study
+            return notes
 
-    def _saved(self, outcome: tuple[Study, list[str]]) -> None:
+    def _saved(self, notes: list[str]) -> None:
         if not (self._typed or self._queue):
             self._draft = None
-        self._context.state.set_study(outcome[0])
-        if outcome[1]:
-            self.noted.emit(outcome[1])
+        self._context.state.set_study(self._latest)
+        if notes:
+            self.noted.emit(notes)
         if self._queue:
             self.save()
 

@@ -14,7 +14,7 @@ from tracker.progress import Progress
 if TYPE_CHECKING:
     from tracker.study.new import NormsTable
 
-TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
+TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.xls* *.ods);;All files (*)"
 SCALES = ("1-9", "1-7", "1-5", "0-10", "0-100", "-2 to 2")
 
 

@@ -28,7 +28,7 @@ from tracker.study.folder import MANIFEST_NAME
 from tracker.study.pairing import kinds_of
 from tracker.study.pictures import PICTURE_SUFFIXES
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods"}
 
 
 class DesignPage(Page):
@@ -65,7 +65,7 @@ class DesignPage(Page):
         self._summary = column(spacing=2)
         self.notes = Label(role="muted", wrap=True)
         edits.changed.connect(self._show_tab)
-        edits.noted.connect(lambda notes: self.notes.setText("\n\n".join(notes)))
+        edits.noted.connect(self._show_notes)
         self.preview = button("Preview", self._start_preview, tip="A few trials, as shown. Nothing is stored.")
         onward = button("Go on to Record", lambda: context.go_to("record"), "primary")
         facts = scrolling(framed(column(self._summary, self.notes, STRETCH, margin=4)))
@@ -83,6 +83,7 @@ class DesignPage(Page):
         self._show_tab()
 
         def list_pictures(progress: Progress) -> list[GalleryItem]:
+            self.edits.count_recorded(study)  # So that the first keystroke need not wait for it.
             return [gallery_item(manifest, picture) for picture in manifest.pictures]
 
         self.tasks.run("list the pictures", list_pictures, self._show_pictures)
@@ -148,8 +149,15 @@ class DesignPage(Page):
             self._add_to_summary(Label(name, "muted"), Label(fact, wrap=True))
         if summary.to_do:
             self._add_to_summary(Label("To look at", "heading"))
+        self.notes.setText(
+            "\n\n".join(note for note in self.state.notes if note not in summary.to_do + summary.problems)
+        )
         for task in summary.to_do:
             self._add_to_summary(Label(task, "warning", wrap=True))
+
+    def _show_notes(self, notes: list[str]) -> None:
+        self.state.notes = notes
+        self.notes.setText("\n\n".join(notes))
 
     def _add_to_summary(self, *labels: Label) -> None:
         labels[-1].setContentsMargins(0, 0, 0, 7)

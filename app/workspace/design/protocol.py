@@ -76,6 +76,7 @@ class ProtocolTab(QWidget):
         menu.addAction("Blank", lambda: self._append_visit(blanks.DESIGN.visits[0]))
         self._add_visit.setMenu(menu)
         self.visits: list[Parts] = []
+        self._visit_buttons: list[QWidget] = []
         self._visit_rows = column(spacing=0)
         self._visit_area = scrolling(framed(self._visit_rows))
         self._visit_area.setStyleSheet("QScrollArea, .QFrame { background: transparent; }")
@@ -164,6 +165,7 @@ class ProtocolTab(QWidget):
             assert holder is not None
             holder.setVisible(number < len(visits))
             parts.controls.setVisible(is_own)
+            self._visit_buttons[number].setEnabled(is_own)
             parts.index = max(0, parts.index) if number == self.visit else -1
             if number < len(visits):
                 parts.show_items(visits[number].blocks, [self._card(number, block) for block in visits[number].blocks])
@@ -180,6 +182,7 @@ class ProtocolTab(QWidget):
         parts.strip.clicked.connect(lambda: self._focus_on("block", number))
         heading = button(f"Visit {number + 1}", partial(self._focus_on, "visit", number), "quiet")
         self.visits.append(parts)
+        self._visit_buttons.append(heading)
         self._visit_rows.addWidget(framed(row(self._row_heading(heading), parts)))
 
     def _card(self, visit: int, block: Block) -> Card:
@@ -238,7 +241,7 @@ class ProtocolTab(QWidget):
         manifest = self._edits.manifest
         slide = self.slides.current if isinstance(block, TrialsBlock) else None
         focus = "block" if focus == "slide" and slide is None else focus
-        panel = self._panel(type(block) if focus == "block" else focus)
+        panel = self.panel(type(block) if focus == "block" else focus)
         for each in self._panels.values():
             each.setVisible(each is panel)
         names = {"visit": self.visit + 1, "block": block.name, "slide": slide and slide.name}
@@ -257,7 +260,7 @@ class ProtocolTab(QWidget):
         else:
             panel.show_part(self._place if focus == "block" else (*self._place, "slides", self.slides.index))
 
-    def _panel(self, kind: Any) -> Any:
+    def panel(self, kind: Any) -> Any:
         """Each is built when it is first wanted."""
 
         def set_visit(visit: Visit, field: Hashable) -> None:

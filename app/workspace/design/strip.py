@@ -79,7 +79,7 @@ class Strip(QListWidget):
         super().__init__()
         self.cards: Sequence[Card] = ()
         self.image_size = QSize(width, image_height)
-        text_height = 2 * self.fontMetrics().height() + (2 if image_height else -3)
+        text_height = 2 * self.fontMetrics().height() + (0 if image_height else -5)
         self.card_size = QSize(width + 2 * (_GAP + _PAD), image_height + text_height + 2 * (_GAP + _PAD))
         self.setAccessibleName(name)
         self.setItemDelegate(_CardPainter(self))

@@ -1,6 +1,7 @@
 """A block's rows as a spreadsheet, beside the conditions that are dealt to them."""
 
 from collections.abc import Callable, Hashable
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -53,7 +54,7 @@ class TableTab(QWidget):
         more.setMenu(menu)
         paste = button(
             "Paste table",
-            self._paste_table,
+            self.paste_table,
             tip="Replace the rows by cells copied from a spreadsheet, with the column names in the first row.",
         )
         self._tools = framed(row(paste, button("Import…", self._import), more))
@@ -98,9 +99,10 @@ class TableTab(QWidget):
         if self._shown != (table.rows, manifest.pictures, manifest.norms_scale):
             self._shown = table.rows, manifest.pictures, manifest.norms_scale
             rows = table_rows(manifest, design, self._name)
-            own = dict.fromkeys(["picture"] if table.rows is None else (name for each in table.rows for name in each))
-            filled = dict.fromkeys(name for each in rows for name, cell in each.items() if cell)
-            self.model.show_rows(rows, list(own | filled), set(own))
+            own = dict.fromkeys(["picture"] if table.rows is None else chain.from_iterable(table.rows))
+            known = dict.fromkeys(chain.from_iterable(rows))
+            filled = [name for name in known if name not in own and any(each.get(name) for each in rows)]
+            self.model.show_rows(rows, [*own, *filled], set(own))
         each = f", {table.per_participant} for each participant" if table.per_participant else ""
         self._about.setText(f"{counted(len(self.model.rows), 'row')}{each}. Grey columns come from the pictures.")
         self._customise.setVisible(not is_own)
@@ -166,7 +168,7 @@ class TableTab(QWidget):
     def _take(self, grid: Grid, source: object) -> None:
         self._set_rows(trial_rows(grid, self._edits.manifest, self._edits.design, self._name, source))
 
-    def _paste_table(self) -> None:
+    def paste_table(self) -> None:
         self._take(pasted_grid(QGuiApplication.clipboard().text()), "What was copied")
 
     def _paste_cells(self) -> None:
@@ -174,7 +176,7 @@ class TableTab(QWidget):
         at = self.view.currentIndex()
         known = {name.casefold() for name in column_names(self._edits.manifest, self._edits.design, self._name)}
         if not at.isValid() or (at.row() == 0 and len(grid) > 1 and known & {cell.casefold() for cell in grid[0]}):
-            self._paste_table()
+            self.paste_table()
         else:
             self._set_cells(at.row(), self.model.columns[at.column() :], grid)
 
