@@ -40,7 +40,7 @@ def presentation_measures(presentations: pd.DataFrame, fixations: pd.DataFrame, 
     rows = chosen_fixations(
         fixations[["slide_row", "presentation_row", "start_ms", "duration_ms", "early", "on_picture"]]
     )
-    rows = rows[rows["on_picture"]]
+    rows = rows[rows["on_picture"] & (rows["presentation_row"] >= 0)]
     measures = region_measures(rows, rows["presentation_row"].to_numpy(), len(presentations))
     slide = measures.groupby(presentations["slide_row"].to_numpy())
     earliest = slide["fixations_before"].transform("min")

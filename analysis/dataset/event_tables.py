@@ -31,7 +31,7 @@ def fixation_table(
     rows["screen_x"] = rows["x"].where(has_gaze)
     rows["screen_y"] = rows["y"].where(has_gaze)
     rows["presentation_row"] = _nearest_picture(rows, "", presentations)
-    rows["on_picture"] = _place(rows, "", presentations, pictures)
+    rows["on_picture"] = _place(rows, "", presentations, pictures) | _shows_no_picture(rows, trials)
     rows["mapped"] = rows["on_picture"] & ~rows["early"]
     # A fixation that the picture's coming or going cut short has no true duration.
     rows["timed"] = rows["mapped"] & ~rows["cut"] & rows["duration_ms"].notna()
@@ -47,7 +47,7 @@ def saccade_table(
         rows = _clipped(rows[rows["start_ms"] >= window_ms[0]], *window_ms)
     rows["presentation_row"] = _nearest_picture(rows, "start_", presentations)
     starts_on = _place(rows, "start_", presentations, pictures)
-    rows["on_picture"] = _place(rows, "end_", presentations, pictures) & starts_on
+    rows["on_picture"] = _place(rows, "end_", presentations, pictures) & starts_on | _shows_no_picture(rows, trials)
     across = (rows["end_x"] - rows["start_x"]).to_numpy()
     down = (rows["end_y"] - rows["start_y"]).to_numpy()
     rows["length_px"] = np.hypot(across, down)
@@ -71,7 +71,7 @@ def of_analysed_trials(rows: pd.DataFrame, trials: pd.DataFrame, presentations: 
         rows.insert(place, name, pd.Categorical(presentations[name]).take(shown, allow_fill=True))
     # A picture outside the chosen set may share a trial with one inside it.
     if "mapped" in rows:
-        counts = taken(presentations["excluded"].eq(""), shown, False)
+        counts = taken(presentations["excluded"].eq(""), shown, True)
         rows["mapped"] &= counts
         rows["timed"] &= counts
     return rows
@@ -81,6 +81,11 @@ def _of_counted_slides(rows: pd.DataFrame, trials: pd.DataFrame, presentations: 
     """Not those of a slide that only shows a picture again."""
     counted = np.union1d(trials["slide_row"], presentations["slide_row"])
     return rows[np.isin(rows["slide_row"], counted) & (rows["trial_row"] >= 0)].reset_index(drop=True)
+
+
+def _shows_no_picture(rows: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray:
+    """In a trial of words alone, or one whose picture nobody named, all gaze counts."""
+    return trials["pictures"].to_numpy()[rows["trial_row"]] == 0
 
 
 def _clipped(rows: pd.DataFrame, from_ms: float, to_ms: float) -> pd.DataFrame:

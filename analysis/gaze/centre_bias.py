@@ -25,7 +25,8 @@ class Gaussian(NamedTuple):
 
 def scaled_fixations(dataset: Dataset) -> pd.DataFrame:
     """The mapped fixations on pictures of known size, with x and y from -1 to 1."""
-    rows = dataset.fixations.loc[dataset.fixations["mapped"], ["participant", "picture", "x", "y", "duration_ms"]]
+    mapped = dataset.fixations["mapped"] & dataset.fixations["picture"].notna()
+    rows = dataset.fixations.loc[mapped, ["participant", "picture", "x", "y", "duration_ms"]]
     pictures = dataset.pictures.reindex(rows["picture"].cat.categories)
     at = rows["picture"].cat.codes.to_numpy()
     return rows.assign(
@@ -45,7 +46,9 @@ def mean_map(dataset: Dataset, scaled: pd.DataFrame) -> np.ndarray:
     aspect = float(np.clip((pictures["height_px"] / pictures["width_px"]).median(), 0.25, 4))
     shares = (pictures["sigma_px"] / pictures["width_px"]).dropna()
     sigma = _MAP_WIDTH * (shares.median() if len(shares) else _FALLBACK_SIGMA_SHARE)
-    width, height = _MAP_WIDTH, round(_MAP_WIDTH * aspect)
+    width = _MAP_WIDTH
+    height = round(_MAP_WIDTH * aspect)
     weights = scaled["duration_ms"] if dataset.settings.weight == "duration" else None
-    x, y = (scaled["x"] + 1) * width / 2, (scaled["y"] + 1) * height / 2
+    x = (scaled["x"] + 1) * width / 2
+    y = (scaled["y"] + 1) * height / 2
     return density_map(x, y, (width, height), sigma, weights) * width * height

@@ -31,7 +31,6 @@ def measure_gaze(dataset: Dataset, progress: Progress) -> GazeMeasures:
     shown = shown.assign(**_event_measures(dataset, "presentation_row", shown.index), **{measures.IOVC.column: scores})
     trials = dataset.analysed.assign(**_event_measures(dataset, "trial_row", dataset.analysed.index))
     trials[measures.IOVC.column] = shown.groupby("trial_row")[measures.IOVC.column].mean()
-    trials[measures.FIXATIONS.column] = trials[measures.FIXATIONS.column].where(trials["pictures"] > 0)
     for rows in (trials, shown):
         # Where a picture's size is unknown, so is whether gaze left it.
         is_sized = rows["picture"].map(dataset.pictures["width_px"]).notna()

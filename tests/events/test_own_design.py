@@ -166,3 +166,19 @@ def test_review_replays_the_trial_slide_by_slide(open_page, study):
     assert not shows_picture()
     choose(replay.focus, slides[1].elements[1].name)
     assert [element.in_focus for element in replay.trial.focus.elements] == [False, True]
+
+
+WORDS = {"kind": "trials", "name": "read", "table": "pairs", "slides": [SLIDES[0] | {"duration_s": 2}, SLIDES[2]]}
+
+
+@pytest.mark.parametrize(
+    ("blocks", "trials", "answers"), [([WORDS], 3, 3), (BLOCKS[1:], 0, 3)], ids=["words", "a form"]
+)
+def test_a_study_with_no_picture_is_analysed_and_exported(tmp_path, foveal, blocks, trials, answers):
+    study = make_study(tmp_path / "study", design=Design.model_validate(DESIGN | {"visits": [{"blocks": blocks}]}))
+    simulate_study(study, 2, rate_hz=60)
+    assert (
+        foveal("analyze", study.folder).status == foveal("export", study.folder, "--bids", tmp_path / "b").status == 0
+    )
+    assert pd.read_csv(study.results_dir / "trials.csv")["fixation_duration_ms"].count() == 2 * trials
+    assert len(pd.read_csv(study.results_dir / "responses.csv")) == 2 * answers
