@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ import numpy as np
 from app.qt import has_display
 from benchmarks.common import ROOT
 from benchmarks.timing import TRIALS, make_study
-from tests.devices.lsl_listener import can_be_kept_apart, listen_to
+from tests.devices.lsl_listener import can_listen, listen_to
 from tests.devices.trigger_boxes import PseudoBox
 from tracker.session.reader import Session
 
@@ -46,7 +45,7 @@ def main() -> None:
         codes = [byte for byte, _ in box.received if byte]
         report("The write to the port begins", session, codes, session.table("markers")["time_us"].tolist())
         report("Another process has read it", session, codes, [time_us for byte, time_us in box.received if byte])
-        if not (find_spec("pylsl") and can_be_kept_apart()):
+        if not can_listen():
             print("\nLSL was left out: it needs pylsl and a network namespace.")
             return
         study = make_study(Path(scratch, "lsl"), (1024, 768), TRIALS, picture_s=0.05, mask_s=0.05)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.metadata import distributions
 from pathlib import Path
 
 from tests.devices.stand_in.hook import has_only_loopback
@@ -29,8 +30,9 @@ UnicastMinRTT = 0.1
 """
 
 
-def can_be_kept_apart():
-    return bool(shutil.which("unshare")) and subprocess.run([*APART, "true"], capture_output=True).returncode == 0
+def can_listen():
+    installed = any(distributions(name="pylsl")) and bool(shutil.which("unshare"))
+    return installed and subprocess.run([*APART, "true"], capture_output=True).returncode == 0
 
 
 def listen_to(*arguments):

@@ -1,13 +1,12 @@
 """Markers from the design to the other end of the cable."""
 
 import os
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.devices.lsl_listener import can_be_kept_apart, listen_to
+from tests.devices.lsl_listener import can_listen, listen_to
 from tests.devices.trigger_boxes import PseudoBox
 from tests.protocol.bench import Cue, make_study, sit
 from tracker.devices.markers.ports import Marker, NoMarkers
@@ -131,7 +130,7 @@ def test_the_table_is_saved_but_never_over_another_file(tmp_path, foveal):
 
 
 def test_an_lsl_inlet_gets_the_sessions_markers_and_gaze(tmp_path):
-    if not (find_spec("pylsl") and can_be_kept_apart()):
+    if not can_listen():
         pytest.skip("LSL is tested only with pylsl, in a network namespace with nothing but loopback")
     study = make_study(tmp_path, **QUICK)
     flags = "--participant", "p", "--tracker", "mouse", "--autopilot", "--markers", "lsl", "--lsl-gaze"

@@ -34,7 +34,9 @@ class RecordPage(Page):
         self._language_problems: dict[str, str] = {}
         self.child = Child(self)
         self.setup, self.people = Setup(context.preferences), People(context)
-        self._check_list, self.hint = column(spacing=4), Label(role="muted", wrap=True)
+        self._check_list = column(spacing=4)
+        self._problem_list = column(spacing=4)  # It does not scroll, so that a small screen shows it too.
+        self.hint = Label(role="muted", wrap=True)
         self.start = button("Start", self._start, "primary")
         self._tests = button("Check the tracker", self._check_tracker), button("Test the display", self._test_display)
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -44,7 +46,10 @@ class RecordPage(Page):
         heading = row(Label("Session", "heading"), STRETCH, button("New participant", self._new_participant, "quiet"))
         choices = column(heading, self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
         choices.setContentsMargins(0, 0, 8, 0)
-        left = framed(column(scrolling(framed(choices)), self.hint, row(*self._tests, STRETCH, self.start)))
+        buttons = row(*self._tests, STRETCH, self.start)
+        session = column(scrolling(framed(choices)), self._problem_list, self.hint, buttons)
+        session.setStretch(0, 1)
+        left = framed(session)
         left.setFixedWidth(27 * self.fontMetrics().height())
         self.setLayout(row(left, column(self.people, self.output), margin=14, spacing=18))
         self.setup.changed.connect(self._run_checks)
@@ -78,13 +83,18 @@ class RecordPage(Page):
     def _show_checks(self, checks: list[Check] | None) -> None:
         self.checks = checks
         clear_layout(self._check_list)
+        clear_layout(self._problem_list)
         for check in checks or []:
             sign, tone = MARKS[check.level]
             name = Label(f"{sign}  {check.name}", tone)
             name.setAccessibleName(f"{check.name}: {check.level}")
             name.setFixedWidth(5 * self.fontMetrics().height())
             message = Label(check.message, "muted" if check.level == "ok" else "", wrap=True)
-            self._check_list.addWidget(framed(row(column(name, STRETCH), column(*self._way_out(check), message))))
+            parts = column(name, STRETCH), column(*self._way_out(check), message)
+            if check.level == "problem":
+                self._problem_list.addWidget(framed(row(*parts, margin=6), "card"))
+            else:
+                self._check_list.addWidget(framed(row(*parts)))
         self._show_readiness()
 
     def _way_out(self, check: Check) -> list[QWidget]:
@@ -190,6 +200,7 @@ class RecordPage(Page):
         self._launch(
             "doctor", str(self.state.study.folder.absolute()), "--calibration", *self.setup.tracker_arguments()
         )
+        self._tell("Sit in front of the tracker, and look at the middle of the participant's screen for 20 seconds.")
 
     def _test_display(self) -> None:
         self._launch("display-test", *self.setup.monitor_arguments())
