@@ -18,6 +18,7 @@ from app.workspace.record.person_dialogs import DetailsDialog, RenameDialog
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, EmptyState, Label, button, column, row
 from app.workspace.widgets.table import DataTable
+from tracker.devices.drivers import DRIVERS
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.simulation.simulate import simulate_study
@@ -115,7 +116,8 @@ class People(QWidget):
 
     def _choose(self, person: dict) -> None:
         self._enable_actions()
-        self.chosen.emit(person)
+        if person["source"] in DRIVERS:  # Somebody who sat elsewhere, as online, does not go on here.
+            self.chosen.emit(person)
 
     def _review(self) -> None:
         if person := self.table.current():

@@ -67,9 +67,8 @@ class Setup(QWidget):
         }
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        for control in (self.participant, self.visit, self.language):
-            self._form.addRow(control.accessibleName(), control)
-        for control in (self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
+        who = (self.participant, self.visit, self.language)
+        for control in (*who, self.tracker, *self._options.values(), self.eyes, self.monitor, self.trials):
             self._form.addRow(control.accessibleName(), control)
         self.markers = MarkerChoices(self._form, preferences)
         self._form.addRow(self.console)
