@@ -22,8 +22,8 @@ from tracker.session.writer import whole_session
 from tracker.simulation.simulate import simulate_study
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.model.settings import ProtocolSettings
 from tracker.study.screen import Screen
-from tracker.study.settings import ProtocolSettings
 
 PICTURES, REPEATS, OBSERVERS = 382, 15, 20
 # Simulating takes longer than analysing, so the other observers are these with their gaze displaced.

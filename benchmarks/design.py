@@ -21,7 +21,7 @@ from app.workspace.window import Window
 from benchmarks.workspace import settle, wait
 from tracker.study.folder import Study
 from tracker.study.new import NormsRow, NormsTable, create_study
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 
 PICTURES = 500
 

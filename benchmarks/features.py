@@ -22,7 +22,7 @@ from analysis.pictures.sets import HANDMADE, SETS, chosen_sets
 from benchmarks.common import DATA
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 
 def cpu_ms(work: Callable[[Path], object], paths: list[Path]) -> float:

@@ -20,8 +20,8 @@ from benchmarks.timing import make_study
 from tests.participant.desk import x_server
 from tracker.devices.base import local_us
 from tracker.session.reader import Session
-from tracker.study.design import Design
 from tracker.study.folder import Study
+from tracker.study.model.design import Design
 
 PRESSES = 400
 GATES = 100

@@ -11,7 +11,7 @@ from analysis.pictures.extraction.cache import open_cache
 from analysis.pictures.extraction.store import FeatureStore
 from analysis.pictures.screening.flags import screen_store
 from benchmarks.common import DATA
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 COPIES = 10
 EDITS: dict[str, Callable[[Image.Image], Image.Image]] = {

@@ -20,7 +20,7 @@ from tracker.session.reader import Session
 from tracker.simulation.simulate import simulate_study
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest, Norms, Picture
-from tracker.study.settings import ProtocolSettings
+from tracker.study.model.settings import ProtocolSettings
 
 TRIALS = 397
 

@@ -26,9 +26,9 @@ from tracker.session import stamps
 from tracker.session.questions import Question, asked_questions
 from tracker.session.reader import Session
 from tracker.study import screen
-from tracker.study.design import Design
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest
+from tracker.study.model.design import Design
 from tracker.study.session_files import journal_path
 
 _TABLES = ("slides", "fixations", "saccades")

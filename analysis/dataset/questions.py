@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tracker.session.questions import Question
-from tracker.study.forms import TICK_SEPARATOR
+from tracker.study.model.forms import TICK_SEPARATOR
 
 
 def described(asked: list[dict[str, Question]], responses: pd.DataFrame) -> dict[str, Question]:

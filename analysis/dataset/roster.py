@@ -15,7 +15,7 @@ from tracker.participants.visits import is_due, status
 from tracker.progress import Progress
 from tracker.session.reader import Session
 from tracker.study.folder import Study
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 
 COLUMNS = [
     "participant",

@@ -20,8 +20,8 @@ from analysis.dataset.ratings import Ratings, wide_ratings
 from analysis.dataset.responses import response_table
 from analysis.dataset.settings import AnalysisSettings
 from analysis.dataset.sittings import Sitting
-from tracker.study.design import VALENCE_CLASS
 from tracker.study.folder import Study
+from tracker.study.model.design import VALENCE_CLASS
 
 # Columns that the dataset's tables gain later, and which no condition may take the place of.
 _RESERVED = {

@@ -7,7 +7,7 @@ from analysis.readers.bids.columns import event_columns, is_clock_time
 from tracker.participants.private import PrivateAnswer
 from tracker.session.reader import Session
 from tracker.session.tables import TABLES
-from tracker.study.forms import TICK_SEPARATOR
+from tracker.study.model.forms import TICK_SEPARATOR
 from tracker.study.screen import Placement
 
 Row = dict[str, Any]

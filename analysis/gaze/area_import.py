@@ -14,8 +14,8 @@ from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
 from tracker.models import validated
 from tracker.progress import Progress, no_progress
-from tracker.study.picture_names import NameMatcher
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
+from tracker.study.pictures.matching import NameMatcher
 
 Areas = dict[str, list[Area]]  # By picture.
 Size = tuple[int, int]

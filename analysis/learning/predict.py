@@ -19,7 +19,7 @@ from analysis.pictures.sets import SETS
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
 from tracker.study.folder import MANIFEST_NAME, open_study
-from tracker.study.pictures import find_pictures
+from tracker.study.pictures.files import find_pictures
 
 Measured = tuple[pd.Index, dict[str, Predictors], bool]  # The pictures, their sets, and whether gaze was simulated.
 

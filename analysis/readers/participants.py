@@ -15,7 +15,7 @@ from tracker.locks import locked
 from tracker.participants.details import Rows, change_details, load_details
 from tracker.participants.identity import id_key, read_register
 from tracker.study.folder import Study
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 from tracker.wording import counted, some_of
 
 MAX_BYTES = 50_000_000

@@ -9,10 +9,10 @@ from analysis.readers.tables.cells import name_key
 from analysis.readers.tables.sources import sources_of
 from tracker.errors import FovealError
 from tracker.files import write_text
-from tracker.study.languages import Language
+from tracker.study.languages.lookup import Language
+from tracker.study.languages.translating import participant_texts, untranslated, with_translations
 from tracker.study.manifest import Manifest
-from tracker.study.texts import PLACEHOLDER_CONSENT
-from tracker.study.translating import participant_texts, untranslated, with_translations
+from tracker.study.model.texts import PLACEHOLDER_CONSENT
 from tracker.wording import counted, some_of
 
 MAX_BYTES = 50_000_000

@@ -11,21 +11,21 @@ from analysis.pictures.extraction.extract import picture_features
 from analysis.report.content import Chart, ReportTable, Section, Series
 from tracker.progress import Progress, no_progress
 from tracker.protocol.preflight import design_warnings
-from tracker.study.catalogue import pairing_notes
-from tracker.study.checks import LARGE_DIFFERENCE, flags, problems, widest_gap
-from tracker.study.counterbalancing import round_size
-from tracker.study.design import VALENCE_CLASS, Design
-from tracker.study.duration import expected_seconds
-from tracker.study.example import example_slides
+from tracker.study.editing.checks import LARGE_DIFFERENCE, flags, problems, widest_gap
 from tracker.study.folder import Study
-from tracker.study.layout import place_element
 from tracker.study.manifest import VALENCE_CLASSES, Manifest, Picture
-from tracker.study.pairing import Kinds, kinds_of
-from tracker.study.plan import make_plan
-from tracker.study.presets import design_of
+from tracker.study.model.design import VALENCE_CLASS, Design
+from tracker.study.model.layout import place_element
+from tracker.study.model.slides import SLOTS
+from tracker.study.planning.counterbalancing import round_size
+from tracker.study.planning.duration import expected_seconds
+from tracker.study.planning.example import example_slides
+from tracker.study.planning.plan import make_plan
+from tracker.study.presets.catalogue import pairing_notes
+from tracker.study.presets.designs import design_of
+from tracker.study.presets.pairing import Kinds, kinds_of
 from tracker.study.rows import picture_row, table_rows
 from tracker.study.screen import Screen
-from tracker.study.slides import SLOTS
 from tracker.wording import counted
 
 _MOST_KINDS = 6

@@ -26,7 +26,7 @@ from tracker.errors import FovealError
 from tracker.files import safe_stem
 from tracker.progress import Progress
 from tracker.study.folder import Study
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 MAX_TABLE_ROWS = 400
 _MAX_MAPS = 48

@@ -13,7 +13,7 @@ from tracker.files import safe_stem
 from tracker.parallel import in_threads
 from tracker.progress import Progress
 from tracker.staging import staged
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 FOLDER_NAME = "heat maps"
 _MAX_SIDE_PX = 1600

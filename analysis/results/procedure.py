@@ -6,8 +6,8 @@ import pandas as pd
 
 from analysis.dataset import cache
 from analysis.dataset.dataset import Dataset
-from tracker.study.design import Design
-from tracker.study.forms import Manikin
+from tracker.study.model.design import Design
+from tracker.study.model.forms import Manikin
 
 
 class Step(NamedTuple):

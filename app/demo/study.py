@@ -12,9 +12,9 @@ from tracker.progress import Progress
 from tracker.study.folder import Study
 from tracker.study.geometry import TYPICAL_SCREEN
 from tracker.study.manifest import Manifest, Norms, Picture
-from tracker.study.pictures import picture_size
-from tracker.study.settings import ProtocolSettings
-from tracker.study.texts import Texts
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.texts import Texts
+from tracker.study.pictures.files import picture_size
 
 TITLE = "Foveal demo (simulated observers, made-up norms)"
 CONSENT = (

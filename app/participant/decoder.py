@@ -9,8 +9,8 @@ from PIL import Image
 from PySide6.QtGui import QImage
 
 from tracker.protocol.views import Item, Stimulus
-from tracker.study.copies import mean_luminance_copy, scrambled_copy
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.copies import mean_luminance_copy, scrambled_copy
+from tracker.study.pictures.files import load_picture
 
 _KEPT_PIXELS = 60_000_000
 _KEPT_AT_LEAST = 12

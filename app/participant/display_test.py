@@ -12,9 +12,9 @@ from tracker.devices.base import local_us
 from tracker.errors import FovealError
 from tracker.protocol.views import Item, Stimulus
 from tracker.study.geometry import TYPICAL_SCREEN
-from tracker.study.layout import place_element
 from tracker.study.manifest import Manifest
-from tracker.study.slides import SLOTS, Element
+from tracker.study.model.layout import place_element
+from tracker.study.model.slides import SLOTS, Element
 
 _GREYS = "#707070", "#787878"  # Too alike to be a risk to anyone who is sensitive to flicker.
 _SCREEN_US = 150_000

@@ -11,7 +11,7 @@ from app.participant.keyboard import digit_of
 from app.participant.manikins import draw_manikin
 from app.participant.pages import Setting, button, wrapped
 from tracker.protocol.answers import as_number, fits
-from tracker.study.forms import TICK_SEPARATOR, Question
+from tracker.study.model.forms import TICK_SEPARATOR, Question
 
 _MORPH_MS = 140
 _ARROWS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}

@@ -12,7 +12,7 @@ from app.participant.fields import Buttons, Line, Slider
 from app.participant.pages import ENTER_KEYS, LEFT_ALIGNED, PageWidget, button
 from app.participant.style import label
 from tracker.protocol.views import FormPage, Input
-from tracker.study.forms import Question
+from tracker.study.model.forms import Question
 
 _CARDS_IN_A_ROW = 3
 _RIGHT_ALIGNED = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from tracker.study.manikins import manikin_svg
+from tracker.study.pictures.manikins import manikin_svg
 
 _SQUARE = QRectF(-50, -50, 100, 100)
 

@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
 from app.participant import style
 from app.participant.style import label
 from tracker.protocol.views import Input, Page
+from tracker.study.model.texts import Texts
 from tracker.study.screen import Screen
-from tracker.study.texts import Texts
 
 P = TypeVar("P", bound=Page)
 ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 from app.participant import style
 from tracker.colour import relative_luminance
 from tracker.protocol.views import TARGET_MOVE_S, Blank, Item, Stimulus, Target, Timed
+from tracker.study.model.settings import ProtocolSettings
 from tracker.study.screen import Screen
-from tracker.study.settings import ProtocolSettings
 
 _TARGET_RADII = 30, 11  # While it moves, and once it has shrunk.
 _WORD_SIZES = 56, 44, 36, 28, 22

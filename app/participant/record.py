@@ -33,12 +33,12 @@ from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.simulation.autopilot import Autopilot
 from tracker.simulation.headless import HeadlessStage
-from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
-from tracker.study.marker_codes import MarkerCodes
-from tracker.study.plan import order_seed
-from tracker.study.presets import design_of
+from tracker.study.planning.duration import expected_seconds
+from tracker.study.planning.marker_codes import MarkerCodes
+from tracker.study.planning.plan import order_seed
+from tracker.study.presets.designs import design_of
 from tracker.study.screen import Screen
 from tracker.study.stimuli import check_pictures
 

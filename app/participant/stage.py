@@ -20,7 +20,7 @@ from app.participant.window import ParticipantWindow
 from tracker.devices.base import Clock
 from tracker.errors import FovealError
 from tracker.protocol.views import TARGET_MOVE_S, Blank, FormPage, Input, Page, Stimulus, Target, Timed, View
-from tracker.study.languages import Language
+from tracker.study.languages.lookup import Language
 from tracker.study.manifest import Manifest
 from tracker.study.screen import Point, Screen
 

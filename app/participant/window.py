@@ -17,7 +17,7 @@ from app.participant.painting import screen_transform
 from app.participant.reading_page import ReadingWidget
 from app.participant.tracker_pages import PositioningPage, VerdictPage
 from tracker.protocol.views import FormPage, Input, Page, Positioning, Reading, Verdict
-from tracker.study.languages import Language
+from tracker.study.languages.lookup import Language
 from tracker.study.screen import Point, Screen
 
 _WIDGETS: dict[type[Page], type[PageWidget]] = {

@@ -16,13 +16,13 @@ from app.workspace.tasks import Tasks
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, Label, button, column, row, set_role
 from tracker.files import safe_stem
-from tracker.study.catalogue import CATALOGUE
-from tracker.study.example import example_slides
 from tracker.study.folder import MANIFEST_NAME
-from tracker.study.languages import LANGUAGES
+from tracker.study.languages.lookup import LANGUAGES
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
-from tracker.study.settings import ProtocolSettings
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.planning.example import example_slides
+from tracker.study.presets.catalogue import CATALOGUE
+from tracker.study.presets.designs import design_of
 
 _CARDS_IN_A_ROW = 4
 

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from app.workspace import commands
 from tests.design.test_design_page import saved
 from tests.workspace.fixtures import choose, press
-from tracker.study.catalogue import CATALOGUE
-from tracker.study.plan import make_plan
-from tracker.study.presets import design_of
+from tracker.study.planning.plan import make_plan
+from tracker.study.presets.catalogue import CATALOGUE
+from tracker.study.presets.designs import design_of
 
 
 def pick(menu, text):

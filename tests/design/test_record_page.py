@@ -8,7 +8,7 @@ from tracker.session.tables import make_row
 from tracker.session.writer import whole_session
 from tracker.study.folder import open_study
 from tracker.study.new import create_study
-from tracker.study.plan import make_plan
+from tracker.study.planning.plan import make_plan
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from tracker.devices.markers.ports import Marker, NoMarkers
 from tracker.errors import FovealError
 from tracker.protocol.marking import Marking
 from tracker.session.reader import Session
-from tracker.study.design import Design
-from tracker.study.marker_codes import MarkerCodes
-from tracker.study.plan import make_plan
+from tracker.study.model.design import Design
+from tracker.study.planning.marker_codes import MarkerCodes
+from tracker.study.planning.plan import make_plan
 
 QUICK = {"picture_s": 0.1, "mask_s": 0.05, "demographics": []}
 

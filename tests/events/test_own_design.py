@@ -14,8 +14,8 @@ from analysis.readers.importing.importer import import_files
 from tests.protocol.bench import make_study
 from tests.workspace.fixtures import choose
 from tracker.simulation.simulate import simulate_study
-from tracker.study.design import Design
 from tracker.study.folder import open_study
+from tracker.study.model.design import Design
 from tracker.study.new import create_study
 
 SLIDES = [

@@ -11,7 +11,7 @@ from tests.workspace.fixtures import *  # noqa: F403
 from tests.workspace.fixtures import choose, press
 from tracker.errors import FovealError
 from tracker.progress import no_progress
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 
 
 def two_visits(folder, after_days=0, **changes):

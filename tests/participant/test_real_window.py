@@ -11,7 +11,7 @@ from tests.protocol.bench import make_study
 from tracker.participants.private import read_private
 from tracker.session.reader import Session
 from tracker.study.manifest import Picture
-from tracker.study.pictures import find_pictures, load_picture
+from tracker.study.pictures.files import find_pictures, load_picture
 from tracker.study.screen import Screen
 
 SCREEN = Screen(width_px=1366, height_px=768, width_mm=528, height_mm=297, distance_mm=650)

@@ -7,8 +7,8 @@ from analysis.events.slides import session_events
 from analysis.readers.files import read_recordings
 from tests.protocol.bench import make_study
 from tracker.session.reader import Session
+from tracker.study.model.texts import Texts
 from tracker.study.screen import Screen
-from tracker.study.texts import Texts
 
 QUICK = {"picture_s": 0.2, "mask_s": 0.1, "sam_picture_s": 0.2, "sam_lead_in_s": 0.1, "demographics": []}
 

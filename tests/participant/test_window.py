@@ -17,15 +17,15 @@ from app.participant.stage import WindowStage
 from tracker.colour import luminance_of_pixels
 from tracker.devices.base import local_us
 from tracker.protocol.views import Blank, FormPage, Input, Item, Option, Page, Reading, Stimulus, Target
-from tracker.study.forms import Form
-from tracker.study.languages import Language
+from tracker.study.languages.lookup import Language
 from tracker.study.manifest import Manifest
-from tracker.study.pictures import picture_size
+from tracker.study.model.forms import Form
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.slides import Slide
+from tracker.study.model.texts import Texts
+from tracker.study.pictures.files import picture_size
+from tracker.study.presets.standard_forms import demographics_form, sam_form
 from tracker.study.screen import place_picture
-from tracker.study.settings import ProtocolSettings
-from tracker.study.slides import Slide
-from tracker.study.standard_forms import demographics_form, sam_form
-from tracker.study.texts import Texts
 
 Key = Qt.Key
 CONSENT = Page("consent", "Title", "<b>Body</b>", (Option("decline", "No"), Option("agree", "Yes & more")))

@@ -21,9 +21,9 @@ from tracker.simulation.headless import HeadlessStage, VirtualClock
 from tracker.study.folder import Study
 from tracker.study.geometry import TYPICAL_SCREEN
 from tracker.study.manifest import Manifest, Norms, Picture
-from tracker.study.settings import ProtocolSettings
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.texts import Texts
 from tracker.study.stimuli import check_pictures
-from tracker.study.texts import Texts
 
 
 def make_study(folder, pictures=6, screen=TYPICAL_SCREEN, design=None, **protocol):

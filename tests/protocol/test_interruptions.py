@@ -10,7 +10,7 @@ from tracker.participants.history import read_history
 from tracker.participants.private import read_demographics
 from tracker.protocol.views import Input
 from tracker.session.tables import blank_rows
-from tracker.study.texts import Texts
+from tracker.study.model.texts import Texts
 
 ESCAPE, STOP = Input("escape"), Cue("paused", 0, 0.35, Input("choose", "stop"))
 

@@ -8,11 +8,11 @@ from tracker.participants.booking import book
 from tracker.participants.private import read_demographics
 from tracker.session.info import SessionInfo
 from tracker.study.folder import open_study
-from tracker.study.languages import LANGUAGES, shipped_translations
+from tracker.study.languages.lookup import LANGUAGES, shipped_translations
+from tracker.study.languages.translating import participant_texts
 from tracker.study.manifest import Manifest
-from tracker.study.names import COLUMN
-from tracker.study.texts import PLACEHOLDER_CONSENT
-from tracker.study.translating import participant_texts
+from tracker.study.model.names import COLUMN
+from tracker.study.model.texts import PLACEHOLDER_CONSENT
 
 CONSENT = '# Study\n\n- It takes 20 minutes; you may stop, "at any time".\n- No more.'
 

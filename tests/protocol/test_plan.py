@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracker.errors import FovealError
-from tracker.study import plan as planning
-from tracker.study.duration import expected_seconds
 from tracker.study.manifest import Manifest, Norms, Picture
-from tracker.study.names import fill
-from tracker.study.orders import capped_order, shortest_run
-from tracker.study.plan import order_seed
-from tracker.study.settings import CalibrationSettings, ProtocolSettings
-from tracker.study.texts import Texts
+from tracker.study.model.names import fill
+from tracker.study.model.settings import CalibrationSettings, ProtocolSettings
+from tracker.study.model.texts import Texts
+from tracker.study.planning import plan as planning
+from tracker.study.planning.duration import expected_seconds
+from tracker.study.planning.orders import capped_order, shortest_run
+from tracker.study.planning.plan import order_seed
 
 
 def manifest(valences, **protocol):

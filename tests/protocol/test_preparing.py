@@ -11,8 +11,8 @@ from tracker.simulation.simulate import simulate_study
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
 from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.model.texts import Texts
 from tracker.study.stimuli import check_pictures
-from tracker.study.texts import Texts
 
 
 def test_one_error_names_every_missing_damaged_or_changed_picture(tmp_path):

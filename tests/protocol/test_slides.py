@@ -8,7 +8,7 @@ from tracker.errors import FovealError
 from tracker.participants.history import read_history
 from tracker.participants.private import read_demographics
 from tracker.protocol.views import Input
-from tracker.study.design import Design
+from tracker.study.model.design import Design
 
 ROWS = [
     {"a": "p0.png", "b": "p1.png", "word": "near", "right answer": "a", "wait": 0.25},

@@ -10,7 +10,7 @@ from tests.readers.tables import FLAGS, contents, draw_pictures
 from tracker.errors import FovealError
 from tracker.study.folder import open_study
 from tracker.study.new import add_norms, add_pictures, create_study
-from tracker.study.picture_names import NameMatcher
+from tracker.study.pictures.matching import NameMatcher
 
 IAPS = (
     "All subjects, sets 1-20\n\n"

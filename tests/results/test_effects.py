@@ -15,7 +15,7 @@ from tests.results.studies import SCREEN, add_crowd, add_fixations, add_recordin
 from tracker.progress import no_progress
 from tracker.simulation.simulate import simulate_study
 from tracker.study.folder import open_study
-from tracker.study.settings import ProtocolSettings
+from tracker.study.model.settings import ProtocolSettings
 
 VALENCES = np.repeat([2.0, 5.0, 8.0], 8)
 

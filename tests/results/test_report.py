@@ -31,7 +31,7 @@ from tracker.participants.private import read_private
 from tracker.progress import Cancelled
 from tracker.simulation.simulate import simulate_study
 from tracker.study.folder import open_study
-from tracker.study.settings import ProtocolSettings
+from tracker.study.model.settings import ProtocolSettings
 
 
 def report_of(study):

@@ -5,14 +5,14 @@ import pytest
 from analysis.readers.tables.grid import read_grid
 from tests.study.test_templates import study_of
 from tracker.errors import FovealError
-from tracker.study import blanks
-from tracker.study.checks import flags, problems
-from tracker.study.design import Condition, Design
-from tracker.study.differences import differences
-from tracker.study.editing import replaced, with_fields, with_table
-from tracker.study.light import light_step, with_baseline
-from tracker.study.presets import PRESETS, design_of
-from tracker.study.typed_tables import form_from_grid, grid_rows, pasted_grid
+from tracker.study.editing import blanks
+from tracker.study.editing.changes import replaced, with_fields, with_table
+from tracker.study.editing.checks import flags, problems
+from tracker.study.editing.differences import differences
+from tracker.study.editing.light import light_step, with_baseline
+from tracker.study.editing.typed_tables import form_from_grid, grid_rows, pasted_grid
+from tracker.study.model.design import Condition, Design
+from tracker.study.presets.designs import PRESETS, design_of
 
 TRIALS = "visits", 0, "blocks", 2
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from tracker.errors import FovealError
-from tracker.study.pictures import find_pictures, load_picture, picture_size
+from tracker.study.pictures.files import find_pictures, load_picture, picture_size
 
 
 @pytest.mark.parametrize(

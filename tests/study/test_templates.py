@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from analysis.readers.norms.reader import read_norms
-from tracker.study.catalogue import CATALOGUE, pairing_notes, settings_in_use
-from tracker.study.counterbalancing import next_number, round_size
-from tracker.study.editing import with_fields
+from tracker.study.editing.changes import with_fields
 from tracker.study.manifest import Manifest, Norms, Picture
+from tracker.study.model.settings import ProtocolName, ProtocolSettings
 from tracker.study.new import create_study
-from tracker.study.plan import check_trials, make_plan
-from tracker.study.presets import PRESETS, design_of
-from tracker.study.settings import ProtocolName, ProtocolSettings
+from tracker.study.planning.counterbalancing import next_number, round_size
+from tracker.study.planning.plan import check_trials, make_plan
+from tracker.study.presets.catalogue import CATALOGUE, pairing_notes, settings_in_use
+from tracker.study.presets.designs import PRESETS, design_of
 
 DEALT = {
     "pairs": ["side"],

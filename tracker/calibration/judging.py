@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.session.tables import EYES
-from tracker.study.settings import CalibrationSettings
+from tracker.study.model.settings import CalibrationSettings
 
 
 def eyes_in_use(eyes: str) -> tuple[str, ...]:

@@ -10,12 +10,12 @@ from tracker.participants.identity import new_token
 from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.tables import EYES
-from tracker.study.counterbalancing import next_number
-from tracker.study.design import Block
 from tracker.study.folder import MANIFEST_NAME, Study
-from tracker.study.plan import Plan, check_trials, make_plan, order_seed
-from tracker.study.presets import design_of
-from tracker.study.translating import language_problem
+from tracker.study.languages.translating import language_problem
+from tracker.study.model.design import Block
+from tracker.study.planning.counterbalancing import next_number
+from tracker.study.planning.plan import Plan, check_trials, make_plan, order_seed
+from tracker.study.presets.designs import design_of
 
 
 @dataclass

@@ -11,8 +11,8 @@ from tracker.locks import locked
 from tracker.models import Model, read_json, validated
 from tracker.participants.identity import Person, Register, id_key
 from tracker.study.folder import Study
-from tracker.study.presets import design_of
-from tracker.study.translating import languages_offered
+from tracker.study.languages.translating import languages_offered
+from tracker.study.presets.designs import design_of
 
 Rows = dict[str, dict[str, str]]
 

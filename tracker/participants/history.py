@@ -12,7 +12,7 @@ from tracker.participants.identity import Person, Register, find_person, read_re
 from tracker.session.info import Kind, SessionInfo
 from tracker.session.reader import Session
 from tracker.study.folder import Study
-from tracker.study.plan import Trial
+from tracker.study.planning.plan import Trial
 
 
 @dataclass

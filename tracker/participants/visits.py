@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from tracker.participants.history import Attendance, attendance_of
-from tracker.study.design import Design
+from tracker.study.model.design import Design
 from tracker.wording import counted
 
 

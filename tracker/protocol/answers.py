@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tracker.study.forms import ANSWER_BYTES, TICK_SEPARATOR, Form, Question, Score
+from tracker.study.model.forms import ANSWER_BYTES, TICK_SEPARATOR, Form, Question, Score
 
 
 class Response(NamedTuple):

@@ -10,10 +10,10 @@ from tracker.protocol.sitting import Interrupted, Sitting, microseconds
 from tracker.protocol.timeline import Timeline
 from tracker.protocol.trial import TrialRun
 from tracker.protocol.views import Option, Page, Reading, Stimulus
-from tracker.study.design import Block, TrialsBlock
-from tracker.study.names import fill
-from tracker.study.plan import Trial
-from tracker.study.slides import Slide
+from tracker.study.model.design import Block, TrialsBlock
+from tracker.study.model.names import fill
+from tracker.study.model.slides import Slide
+from tracker.study.planning.plan import Trial
 from tracker.study.stimuli import Checked
 
 _DECODE_AHEAD = 3

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from tracker.protocol.sitting import Sitting
 from tracker.protocol.views import Item, Stimulus
-from tracker.study.layout import place_element
-from tracker.study.plan import Trial
-from tracker.study.slides import FROM_FILE, Element, Slide
+from tracker.study.model.layout import place_element
+from tracker.study.model.slides import FROM_FILE, Element, Slide
+from tracker.study.planning.plan import Trial
 from tracker.study.stimuli import Checked
 
 

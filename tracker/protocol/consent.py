@@ -3,7 +3,7 @@
 from tracker.protocol.sitting import Sitting, Stopped
 from tracker.protocol.views import Option, Reading
 from tracker.session.info import utc_now
-from tracker.study.names import fill
+from tracker.study.model.names import fill
 
 
 def ask_consent(sitting: Sitting) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.calibration.judging import eyes_in_use
 from tracker.protocol.sitting import Sitting, microseconds
 from tracker.protocol.views import Stimulus
-from tracker.study.slides import FROM_FILE, Slide
+from tracker.study.model.slides import FROM_FILE, Slide
 
 _GAP_US = 100_000  # A longer loss, such as a blink, ends a rest.
 _LOOK_AGAIN_US = 1_000

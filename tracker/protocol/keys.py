@@ -4,8 +4,8 @@ from tracker.protocol.answers import Response, as_number, correctness
 from tracker.protocol.sitting import Sitting
 from tracker.protocol.slide_log import ShownSlide
 from tracker.protocol.views import Input, Stimulus
-from tracker.study.marker_codes import Code
-from tracker.study.slides import Slide
+from tracker.study.model.slides import Slide
+from tracker.study.planning.marker_codes import Code
 
 _CLICK_MARGIN_DEG = 0.5
 

@@ -3,8 +3,8 @@
 from tracker.devices.markers.ports import MarkerPort, NoMarkers
 from tracker.recorder.rig import Rig
 from tracker.session.tables import make_row
-from tracker.study.marker_codes import Code, MarkerCodes, SlideCodes
-from tracker.study.plan import Plan, Trial
+from tracker.study.planning.marker_codes import Code, MarkerCodes, SlideCodes
+from tracker.study.planning.plan import Plan, Trial
 
 
 class Marking:

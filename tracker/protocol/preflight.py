@@ -10,19 +10,19 @@ from tracker.participants.booking import consent_problem
 from tracker.progress import Progress, no_progress
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo, Source
-from tracker.study.design import TrialsBlock
-from tracker.study.duration import expected_seconds
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
-from tracker.study.layout import place_element
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.names import fill
-from tracker.study.orders import shortest_run
-from tracker.study.plan import Plan, check_trials, make_plan
-from tracker.study.presets import design_of
+from tracker.study.model.design import TrialsBlock
+from tracker.study.model.layout import place_element
+from tracker.study.model.names import fill
+from tracker.study.model.slides import SLOTS
+from tracker.study.planning.duration import expected_seconds
+from tracker.study.planning.orders import shortest_run
+from tracker.study.planning.plan import Plan, check_trials, make_plan
+from tracker.study.presets.designs import design_of
 from tracker.study.rows import is_practice, split_practice, table_rows
 from tracker.study.screen import Screen
-from tracker.study.slides import SLOTS
 from tracker.study.stimuli import check_pictures
 
 _FASTEST_HZ = 1200

@@ -3,8 +3,8 @@
 from tracker.colour import relative_luminance
 from tracker.devices.base import Scene, SeenPicture
 from tracker.protocol.views import FormPage, Page, Positioning, Stimulus, Target, View
+from tracker.study.model.slides import FROM_FILE
 from tracker.study.screen import Point
-from tracker.study.slides import FROM_FILE
 
 _PAGE_LUMINANCE = 0.03
 

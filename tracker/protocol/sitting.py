@@ -18,8 +18,8 @@ from tracker.protocol.scenes import scene_of
 from tracker.protocol.views import FOREVER, Blank, Input, Option, Page, Stage, Stimulus, View
 from tracker.recorder.rig import Rig
 from tracker.session.tables import make_row
-from tracker.study.languages import Language
-from tracker.study.marker_codes import Code
+from tracker.study.languages.lookup import Language
+from tracker.study.planning.marker_codes import Code
 from tracker.study.screen import Screen
 from tracker.study.session_files import unused_session_path
 

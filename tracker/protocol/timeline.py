@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from tracker.protocol.sitting import Sitting, microseconds
 from tracker.protocol.slide_log import ShownSlide
 from tracker.protocol.views import Blank, Option, Page, Stimulus, Timed
-from tracker.study.design import TrialsBlock
-from tracker.study.marker_codes import Code
+from tracker.study.model.design import TrialsBlock
+from tracker.study.planning.marker_codes import Code
 
 # After a longer delay the grid starts afresh, since catching up would cut the next screen short.
 CATCH_UP_US = 50_000

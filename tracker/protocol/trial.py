@@ -14,7 +14,7 @@ from tracker.protocol.slide_log import NO_TRIAL, ShownSlide
 from tracker.protocol.timeline import Timeline
 from tracker.protocol.views import FOREVER, Blank, Stimulus
 from tracker.session.tables import make_row
-from tracker.study.slides import Slide
+from tracker.study.model.slides import Slide
 
 _AFTER_SKIP_S = 1.0
 

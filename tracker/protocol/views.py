@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from tracker.devices.base import Head
-from tracker.study.forms import Form
+from tracker.study.model.forms import Form
+from tracker.study.model.slides import ElementKind, Slide
 from tracker.study.screen import Placement, Point
-from tracker.study.slides import ElementKind, Slide
 
 FOREVER = 2**62
 TARGET_MOVE_S = 0.4

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 from pydantic import TypeAdapter
 
 from tracker.session.reader import Session
-from tracker.study.design import Design
-from tracker.study.slides import Slide
+from tracker.study.model.design import Design
+from tracker.study.model.slides import Slide
 
 
 class Question(NamedTuple):

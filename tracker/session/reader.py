@@ -26,10 +26,10 @@ from tracker.session.recovery import (
 )
 from tracker.session.store import DOCUMENTS
 from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows, make_rows, stored_tables
-from tracker.study.design import Design
 from tracker.study.folder import parse_manifest
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
+from tracker.study.model.design import Design
+from tracker.study.presets.designs import design_of
 from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 if TYPE_CHECKING:

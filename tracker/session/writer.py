@@ -16,7 +16,7 @@ from tracker.session.recovery import release, try_lock
 from tracker.session.store import DOCUMENTS, Store
 from tracker.session.tables import FORMAT_VERSION
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 from tracker.study.session_files import journal_path
 
 # Closing an HDF5 file after a failed write crashes the process, so such handles are kept from the garbage collector.

@@ -8,7 +8,7 @@ import numpy as np
 from tracker.devices.simulated.ratings import RATER_SD, simulated_rating
 from tracker.devices.simulated.settings import MEMORY_GAIN, SLOWER_RESPONSE_S, is_favoured
 from tracker.protocol.views import FormPage, Input, Stimulus
-from tracker.study.forms import TICK_SEPARATOR, Question
+from tracker.study.model.forms import TICK_SEPARATOR, Question
 
 _TICKED = 0.25
 _PROBE_RIGHT = 0.96

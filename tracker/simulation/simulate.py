@@ -23,7 +23,7 @@ from tracker.simulation.autopilot import Autopilot
 from tracker.simulation.headless import HeadlessStage, VirtualClock
 from tracker.study.folder import Study
 from tracker.study.geometry import session_screen
-from tracker.study.plan import order_seed
+from tracker.study.planning.plan import order_seed
 from tracker.study.stimuli import Checked, check_pictures
 
 

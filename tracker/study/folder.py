@@ -14,7 +14,7 @@ from tracker.models import read_json, validated
 from tracker.saving import save_changes
 from tracker.staging import clear_leftovers
 from tracker.study.manifest import MANIFEST_VERSION, Manifest, Picture
-from tracker.study.pictures import find_pictures
+from tracker.study.pictures.files import find_pictures
 from tracker.study.session_files import session_paths
 
 MANIFEST_NAME = "stimuli_manifest.json"

@@ -7,10 +7,10 @@ from unicodedata import normalize
 from pydantic import Field, field_validator, model_validator
 
 from tracker.models import Model
-from tracker.study.design import Design
+from tracker.study.model.design import Design
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.texts import Texts
 from tracker.study.screen import Screen
-from tracker.study.settings import ProtocolSettings
-from tracker.study.texts import Texts
 
 MANIFEST_VERSION = 2
 ValenceClass = Literal["unpleasant", "neutral", "pleasant"]

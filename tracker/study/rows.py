@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from tracker.errors import FovealError
-from tracker.study.design import VALENCE_CLASS, Design, Row
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.names import cell_text
+from tracker.study.model.design import VALENCE_CLASS, Design, Row
+from tracker.study.model.names import cell_text
 
 _NO = ("", "0", "no", "false")
 _UNRATED = 7  # A picture with no norm is used for practice only after the neutral ones.

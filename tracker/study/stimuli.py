@@ -10,7 +10,7 @@ from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
 from tracker.study.folder import Study
 from tracker.study.manifest import Picture
-from tracker.study.pictures import load_picture, picture_size
+from tracker.study.pictures.files import load_picture, picture_size
 
 _PROBLEMS_LISTED = 5
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from analysis.pictures.sets import SETS
 from tracker.errors import FovealError
-from tracker.study.pictures import load_picture, picture_size
+from tracker.study.pictures.files import load_picture, picture_size
 
 # Over twice any of the models' inputs, so that their own resizing decides the result.
 SHORT_SIDE_PX = 600

@@ -13,7 +13,7 @@ from analysis.pictures.extraction.jobs import Job, Unmeasured
 from analysis.pictures.sets import FeatureSet
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 HANDMADE_BATCH = 4
 DEEP_BATCH = 16

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from analysis.pictures.features.spaces import to_lab
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 if TYPE_CHECKING:
     from analysis.pictures.features.contours import Contours

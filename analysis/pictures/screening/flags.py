@@ -13,7 +13,7 @@ from analysis.pictures.sets import SCREENING, SETS
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
 from tracker.study.folder import Study
-from tracker.study.pictures import find_pictures, picture_size
+from tracker.study.pictures.files import find_pictures, picture_size
 from tracker.wording import counted
 
 KINDS = ("duplicate", "face", "text", "unreadable")

@@ -13,7 +13,7 @@ from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
 from tracker.migration import upgrade_tables
 from tracker.session.tables import Table, make_rows, stored_tables
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 
 _FIRST_COLUMNS = ("onset", "participant_id", "picture")
 

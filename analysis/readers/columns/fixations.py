@@ -15,7 +15,7 @@ from analysis.readers.tables.blocks import Batch
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.session.tables import blank_rows
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 from tracker.wording import counted
 
 _TYPICAL_FIXATION_US = (40_000, 3_000_000)

@@ -10,7 +10,7 @@ from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Showing
 from analysis.readers.tables.cells import name_key, parse_number
 from tracker.errors import FovealError
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 
 
 def read_ratings(layout: Layout, options: ReadOptions) -> list[Recording]:

@@ -13,7 +13,7 @@ from analysis.readers.recording.messages import Message
 from analysis.readers.recording.trials import PLACEMENT, Event, Showing, showings_of
 from analysis.readers.tables.blocks import Batch
 from analysis.readers.tables.cells import is_missing, name_key, number_or_nan
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 
 # After a longer silence, the rows between two pictures were left out of the file. The first did not stay up.
 _LEFT_OUT_US = 100_000

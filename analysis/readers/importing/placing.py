@@ -11,7 +11,7 @@ from analysis.readers.recording.trials import Showing, stored_name, trial_rows
 from tracker.errors import FovealError
 from tracker.session.tables import blank_rows
 from tracker.study.manifest import Manifest, Picture
-from tracker.study.picture_names import NameMatcher
+from tracker.study.pictures.matching import NameMatcher
 from tracker.study.screen import Placement, Screen, place_picture
 from tracker.wording import some_of
 

@@ -14,7 +14,7 @@ from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
 from analysis.readers.recording.trials import Showing, text_rows, trial_rows
 from analysis.readers.tables.cells import is_missing, name_key
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 from tracker.wording import some_of
 
 _BASELINE_WITHIN_US = 1_000_000

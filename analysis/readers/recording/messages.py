@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from analysis.readers.tables.cells import name_key, number_or_nan
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 
 
 class Message(NamedTuple):

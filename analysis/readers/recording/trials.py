@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.readers.recording.messages import Drawn
 from tracker.session.tables import TABLES, blank_rows, make_rows
-from tracker.study.picture_names import file_name
+from tracker.study.pictures.matching import file_name
 
 PLACEMENT = ("left_px", "top_px", "width_px", "height_px", "picture_width_px", "picture_height_px")
 # An event's time, its kind (start, end or other) and the name it gives.

@@ -61,7 +61,7 @@ def command(
     from analysis.results.results import compute_results
     from tracker.models import validated
     from tracker.study.folder import open_study
-    from tracker.study.settings import QUESTIONS
+    from tracker.study.model.settings import QUESTIONS
 
     opened = open_study(study)
     saved = load_settings(opened)

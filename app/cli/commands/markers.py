@@ -59,7 +59,7 @@ def _list_codes(study: Path, out: Path | None, as_json: bool) -> None:
     from analysis.exports.tables import write_csv
     from tracker.files import refuse_foreign_file
     from tracker.study.folder import open_study
-    from tracker.study.marker_codes import Code, MarkerCodes
+    from tracker.study.planning.marker_codes import Code, MarkerCodes
 
     table = MarkerCodes(open_study(study).manifest).table
     if out is not None:

@@ -16,11 +16,11 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from tracker.participants.identity import read_register
 from tracker.progress import Progress, no_progress
-from tracker.study.design import Design
-from tracker.study.differences import differences
+from tracker.study.editing.differences import differences
 from tracker.study.folder import Study, open_study
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
+from tracker.study.model.design import Design
+from tracker.study.presets.designs import design_of
 from tracker.wording import counted
 
 Edit = Callable[[Study, Progress], list[str]]  # It saves the study, and returns notes for the user.

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from app.workspace.design.editors import Editor, editor_for, wording
 from app.workspace.widgets.basics import Label, plain_tip, set_role
-from tracker.study.editing import part_at
+from tracker.study.editing.changes import part_at
 
 Key = tuple[str, ...]
 # Gets each valid state and the field that was typed in. It may refuse the state with a ValueError.

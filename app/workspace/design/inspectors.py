@@ -9,11 +9,11 @@ from app.workspace.design.edits import Edits
 from app.workspace.design.form import Form
 from app.workspace.design.strip import Card, Parts, Strip
 from app.workspace.widgets.basics import STRETCH, Label, column, framed, row
-from tracker.study import blanks
-from tracker.study.design import PICTURES, Block, TrialsBlock
-from tracker.study.editing import Place, part_at, replaced
-from tracker.study.example import column_names
-from tracker.study.slides import FROM_FILE, SLOTS, Element, Slide
+from tracker.study.editing import blanks
+from tracker.study.editing.changes import Place, part_at, replaced
+from tracker.study.model.design import PICTURES, Block, TrialsBlock
+from tracker.study.model.slides import FROM_FILE, SLOTS, Element, Slide
+from tracker.study.planning.example import column_names
 
 BLOCK_LABELS = {
     "when": "Only when",

@@ -25,8 +25,8 @@ from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, c
 from app.workspace.widgets.gallery import GalleryItem
 from tracker.progress import Progress
 from tracker.study.folder import MANIFEST_NAME
-from tracker.study.pairing import kinds_of
-from tracker.study.pictures import PICTURE_SUFFIXES
+from tracker.study.pictures.files import PICTURE_SUFFIXES
+from tracker.study.presets.pairing import kinds_of
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods"}
 

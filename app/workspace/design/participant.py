@@ -6,7 +6,7 @@ from app.workspace.design.edits import Edits
 from app.workspace.design.rows import Rows, rows_view
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Choice, Label, column, row, set_role
-from tracker.study.example import Walkthrough, walkthrough
+from tracker.study.planning.example import Walkthrough, walkthrough
 
 
 class ParticipantTab(QWidget):

@@ -18,15 +18,15 @@ from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column,
 from app.workspace.widgets.images import load_image
 from tracker.errors import FovealError
 from tracker.progress import Progress
-from tracker.study import blanks
-from tracker.study.catalogue import CATALOGUE, settings_in_use
-from tracker.study.design import VALENCE_CLASS, Block, FormBlock, TrialsBlock, Visit
-from tracker.study.editing import Place, free_name, replaced, with_fields, with_forms_of
-from tracker.study.example import example_slides
-from tracker.study.light import light_step, with_baseline
-from tracker.study.pairing import kinds_of
-from tracker.study.settings import ProtocolSettings
-from tracker.study.slides import FROM_FILE, Slide
+from tracker.study.editing import blanks
+from tracker.study.editing.changes import Place, free_name, replaced, with_fields, with_forms_of
+from tracker.study.editing.light import light_step, with_baseline
+from tracker.study.model.design import VALENCE_CLASS, Block, FormBlock, TrialsBlock, Visit
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.slides import FROM_FILE, Slide
+from tracker.study.planning.example import example_slides
+from tracker.study.presets.catalogue import CATALOGUE, settings_in_use
+from tracker.study.presets.pairing import kinds_of
 from tracker.wording import counted
 
 HEADINGS = {

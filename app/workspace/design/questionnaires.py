@@ -26,10 +26,11 @@ from app.workspace.widgets.basics import (
     stacked,
 )
 from tracker.errors import FovealError
-from tracker.study import blanks, forms
-from tracker.study.editing import free_name, renamed_form, users_of_form, with_fields, with_questions
-from tracker.study.names import Name
-from tracker.study.typed_tables import form_from_grid
+from tracker.study.editing import blanks
+from tracker.study.editing.changes import free_name, renamed_form, users_of_form, with_fields, with_questions
+from tracker.study.editing.typed_tables import form_from_grid
+from tracker.study.model import forms
+from tracker.study.model.names import Name
 from tracker.wording import counted, some_of
 
 _FOR_KIND = {

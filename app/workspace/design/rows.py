@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTableView
 
 from app.workspace.theme import theme
 from app.workspace.widgets.table_model import ROOT, Index, Role
-from tracker.study.design import Row
+from tracker.study.model.design import Row
 
 _DISPLAY = int(Role.DisplayRole)
 _EDIT = int(Role.EditRole)

@@ -22,7 +22,7 @@ from app.workspace.design.form import refusal
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import STRETCH, Label, button, column, framed, plain_tip, row
 from tracker.errors import FovealError
-from tracker.study.editing import free_name
+from tracker.study.editing.changes import free_name
 
 Index = QModelIndex | QPersistentModelIndex
 _GAP = 3

@@ -10,9 +10,9 @@ from app.workspace.design.rows import Rows, rows_view
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, framed, row, scrolling, set_role
-from tracker.study.languages import Language, shipped_translations
-from tracker.study.texts import Texts
-from tracker.study.translating import languages_offered, participant_texts, untranslated, with_translations
+from tracker.study.languages.lookup import Language, shipped_translations
+from tracker.study.languages.translating import languages_offered, participant_texts, untranslated, with_translations
+from tracker.study.model.texts import Texts
 from tracker.wording import counted
 
 _ABOUT_CONSENT = (

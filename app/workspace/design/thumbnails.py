@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
 
 from tracker.colour import relative_luminance
-from tracker.study.design import Design
-from tracker.study.slides import FROM_FILE, SLOTS, Element, Slide
+from tracker.study.model.design import Design
+from tracker.study.model.slides import FROM_FILE, SLOTS, Element, Slide
 
 Pictures = Callable[[str], QImage | None]  # None where a picture is unknown, or has not loaded yet.
 _SHARPNESS = 2

@@ -18,11 +18,11 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, framed, row, scrolling
 from tracker.errors import FovealError
-from tracker.study.design import PICTURES, Design, Row, TrialTable
-from tracker.study.editing import Factor, factors_of, free_name, with_factors, with_fields, with_table
-from tracker.study.example import column_names
+from tracker.study.editing.changes import Factor, factors_of, free_name, with_factors, with_fields, with_table
+from tracker.study.editing.typed_tables import Grid, pasted_grid, trial_rows, with_cells, with_file_names
+from tracker.study.model.design import PICTURES, Design, Row, TrialTable
+from tracker.study.planning.example import column_names
 from tracker.study.rows import table_rows
-from tracker.study.typed_tables import Grid, pasted_grid, trial_rows, with_cells, with_file_names
 from tracker.wording import counted, some_of
 
 _MOST_LEVELS = 24

@@ -17,7 +17,7 @@ from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, Label, bu
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.images import to_qimage
 from tracker.progress import Progress
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 from tracker.wording import counted
 
 

@@ -18,8 +18,8 @@ from tracker.participants.ids import propose_id
 from tracker.participants.visits import Prospect, next_visit, prospect
 from tracker.protocol.preflight import Check, preflight
 from tracker.session.info import Kind, SessionInfo
-from tracker.study.presets import design_of
-from tracker.study.translating import language_problem
+from tracker.study.languages.translating import language_problem
+from tracker.study.presets.designs import design_of
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 

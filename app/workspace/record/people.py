@@ -22,7 +22,7 @@ from tracker.devices.drivers import DRIVERS
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.simulation.simulate import simulate_study
-from tracker.study.presets import design_of
+from tracker.study.presets.designs import design_of
 
 if TYPE_CHECKING:  # It loads the pictures' features, which would make this page slow to open.
     from analysis.withdrawal import Withdrawal

@@ -13,9 +13,9 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import Choice, button, framed, row
 from tracker.devices.drivers import DEFAULT_DRIVER, DRIVERS, Driver, Option, is_hardware
 from tracker.errors import FovealError
+from tracker.study.languages.translating import languages_offered
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
-from tracker.study.translating import languages_offered
+from tracker.study.presets.designs import design_of
 
 TRACKERS = {driver.name: driver.label for driver in DRIVERS.values()}
 EYES = {"both": "Both", "left": "Left only", "right": "Right only"}

@@ -9,7 +9,7 @@ from tracker.errors import FovealError
 from tracker.hashes import content_hash
 from tracker.study.folder import Study
 from tracker.study.manifest import Picture
-from tracker.study.pictures import picture_size
+from tracker.study.pictures.files import picture_size
 
 PICTURE_FIT = (2048, 1536)
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtGui import QImage
 
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 
 def to_qimage(image: Image.Image | np.ndarray) -> QImage:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tracker.study.standard_forms import EMOTIONS
+from tracker.study.presets.standard_forms import EMOTIONS
 
 RATER_SD = 1.2
 # Where each emotion lies in valence and arousal. These are plausible places, not published norms.

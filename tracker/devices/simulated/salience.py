@@ -10,7 +10,7 @@ from PIL import ImageFilter
 
 from tracker.colour import luminance_of_pixels
 from tracker.errors import FovealError
-from tracker.study.pictures import load_picture
+from tracker.study.pictures.files import load_picture
 
 _THUMBNAIL_PX = 64
 _CENTRE_BIAS_SD = 0.25  # As a share of the picture's side.

@@ -9,7 +9,7 @@ from tracker.protocol.calibration.validation import Validation, validate
 from tracker.protocol.sitting import Sitting, Stopped, microseconds
 from tracker.protocol.views import Mark, Option, Page, Verdict
 from tracker.session.tables import EYES
-from tracker.study.names import fill
+from tracker.study.model.names import fill
 from tracker.study.screen import Point
 
 _CHECK_WARNING_S = 3.0

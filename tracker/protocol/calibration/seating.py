@@ -3,7 +3,7 @@
 from tracker.devices.positioning import Hint, head_hint
 from tracker.protocol.sitting import LOOK_EVERY_US, Sitting
 from tracker.protocol.views import Option, Positioning
-from tracker.study.names import fill
+from tracker.study.model.names import fill
 
 _HINT_HOLDS_US = 400_000  # Longer than a blink, so that hints do not flicker.
 _ONE_EYE_AFTER_US = 2_000_000

@@ -9,13 +9,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tracker.errors import FovealError
-from tracker.study.counterbalancing import deal, groups_of, round_size
-from tracker.study.design import Design, Row
 from tracker.study.manifest import Manifest
-from tracker.study.names import fill
-from tracker.study.pairing import compared_column
-from tracker.study.plan import check_trials, make_plan
-from tracker.study.presets import design_of
+from tracker.study.model.design import Design, Row
+from tracker.study.model.names import fill
+from tracker.study.planning.counterbalancing import deal, groups_of, round_size
+from tracker.study.planning.plan import check_trials, make_plan
+from tracker.study.presets.designs import design_of
+from tracker.study.presets.pairing import compared_column
 from tracker.study.rows import picture_row, split_practice, table_rows
 from tracker.wording import some_of
 

@@ -12,14 +12,14 @@ from pydantic import ValidationError
 
 from tracker.errors import FovealError
 from tracker.models import describe_errors
-from tracker.study.counterbalancing import deal, groups_of
-from tracker.study.design import Block, Design, Row, TrialsBlock
 from tracker.study.manifest import Manifest
-from tracker.study.names import fill
-from tracker.study.orders import capped_order, least_shown
-from tracker.study.presets import design_of
+from tracker.study.model.design import Block, Design, Row, TrialsBlock
+from tracker.study.model.names import fill
+from tracker.study.model.slides import FROM_FILE, Slide, columns_named, resolve
+from tracker.study.planning.counterbalancing import deal, groups_of
+from tracker.study.planning.orders import capped_order, least_shown
+from tracker.study.presets.designs import design_of
 from tracker.study.rows import Stock, stocks_of
-from tracker.study.slides import FROM_FILE, Slide, columns_named, resolve
 
 
 class Trial(NamedTuple):

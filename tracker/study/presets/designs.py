@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from tracker.study import templates
-from tracker.study.design import (
+from tracker.study.manifest import Manifest
+from tracker.study.model.design import (
     Block,
     BreakBlock,
     Design,
     TrialsBlock,
 )
-from tracker.study.manifest import Manifest
-from tracker.study.preset_parts import free_viewing_block, one_visit, order_rules, picture_slides
-from tracker.study.slides import Slide
-from tracker.study.standard_forms import sam_form
+from tracker.study.model.slides import Slide
+from tracker.study.presets import templates
+from tracker.study.presets.parts import free_viewing_block, one_visit, order_rules, picture_slides
+from tracker.study.presets.standard_forms import sam_form
 
 
 def design_of(manifest: Manifest) -> Design:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 
 from tracker.errors import FovealError
-from tracker.study.design import Condition, Design, Row
-from tracker.study.names import fill
+from tracker.study.model.design import Condition, Design, Row
+from tracker.study.model.names import fill
 
 
 def _places(conditions: Sequence[Condition]) -> int:

@@ -1,6 +1,6 @@
 """What a new block, slide or question starts as."""
 
-from tracker.study.design import (
+from tracker.study.model.design import (
     Block,
     BreakBlock,
     CalibrationBlock,
@@ -9,8 +9,8 @@ from tracker.study.design import (
     TrialsBlock,
     Visit,
 )
-from tracker.study.forms import Form, Question
-from tracker.study.slides import Element, Slide
+from tracker.study.model.forms import Form, Question
+from tracker.study.model.slides import Element, Slide
 
 _PICTURE = Element(content="{picture}", role="picture")
 _WORDS = Element(kind="text", content="Your words")

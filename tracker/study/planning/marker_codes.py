@@ -5,12 +5,12 @@ from itertools import product
 from typing import NamedTuple
 
 from tracker.errors import FovealError
-from tracker.study.design import Design, Row, TrialsBlock
 from tracker.study.manifest import Manifest
-from tracker.study.names import COLUMN, fill
-from tracker.study.presets import design_of
+from tracker.study.model.design import Design, Row, TrialsBlock
+from tracker.study.model.names import COLUMN, fill
+from tracker.study.model.slides import Slide
+from tracker.study.presets.designs import design_of
 from tracker.study.rows import split_practice, table_rows
-from tracker.study.slides import Slide
 
 _FREE_CODES = range(1, 255)  # 255 is the test code.
 

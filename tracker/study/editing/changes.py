@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from tracker.models import M, Model
-from tracker.study.design import MAX_ROWS, VALENCE_CLASS, Condition, Design, FormBlock, TrialsBlock
-from tracker.study.forms import Form, Question
-from tracker.study.names import COLUMN, Cell, Name, refuse_repeats
+from tracker.study.model.design import MAX_ROWS, VALENCE_CLASS, Condition, Design, FormBlock, TrialsBlock
+from tracker.study.model.forms import Form, Question
+from tracker.study.model.names import COLUMN, Cell, Name, refuse_repeats
 
 Place = tuple[str | int, ...]  # The way from a design to one of its parts, such as ("visits", 0, "blocks").
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from tracker.models import Model
-from tracker.study.names import Cell, Name, refuse_repeats
+from tracker.study.model.names import Cell, Name, refuse_repeats
 
 TICK_SEPARATOR = "|"
 ANSWER_BYTES = 512  # What a session's `responses` table holds.

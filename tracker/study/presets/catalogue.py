@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from tracker.study.design import VALENCE_CLASS
 from tracker.study.manifest import Manifest
-from tracker.study.pairing import Kinds, kinds_of
-from tracker.study.presets import design_of
+from tracker.study.model.design import VALENCE_CLASS
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.presets.designs import design_of
+from tracker.study.presets.pairing import Kinds, kinds_of
 from tracker.study.rows import is_practice
-from tracker.study.settings import ProtocolSettings
 from tracker.wording import counted, some_of
 
 

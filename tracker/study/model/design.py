@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from tracker.models import Model
-from tracker.study.forms import Form
-from tracker.study.names import COLUMN, Cell, Name, refuse_repeats
-from tracker.study.settings import Colour
-from tracker.study.slides import SLOTS, Seconds, Slide, Slot
+from tracker.study.model.forms import Form
+from tracker.study.model.names import COLUMN, Cell, Name, refuse_repeats
+from tracker.study.model.settings import Colour
+from tracker.study.model.slides import SLOTS, Seconds, Slide, Slot
 
 PICTURES = "pictures"  # The table that every study has.
 VALENCE_CLASS = "valence class"

@@ -8,8 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from tracker.study.design import VALENCE_CLASS
 from tracker.study.manifest import Manifest
+from tracker.study.model.design import VALENCE_CLASS
 from tracker.study.rows import picture_row
 
 NEUTRAL = "neutral"

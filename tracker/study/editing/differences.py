@@ -1,9 +1,9 @@
 """What a change to the manifest would make different for later participants."""
 
-from tracker.study.catalogue import settings_in_use
-from tracker.study.design import Design
 from tracker.study.manifest import Manifest
-from tracker.study.presets import design_of
+from tracker.study.model.design import Design
+from tracker.study.presets.catalogue import settings_in_use
+from tracker.study.presets.designs import design_of
 
 
 def differences(before: Manifest, after: Manifest) -> list[str]:

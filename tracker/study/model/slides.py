@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from tracker.models import Model
-from tracker.study.names import COLUMN, Cell, FromColumn, Name, fill
-from tracker.study.settings import Colour
+from tracker.study.model.names import COLUMN, Cell, FromColumn, Name, fill
+from tracker.study.model.settings import Colour
 
 ElementKind = Literal["picture", "scrambled", "mean-luminance", "text", "cross", "probe"]
 FROM_FILE = ("picture", "scrambled", "mean-luminance")

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from tracker.study.design import PICTURES, Block, BreakBlock, Condition, Design, Row, TrialsBlock, TrialTable
-from tracker.study.forms import Form, Question
 from tracker.study.manifest import Manifest
-from tracker.study.pairing import Kinds, array_kinds, compared_column, kinds_of, make_arrays, make_pairs
-from tracker.study.preset_parts import baseline_slides, free_viewing_block, one_visit, order_rules, picture_slides
-from tracker.study.settings import ProtocolSettings
-from tracker.study.slides import Element, Slide, Slot
+from tracker.study.model.design import PICTURES, Block, BreakBlock, Condition, Design, Row, TrialsBlock, TrialTable
+from tracker.study.model.forms import Form, Question
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.slides import Element, Slide, Slot
+from tracker.study.presets.pairing import Kinds, array_kinds, compared_column, kinds_of, make_arrays, make_pairs
+from tracker.study.presets.parts import baseline_slides, free_viewing_block, one_visit, order_rules, picture_slides
 
 _CROSS = [Element(kind="cross")]
 _CROSS_LIMIT_S = 5

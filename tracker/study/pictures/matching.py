@@ -14,7 +14,7 @@ def file_name(text: str) -> str:
 
 def _spellings(name: str) -> list[str]:
     """A name, then ever looser forms of it: any case, no extension, any spacing, a number without padding."""
-    from tracker.study.pictures import PICTURE_SUFFIXES  # It loads Pillow, which `foveal check` has no use for.
+    from tracker.study.pictures.files import PICTURE_SUFFIXES  # It loads Pillow, which `foveal check` has no use for.
 
     exact = unicodedata.normalize("NFC", file_name(name))
     folded = exact.casefold()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from tracker.study.forms import Form, Manikin, Question
-from tracker.study.texts import Texts
+from tracker.study.model.forms import Form, Manikin, Question
+from tracker.study.model.texts import Texts
 
 EMOTIONS = ("amusement", "awe", "contentment", "excitement", "anger", "disgust", "fear", "sadness", "other")
 _OLDEST = 130

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from tracker.study.counterbalancing import deal, groups_of, round_size
-from tracker.study.design import VALENCE_CLASS, Design, Row, TrialsBlock
 from tracker.study.manifest import Manifest
-from tracker.study.plan import make_plan, order_seed
+from tracker.study.model.design import VALENCE_CLASS, Design, Row, TrialsBlock
+from tracker.study.model.slides import Slide, resolve
+from tracker.study.planning.counterbalancing import deal, groups_of, round_size
+from tracker.study.planning.plan import make_plan, order_seed
 from tracker.study.rows import picture_row
-from tracker.study.slides import Slide, resolve
 
 _FIRST_ROWS = 24
 

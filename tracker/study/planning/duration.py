@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from tracker.study.design import TrialsBlock
-from tracker.study.plan import Plan
-from tracker.study.settings import ProtocolSettings
-from tracker.study.slides import Slide
+from tracker.study.model.design import TrialsBlock
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.slides import Slide
+from tracker.study.planning.plan import Plan
 
 # Rough allowances for the self-paced parts.
 _READING_S = 90

@@ -4,10 +4,10 @@ import math
 from statistics import median
 
 from tracker.colour import relative_luminance
-from tracker.study.design import TrialsBlock
-from tracker.study.editing import free_name, replaced, with_fields
+from tracker.study.editing.changes import free_name, replaced, with_fields
 from tracker.study.manifest import Manifest
-from tracker.study.slides import Slide
+from tracker.study.model.design import TrialsBlock
+from tracker.study.model.slides import Slide
 
 LUMINANCE_RATIO = 1.5  # A rule of thumb for a step in light that moves the pupil as far as emotion does.
 _VEILING = 0.01  # The light of a black screen and the room, as a share of white.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from tracker.errors import FovealError
-from tracker.study.design import Design
-from tracker.study.forms import Form
-from tracker.study.languages import LANGUAGES, Language, base_code
+from tracker.study.languages.lookup import LANGUAGES, Language, base_code
 from tracker.study.manifest import Manifest
-from tracker.study.names import COLUMN
-from tracker.study.presets import design_of
-from tracker.study.texts import PLACEHOLDER_CONSENT, Texts
+from tracker.study.model.design import Design
+from tracker.study.model.forms import Form
+from tracker.study.model.names import COLUMN
+from tracker.study.model.texts import PLACEHOLDER_CONSENT, Texts
+from tracker.study.presets.designs import design_of
 from tracker.wording import counted, some_of
 
 

@@ -1,7 +1,7 @@
 """Where on the screen a slide's elements stand."""
 
+from tracker.study.model.slides import FROM_FILE, Element, Slot
 from tracker.study.screen import Placement, Screen, place_picture
-from tracker.study.slides import FROM_FILE, Element, Slot
 
 CROSS_DEG = 0.8
 

@@ -1,11 +1,20 @@
 """The blocks and slides that several presets share."""
 
-from tracker.study.design import PICTURES, Block, CalibrationBlock, Design, FormBlock, TrialsBlock, TrialTable, Visit
-from tracker.study.forms import Form
 from tracker.study.manifest import Manifest
-from tracker.study.settings import ProtocolSettings
-from tracker.study.slides import Element, Slide, Slot
-from tracker.study.standard_forms import demographics_form
+from tracker.study.model.design import (
+    PICTURES,
+    Block,
+    CalibrationBlock,
+    Design,
+    FormBlock,
+    TrialsBlock,
+    TrialTable,
+    Visit,
+)
+from tracker.study.model.forms import Form
+from tracker.study.model.settings import ProtocolSettings
+from tracker.study.model.slides import Element, Slide, Slot
+from tracker.study.presets.standard_forms import demographics_form
 
 
 def one_visit(

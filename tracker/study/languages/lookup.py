@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
-from tracker.study.forms import Form
 from tracker.study.manifest import Manifest
-from tracker.study.names import fill
-from tracker.study.texts import Texts
+from tracker.study.model.forms import Form
+from tracker.study.model.names import fill
+from tracker.study.model.texts import Texts
 
 # These come with Foveal. All but English are model-translated, and for the lab to check.
 LANGUAGES = {
@@ -33,7 +33,7 @@ def shipped_translations(language: str) -> dict[str, str]:
     code = base_code(language)
     if code not in LANGUAGES or code == "en":
         return {}
-    return json.loads((files("tracker.study") / "translations" / f"{code}.json").read_text("utf-8"))["texts"]
+    return json.loads((files("tracker.study.languages") / "translations" / f"{code}.json").read_text("utf-8"))["texts"]
 
 
 class Language:

@@ -8,12 +8,12 @@ from typing import Any
 
 from tracker.errors import FovealError
 from tracker.models import validated
-from tracker.study.design import MAX_ROWS, Design, Row
-from tracker.study.forms import Form
 from tracker.study.manifest import Manifest
-from tracker.study.names import COLUMN
-from tracker.study.picture_names import NameMatcher
-from tracker.study.slides import FROM_FILE, columns_named
+from tracker.study.model.design import MAX_ROWS, Design, Row
+from tracker.study.model.forms import Form
+from tracker.study.model.names import COLUMN
+from tracker.study.model.slides import FROM_FILE, columns_named
+from tracker.study.pictures.matching import NameMatcher
 from tracker.wording import some_of
 
 Grid = Sequence[Sequence[str]]  # Rows of cells.

@@ -1,0 +1,1 @@
+"""Changing a design, and checking the result."""

@@ -1,0 +1,1 @@
+"""What a design is made of: visits, blocks, slides, forms, settings and texts."""

@@ -1,0 +1,1 @@
+"""Picture files, their names, and the pictures that Foveal draws itself."""

@@ -1,0 +1,1 @@
+"""From a design to the trials of one participant."""
