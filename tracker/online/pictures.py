@@ -1,0 +1,75 @@
+"""The study's pictures as a browser gets them."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Callable
+
+from PIL import Image
+
+from tracker.errors import FovealError
+from tracker.study.folder import Study
+from tracker.study.manifest import Picture
+from tracker.study.pictures.copies import mean_luminance_copy, scrambled_copy
+from tracker.study.pictures.files import load_picture
+from tracker.study.stimuli import Checked, check_pictures
+
+LARGEST_PX = 2048
+_QUALITY = 92
+
+
+class Pictures:
+    """Each is checked when it is first wanted, as checking tens of thousands would hold up the start."""
+
+    def __init__(self, study: Study, on_broken: Callable[[str, str], None]) -> None:
+        self._study = study
+        self._on_broken = on_broken
+        self._found: dict[str, Checked | None] = {}
+        self.listed: dict[str, Picture] = {picture.name: picture for picture in study.manifest.pictures}
+
+    def checked(self, name: str) -> Checked | None:
+        """None for one that cannot be shown."""
+        if name not in self._found:
+            try:
+                if name not in self.listed:
+                    raise FovealError(f"{name} has left the study.")
+                self._found[name] = check_pictures(self._study, [self.listed[name]])[name]
+            except FovealError as error:
+                self._give_up(name, error)
+        return self._found[name]
+
+    def _give_up(self, name: str, error: Exception) -> None:
+        self._found[name] = None
+        self._on_broken(name, str(error))
+
+    def jpeg(self, name: str, kind: str, background: str) -> bytes | None:
+        """Upright, in sRGB, and without what its file says of place, author or title."""
+        found = self.checked(name)
+        if found is None or found.path is None:
+            return None
+        try:
+            data = found.path.read_bytes()
+            if hashlib.sha256(data).hexdigest() != found.sha256:
+                raise FovealError(f"The picture {found.path} has changed since it joined the study.")
+            if kind == "picture" and _is_plain_jpeg(data):
+                return data
+            image = load_picture(found.path, (LARGEST_PX, LARGEST_PX), background)
+        except (FovealError, FileNotFoundError) as error:
+            self._give_up(name, error)
+            return None
+        if kind == "scrambled":
+            image = scrambled_copy(image, zlib.crc32(found.path.name.encode(errors="replace")))
+        elif kind == "mean-luminance":
+            image = mean_luminance_copy(image)
+        image.info.clear()
+        output = io.BytesIO()
+        image.save(output, "JPEG", quality=_QUALITY, subsampling=0)
+        return output.getvalue()
+
+
+def _is_plain_jpeg(data: bytes) -> bool:
+    """One that holds nothing but its pixels goes out as it is."""
+    with Image.open(io.BytesIO(data)) as image:
+        segments = {name for name, _ in getattr(image, "applist", ())}
+        plain = image.format == "JPEG" and image.mode in ("RGB", "L") and segments <= {"APP0"}
+        return plain and max(image.size) <= LARGEST_PX

@@ -1,0 +1,247 @@
+"""All of a study's raters: letting them in, hearing from them, and giving abandoned places out again."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from tracker.errors import FovealError
+from tracker.locks import drop_lock, take_lock
+from tracker.online.attention import draw_checks, require_checkable
+from tracker.online.pictures import Pictures
+from tracker.online.places import Places
+from tracker.online.rater import PLATFORM_ID, Rater
+from tracker.online.reports import Report
+from tracker.online.script import Script
+from tracker.online.settings import load_online_settings, online_folder, study_secret
+from tracker.online.writer import SittingWriter
+from tracker.participants.booking import consent_problem, with_plan
+from tracker.participants.history import attendance_of
+from tracker.participants.identity import code_of, load_identities, read_register
+from tracker.participants.private import read_private
+from tracker.progress import Progress, no_progress
+from tracker.session.disk import space_problem
+from tracker.session.info import Kind, SessionInfo, utc_now
+from tracker.study.folder import Study
+from tracker.study.languages.lookup import Language
+from tracker.study.languages.translating import language_problem, languages_offered
+from tracker.study.planning.counterbalancing import next_number
+from tracker.study.planning.plan import Plan, check_trials, make_plan, order_seed
+from tracker.study.presets.designs import design_of
+from tracker.study.rows import stocks_of
+from tracker.wording import counted, some_of
+
+MAX_TRIALS = 2000
+MAX_AT_WORK = 1000
+
+
+class TurnedAway(FovealError):
+    """Its message is the name of the text that tells the rater why."""
+
+
+class Reception:
+    """Any thread may call it. `tell` gets what the researcher should hear of."""
+
+    def __init__(self, study: Study, pilot: bool, tell: Callable[[str], None]) -> None:
+        manifest = study.manifest
+        self.study = study
+        self.pilot = pilot
+        self.kind: Kind = "pilot" if pilot else "online"
+        self.settings = load_online_settings(study)
+        self.tell = tell
+        if not pilot and (problem := consent_problem(study) or language_problem(manifest, None)):
+            raise FovealError(problem)
+        study.require_recordable()
+        design = design_of(manifest)
+        require_checkable(design, self.settings)
+        self._planned = manifest.model_copy(update={"design": design})
+        self._stocks = stocks_of(manifest, design, 1)
+        self._places = Places(manifest, design, self._stocks)
+        self._pictures = Pictures(study, self._on_broken)
+        self._check_plan()
+        offered = [code for code in languages_offered(manifest) if not language_problem(manifest, code)]
+        self.languages = {code: Language(manifest, code) for code in [manifest.language, *offered]}
+        self.secret = study_secret(study)
+        self._raters: dict[str, Rater] = {}
+        self._lock = threading.RLock()  # Over the raters and their places. Never wait for a rater's lock under it.
+        self._closing = ThreadPoolExecutor(1)
+        serving = take_lock(online_folder(study) / f"{self.kind}.lock")
+        if serving is None:
+            raise FovealError(f"Another Foveal is serving {study.folder} already. Use its link, or stop it first.")
+        self._serving = serving
+
+    def _plan(self, seed: int, number: int) -> Plan:
+        return make_plan(self._planned, seed, number=number, subsets=self._places.subsets(seed), stocks=self._stocks)
+
+    def _check_plan(self) -> None:
+        design = design_of(self._planned)
+        sizes = [
+            min(len(each.rest), design.table(name).per_participant or 10**9) for name, each in self._stocks.items()
+        ]
+        if max(sizes, default=0) > MAX_TRIALS or len((plan := self._plan(0, 1)).trials) > MAX_TRIALS:
+            raise FovealError(
+                f"Each rater would get over {MAX_TRIALS:,} trials. Give each a part of the pictures: set the "
+                "pictures per participant in the Design step, or `protocol.pictures_per_participant` in the manifest."
+            )
+        check_trials(self.study.manifest, plan)
+        pictures = [self._pictures.listed[name] for trial in plan.trials for name in plan.pictures_of(trial)]
+        if missing := sorted({picture.name for picture in pictures if not self.study.picture_path(picture).exists()}):
+            raise FovealError(
+                f"Files of pictures are missing: {some_of(missing)}. Put them back, or locate their folder."
+            )
+
+    def recall(self, progress: Progress = no_progress) -> None:
+        """Read who has been here before. Call it once, before anybody is let in."""
+        register = read_register(self.study, progress=progress)
+        for problem in register.unreadable.values():
+            self.tell(problem)
+        platform_ids = platform_ids_of(self.study)
+        people = [
+            each for each in register.people if (each.kind, each.sessions[0].info.source) == (self.kind, "online")
+        ]
+        for done, person in enumerate(people):
+            progress("Reading raters", done, len(people))
+            rater = Rater.restored(self.study, self.settings, self._pictures, attendance_of(person))
+            rater.platform_id = platform_ids.get(rater.info.person, "")
+            self._raters[rater.info.person] = rater
+            self._settle(rater)
+        if people:
+            self.tell(f"{counted(len(people), 'rater')} so far. Those who had not finished can go on.")
+
+    def find(self, token: str) -> Rater | None:
+        """The token is known only to the rater's browser."""
+        rater = self._raters.get(code_of("rater", token))
+        if rater is not None:
+            rater.heard_s = time.monotonic()
+        return rater
+
+    def obstacle(self, platform_id: str) -> str:
+        """The name of the text that says why somebody new cannot take part, if they cannot."""
+        raters = list(self._raters.values())
+        if platform_id and any(rater.platform_id.casefold() == platform_id.casefold() for rater in raters):
+            return "begun_elsewhere"
+        at_work = sum(rater.at_work for rater in raters)
+        is_full = sum(rater.has_place for rater in raters) >= self.settings.max_raters or at_work >= MAX_AT_WORK
+        return "study_closed" if is_full else ""
+
+    def admit(self, token: str, platform_id: str, language: Language) -> Rater:
+        """After consent. The same token is the same rater, however often it asks."""
+        if problem := space_problem(self.study.sessions_dir):
+            raise FovealError(problem)
+        with self._lock:
+            rater = self.find(token)
+            if rater is None:
+                if obstacle := self.obstacle(platform_id):
+                    raise TurnedAway(obstacle)
+                rater = self._book(code_of("rater", token), platform_id, language)
+                self._raters[rater.info.person] = rater
+                self._settle(rater)
+        with rater.lock:
+            if not rater.info.end_reason:
+                self._require_not_withdrawn(rater)
+                rater.sit_down().sync()
+        return rater
+
+    def _book(self, person: str, platform_id: str, language: Language) -> Rater:
+        manifest = self.study.manifest
+        participant = f"web-{person[:10]}"
+        held = [rater.info.number for rater in self._raters.values() if rater.has_place and rater.info.number]
+        number = next_number(design_of(self._planned), held)
+        seed = order_seed(manifest.protocol.seed, participant)
+        plan = self._plan(seed, number)
+        checks = draw_checks(plan, self.settings.attention_checks, seed)
+        info = SessionInfo(
+            participant=participant,
+            person=person,
+            source="online",
+            pilot=self.pilot,
+            number=number,
+            language=language.code,
+            consent_utc=utc_now(),
+            order_seed=seed,
+            details={"checks": [[*check] for check in checks]},
+        )
+        # A session holds the manifest, and thousands of them must not each list every picture.
+        names = dict.fromkeys(name for trial in plan.trials for name in plan.pictures_of(trial))
+        own = manifest.model_copy(update={"pictures": [*filter(None, map(self._pictures.listed.get, names))]})
+        script = Script(own, plan, language, checks, self._pictures)
+        return Rater(self.study, self.settings, with_plan(info, plan), script, platform_id)
+
+    def store(self, rater: Rater, at: int, report: Report) -> None:
+        with rater.lock:
+            before = rater.at_work, rater.failures, len(rater.seen) + (rater.script.steps[at].kind == "trial")
+            if rater.writer is None:
+                self._require_not_withdrawn(rater)
+            rater.store(at, report)
+            self._finish_if_done(rater)
+            if (rater.at_work, rater.failures, len(rater.seen)) != before:
+                self._settle(rater)
+
+    def leave(self, rater: Rater) -> None:
+        """They have reached the end, or chosen to stop."""
+        with rater.lock:
+            self._finish_if_done(rater)
+            self._end(rater, "stopped")
+
+    def _finish_if_done(self, rater: Rater) -> None:
+        if not rater.info.complete and rater.due() == len(rater.script.steps):
+            self._require_not_withdrawn(rater)
+            rater.sit_down()
+            self._end(rater, "finished")
+            self.tell(f"{rater.info.participant} has finished{', and failed the checks' * (not rater.is_attentive)}.")
+
+    def _end(self, rater: Rater, reason: str) -> None:
+        if writer := rater.get_up(reason):
+            self._closing.submit(self._close, writer)
+        self._settle(rater)
+
+    def _close(self, writer: SittingWriter) -> None:
+        try:
+            writer.close()
+        except (OSError, FovealError) as error:
+            self.tell(f"{writer.path.name} stays a journal for now, with nothing lost: {error}")
+
+    def _settle(self, rater: Rater) -> None:
+        pictures = rater.pictures_held()
+        with self._lock:
+            self._places.hold(rater.info.person, pictures)
+
+    def _require_not_withdrawn(self, rater: Rater) -> None:
+        if load_identities(self.study).has_withdrawn(rater.info.person):
+            self._forget(rater)
+            raise TurnedAway("stopped")
+
+    def _forget(self, rater: Rater) -> None:
+        with self._lock:
+            self._raters.pop(rater.info.person, None)
+            self._places.hold(rater.info.person, ())
+
+    def _on_broken(self, name: str, problem: str) -> None:
+        with self._lock:
+            self._places.retire(name)
+        self.tell(f"{problem} Raters go on without it.")
+
+    def tidy(self) -> None:
+        """Give out again what those hold who have gone silent or have withdrawn. Call it every few seconds."""
+        identities = load_identities(self.study)
+        for rater in list(self._raters.values()):
+            if identities.has_withdrawn(rater.info.person):
+                self._forget(rater)
+            elif rater.at_work and time.monotonic() - rater.heard_s > 60 * self.settings.abandon_after_min:
+                with rater.lock:
+                    self._end(rater, "abandoned")
+
+    def close(self) -> None:
+        try:
+            for rater in list(self._raters.values()):
+                with rater.lock:
+                    self._end(rater, "signal")
+        finally:
+            self._closing.shutdown()
+            drop_lock(self._serving)
+
+
+def platform_ids_of(study: Study) -> dict[str, str]:
+    """By each person's token."""
+    found = ((answers.person, answers.demographics.get(PLATFORM_ID)) for _, answers in read_private(study))
+    return {person: platform_id for person, platform_id in found if platform_id}
