@@ -9,6 +9,7 @@ MAX_BODY_BYTES = 256_000
 MAX_ID_LENGTH = 128
 REQUESTS_A_MINUTE = 1200  # Of one rater.
 ARRIVALS_A_MINUTE = 600  # Of new raters, all together.
+VISITS_A_MINUTE = 20_000  # Requests that name no rater, all together. Opening the page takes 14.
 
 
 class Allowance:

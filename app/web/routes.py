@@ -13,8 +13,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.web.limits import ARRIVALS_A_MINUTE, MAX_ID_LENGTH, REQUESTS_A_MINUTE, Allowance
+from app.web.limits import ARRIVALS_A_MINUTE, MAX_ID_LENGTH, REQUESTS_A_MINUTE, VISITS_A_MINUTE, Allowance
 from tracker.models import Model, describe_errors
 from tracker.online.rater import Rater
 from tracker.online.reception import Reception
@@ -41,6 +42,7 @@ class Routes:
     def __init__(self, reception: Reception) -> None:
         self._reception = reception
         self._requests = Allowance(REQUESTS_A_MINUTE)
+        self._visits = Allowance(VISITS_A_MINUTE)
         self._arrivals = Allowance(ARRIVALS_A_MINUTE)
         # Each kind of work has threads of its own, so that a rush of arrivals or pictures holds up no answer.
         self._threads = {work: CapacityLimiter(count) for work, count in {"arrive": 1, "show": 2, "store": 8}.items()}
@@ -56,6 +58,16 @@ class Routes:
             Route("/end", self.end, methods=["POST"]),
         ]
 
+    def limited(self, app: ASGIApp) -> ASGIApp:
+        async def count(scope: Scope, receive: Receive, send: Send) -> None:
+            if rater := self._reception.find(_token(Request(scope))):
+                self._requests.spend(rater.info.person)
+            else:
+                self._visits.spend()
+            await app(scope, receive, send)
+
+        return count
+
     async def _run(self, work: str, function: Callable[[], T]) -> T:
         return await to_thread.run_sync(function, limiter=self._threads[work])
 
@@ -63,7 +75,6 @@ class Routes:
         rater = self._reception.find(_token(request))
         if rater is None:
             raise HTTPException(403, "Nobody has consented with this token.")
-        self._requests.spend(rater.info.person)
         return rater
 
     def _language(self, request: Request) -> Language:
@@ -75,7 +86,8 @@ class Routes:
     def _platform_id(self, request: Request) -> str:
         given = {name.casefold(): value.strip() for name, value in request.query_params.items()}
         found = (given.get(name.casefold()) for name in self._reception.settings.id_parameters)
-        platform_id = next(filter(None, found), "")
+        # A platform that has not filled in its placeholder, as in a preview, would give everybody one ID.
+        platform_id = next((each for each in found if each and not each.startswith(("{", "${", "%"))), "")
         if len(platform_id) > MAX_ID_LENGTH or not platform_id.isprintable():
             raise Refused(f"The ID in the link is not plain text of up to {MAX_ID_LENGTH} letters.")
         return platform_id
@@ -86,7 +98,7 @@ class Routes:
         about = {
             "pilot": self._reception.pilot,
             "platform_id": platform_id,
-            "obstacle": self._reception.obstacle(platform_id),
+            "is_full": self._reception.is_full(),
             "longest_text_bytes": LONGEST_TEXT_BYTES,
             "skip_key": self._reception.study.manifest.protocol.skip_key.upper(),
         }
@@ -99,7 +111,8 @@ class Routes:
         token = _token(request)
         if len(token) not in _TOKEN_LENGTHS:
             raise Refused("The token is too short or too long.")
-        self._arrivals.spend()
+        if self._reception.find(token) is None:
+            self._arrivals.spend()
         arguments = token, self._platform_id(request), self._language(request)
         return JSONResponse(await self._run("arrive", lambda: _standing(self._reception.admit(*arguments))))
 

@@ -24,9 +24,10 @@ from app.web.routes import Routes, manikin_frames
 from tracker.errors import FovealError
 from tracker.online.reception import MAX_AT_WORK, Reception, TurnedAway
 from tracker.online.reports import Refused
+from tracker.online.serving import is_wanted
 from tracker.online.settings import link_key
 
-_TIDY_EVERY_S = 2
+_TIDY_EVERY_S = 1
 _FILES_A_RATER = 8  # A journal, its lock, and a browser's connections.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; "
@@ -59,13 +60,17 @@ def is_loopback(listener: socket.socket) -> bool:
     return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
-def link_of(reception: Reception, listener: socket.socket) -> str:
+def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = socket.gethostname() if ipaddress.ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
-    return f"http://{host}:{port}/{link_key(reception.secret, reception.pilot)}/"
+    return f"http://{host}:{port}"
 
 
-def web_app(reception: Reception) -> Starlette:
+def link_of(reception: Reception, address: str) -> str:
+    return f"{address.rstrip('/')}/{link_key(reception.secret, reception.pilot)}/"
+
+
+def web_app(reception: Reception, stop: Callable[[], None]) -> Starlette:
     tell_once = lru_cache(maxsize=100)(reception.tell)
 
     async def tidy() -> None:
@@ -73,6 +78,8 @@ def web_app(reception: Reception) -> Starlette:
             await anyio.sleep(_TIDY_EVERY_S)
             try:
                 await anyio.to_thread.run_sync(reception.tidy)
+                if not await anyio.to_thread.run_sync(is_wanted, reception.study, reception.kind):
+                    stop()
             except (OSError, FovealError) as error:
                 tell_once(explain(error))
 
@@ -87,13 +94,14 @@ def web_app(reception: Reception) -> Starlette:
         return lambda _, error: PlainTextResponse(str(error), status)
 
     def try_later(_: Request, error: Exception) -> Response:
-        """The cause is the researcher's to mend, and may name their files."""
+        """The cause is the researcher's to fix, and may name their files."""
         tell_once(f"Raters are kept waiting. {explain(error)}")
         return PlainTextResponse("The server cannot store this now.", 503)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and a browser then runs nothing.
     page = Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    study = Router([*Routes(reception).all, page])
+    routes = Routes(reception)
+    study = routes.limited(Router([*routes.all, page]))
     return Starlette(
         routes=[Mount(f"/{link_key(reception.secret, reception.pilot)}", study)],
         exception_handlers={
@@ -109,12 +117,16 @@ def web_app(reception: Reception) -> Starlette:
 
 
 def serve(reception: Reception, listener: socket.socket) -> None:
-    """Until Ctrl+C or a signal. Nothing is logged of a request, so no address is ever written down."""
+    """Until it is stopped. Nothing is logged of a request, so no address is ever written down."""
+
+    def stop() -> None:
+        server.should_exit = True
+
     _allow_many_files()
     manikin_frames()
     gc.freeze()  # Walking through a large study's objects would hold up every rater at once.
     config = uvicorn.Config(
-        web_app(reception),
+        web_app(reception, stop),
         headers=list(_HEADERS.items()),
         log_config=None,
         access_log=False,
@@ -123,8 +135,9 @@ def serve(reception: Reception, listener: socket.socket) -> None:
         timeout_keep_alive=30,
         timeout_graceful_shutdown=5,
     )
+    server = uvicorn.Server(config)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def _allow_many_files() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.errors import FovealError
 from tracker.online.settings import SETTINGS_NAME, OnlineSettings
+from tracker.participants.identity import Person
 from tracker.session.reader import Session
 from tracker.study.model.design import Design
 from tracker.study.model.forms import Form, Question
@@ -44,6 +45,10 @@ def require_checkable(design: Design, settings: OnlineSettings) -> None:
 def count_failures(responses: np.ndarray, settings: OnlineSettings) -> int:
     names = [name.encode() for name in (CHECK_NAME, *settings.attention_questions)]
     return int((np.isin(responses["question"], names) & (responses["correct"] == 0)).sum())
+
+
+def is_inattentive(person: Person, settings: OnlineSettings) -> bool:
+    return failed_checks(person.originals, settings) > settings.failures_allowed
 
 
 def failed_checks(sessions: Iterable[Session], settings: OnlineSettings) -> int:

@@ -17,15 +17,13 @@ from tracker.online.settings import OnlineSettings
 from tracker.online.steps import Step
 from tracker.online.writer import SittingWriter
 from tracker.participants.history import Attendance
-from tracker.participants.private import PrivateAnswers, write_private
+from tracker.participants.private import PrivateAnswers, platform_id_of, write_private
 from tracker.session.info import SessionInfo, software_versions, utc_now
 from tracker.session.tables import make_row
 from tracker.study.folder import Study
 from tracker.study.languages.lookup import Language
 from tracker.study.planning.plan import Plan
 from tracker.study.session_files import journal_path
-
-PLATFORM_ID = "platform_id"
 
 
 @dataclass(eq=False)
@@ -45,6 +43,7 @@ class Rater:
     heard_s: float = field(default_factory=time.monotonic)
     lock: threading.Lock = field(default_factory=threading.Lock)
     writer: SittingWriter | None = None
+    has_sat: bool = False
     _private: PrivateAnswers = field(init=False)
 
     @property
@@ -79,17 +78,17 @@ class Rater:
     def sit_down(self) -> SittingWriter:
         """Begin a sitting, unless one is open."""
         if self.writer is None:
-            resumes = bool(self.info.end_reason)
             changes = {"sitting": self.info.sitting + 1, "started_utc": utc_now(), "software": software_versions()}
-            info = self.info.model_copy(update=changes | {"end_reason": "", "recovered": False} if resumes else {})
+            info = self.info.model_copy(update=changes | {"end_reason": "", "recovered": False} if self.has_sat else {})
             path = self._free_path()
             self._private = PrivateAnswers(participant=info.participant, person=info.person)
-            if self.platform_id and not resumes:
-                self._private.keep("online", -1, PLATFORM_ID, self.platform_id)
+            if self.platform_id and not self.has_sat:
+                self._private.platform_id = self.platform_id
                 write_private(self.study, path, self._private)
             self.writer = SittingWriter(path, info, self.script.manifest, self.script.plan.design)
             self.info = info
             self.at_work = True
+            self.has_sat = True
         return self.writer
 
     def _free_path(self) -> Path:
@@ -158,8 +157,10 @@ class Rater:
         checks = cast(list, info.details.get("checks", []))
         script = Script(latest.manifest, plan, Language(latest.manifest, info.language), checks, pictures)
         rater = cls(study, settings, info, script, failures=failed_checks(earlier.person.originals, settings))
+        rater.has_sat = True
+        rater.platform_id = platform_id_of(study, earlier.sittings[0].path)
         # Somebody who was cut off by the server's end is probably still there.
-        rater.at_work = info.end_reason in ("crash", "signal")
+        rater.at_work = info.end_reason in ("", "crash", "signal")
         for session in earlier.sittings:
             rater._note_trials(session.trials)
         for at, step in enumerate(script.steps):

@@ -6,23 +6,24 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from tracker.errors import FovealError
-from tracker.locks import drop_lock, take_lock
 from tracker.online.attention import draw_checks, require_checkable
 from tracker.online.pictures import Pictures
 from tracker.online.places import Places
-from tracker.online.rater import PLATFORM_ID, Rater
+from tracker.online.rater import Rater
 from tracker.online.reports import Report
 from tracker.online.script import Script
-from tracker.online.settings import load_online_settings, online_folder, study_secret
+from tracker.online.serving import kind_of
+from tracker.online.settings import load_online_settings, study_secret
 from tracker.online.writer import SittingWriter
 from tracker.participants.booking import consent_problem, with_plan
 from tracker.participants.history import attendance_of
 from tracker.participants.identity import code_of, load_identities, read_register
-from tracker.participants.private import read_private
+from tracker.participants.private import private_path
 from tracker.progress import Progress, no_progress
 from tracker.session.disk import space_problem
-from tracker.session.info import Kind, SessionInfo, utc_now
+from tracker.session.info import SessionInfo, utc_now
 from tracker.study.folder import Study
+from tracker.study.manifest import Manifest
 from tracker.study.languages.lookup import Language
 from tracker.study.languages.translating import language_problem, languages_offered
 from tracker.study.planning.counterbalancing import next_number
@@ -46,7 +47,7 @@ class Reception:
         manifest = study.manifest
         self.study = study
         self.pilot = pilot
-        self.kind: Kind = "pilot" if pilot else "online"
+        self.kind = kind_of(pilot)
         self.settings = load_online_settings(study)
         self.tell = tell
         if not pilot and (problem := consent_problem(study) or language_problem(manifest, None)):
@@ -65,10 +66,6 @@ class Reception:
         self._raters: dict[str, Rater] = {}
         self._lock = threading.RLock()  # Over the raters and their places. Never wait for a rater's lock under it.
         self._closing = ThreadPoolExecutor(1)
-        serving = take_lock(online_folder(study) / f"{self.kind}.lock")
-        if serving is None:
-            raise FovealError(f"Another Foveal is serving {study.folder} already. Use its link, or stop it first.")
-        self._serving = serving
 
     def _plan(self, seed: int, number: int) -> Plan:
         return make_plan(self._planned, seed, number=number, subsets=self._places.subsets(seed), stocks=self._stocks)
@@ -95,14 +92,12 @@ class Reception:
         register = read_register(self.study, progress=progress)
         for problem in register.unreadable.values():
             self.tell(problem)
-        platform_ids = platform_ids_of(self.study)
         people = [
             each for each in register.people if (each.kind, each.sessions[0].info.source) == (self.kind, "online")
         ]
         for done, person in enumerate(people):
             progress("Reading raters", done, len(people))
             rater = Rater.restored(self.study, self.settings, self._pictures, attendance_of(person))
-            rater.platform_id = platform_ids.get(rater.info.person, "")
             self._raters[rater.info.person] = rater
             self._settle(rater)
         if people:
@@ -115,14 +110,18 @@ class Reception:
             rater.heard_s = time.monotonic()
         return rater
 
-    def obstacle(self, platform_id: str) -> str:
-        """The name of the text that says why somebody new cannot take part, if they cannot."""
+    def is_full(self) -> bool:
         raters = list(self._raters.values())
-        if platform_id and any(rater.platform_id.casefold() == platform_id.casefold() for rater in raters):
-            return "begun_elsewhere"
         at_work = sum(rater.at_work for rater in raters)
-        is_full = sum(rater.has_place for rater in raters) >= self.settings.max_raters or at_work >= MAX_AT_WORK
-        return "study_closed" if is_full else ""
+        return sum(rater.has_place for rater in raters) >= self.settings.max_raters or at_work >= MAX_AT_WORK
+
+    def _require_room_for(self, platform_id: str) -> None:
+        """An ID never opens somebody's answers, since others may know it."""
+        key = platform_id.casefold()
+        if key and any(rater.platform_id.casefold() == key for rater in self._raters.values()):
+            raise TurnedAway("begun_elsewhere")
+        if self.is_full():
+            raise TurnedAway("study_closed")
 
     def admit(self, token: str, platform_id: str, language: Language) -> Rater:
         """After consent. The same token is the same rater, however often it asks."""
@@ -131,13 +130,12 @@ class Reception:
         with self._lock:
             rater = self.find(token)
             if rater is None:
-                if obstacle := self.obstacle(platform_id):
-                    raise TurnedAway(obstacle)
+                self._require_room_for(platform_id)
                 rater = self._book(code_of("rater", token), platform_id, language)
                 self._raters[rater.info.person] = rater
                 self._settle(rater)
         with rater.lock:
-            if not rater.info.end_reason:
+            if not rater.has_sat:
                 self._require_not_withdrawn(rater)
                 rater.sit_down().sync()
         return rater
@@ -192,19 +190,29 @@ class Reception:
 
     def _end(self, rater: Rater, reason: str) -> None:
         if writer := rater.get_up(reason):
-            self._closing.submit(self._close, writer)
+            self._closing.submit(self._close, writer, rater.info.person)
         self._settle(rater)
 
-    def _close(self, writer: SittingWriter) -> None:
+    def _close(self, writer: SittingWriter, person: str) -> None:
+        problem = ""
         try:
             writer.close()
         except (OSError, FovealError) as error:
-            self.tell(f"{writer.path.name} stays a journal for now, with nothing lost: {error}")
+            problem = f"{writer.path.name} stays a journal for now, with nothing lost: {error}"
+        if load_identities(self.study).has_withdrawn(person):
+            self._delete(writer)
+        elif problem:
+            self.tell(problem)
+
+    def _delete(self, writer: SittingWriter) -> None:
+        """What was written while the rater was being withdrawn."""
+        writer.discard()
+        private_path(self.study, writer.path).unlink(missing_ok=True)
 
     def _settle(self, rater: Rater) -> None:
         pictures = rater.pictures_held()
         with self._lock:
-            self._places.hold(rater.info.person, pictures)
+            self._places.hold(rater.info.person, pictures if rater.info.person in self._raters else ())
 
     def _require_not_withdrawn(self, rater: Rater) -> None:
         if load_identities(self.study).has_withdrawn(rater.info.person):
@@ -215,6 +223,10 @@ class Reception:
         with self._lock:
             self._raters.pop(rater.info.person, None)
             self._places.hold(rater.info.person, ())
+        writer = rater.writer
+        rater.writer = None
+        if writer:
+            self._delete(writer)
 
     def _on_broken(self, name: str, problem: str) -> None:
         with self._lock:
@@ -226,7 +238,8 @@ class Reception:
         identities = load_identities(self.study)
         for rater in list(self._raters.values()):
             if identities.has_withdrawn(rater.info.person):
-                self._forget(rater)
+                with rater.lock:
+                    self._forget(rater)
             elif rater.at_work and time.monotonic() - rater.heard_s > 60 * self.settings.abandon_after_min:
                 with rater.lock:
                     self._end(rater, "abandoned")
@@ -238,10 +251,15 @@ class Reception:
                     self._end(rater, "signal")
         finally:
             self._closing.shutdown()
-            drop_lock(self._serving)
 
 
-def platform_ids_of(study: Study) -> dict[str, str]:
-    """By each person's token."""
-    found = ((answers.person, answers.demographics.get(PLATFORM_ID)) for _, answers in read_private(study))
-    return {person: platform_id for person, platform_id in found if platform_id}
+def cautions(manifest: Manifest) -> list[str]:
+    """What a researcher might not expect of this study online."""
+    visits = design_of(manifest).visits
+    slides = [slide for block in visits[0].trial_blocks.values() for slide in block.slides]
+    found = []
+    if not any(slide.form or slide.takes_response for slide in slides):
+        found.append("Raters are asked nothing about the pictures. For ratings, choose the protocol SAM under Design.")
+    if len(visits) > 1:
+        found.append("Raters get only the first visit.")
+    return found

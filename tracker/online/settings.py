@@ -1,10 +1,11 @@
 """How a study is rated online. This stays out of the manifest, which travels inside every session."""
 
 import hmac
+import re
 import secrets
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tracker.files import make_folder, write_text
 from tracker.locks import locked
@@ -13,15 +14,19 @@ from tracker.saving import save_changes
 from tracker.study.folder import Study
 
 SETTINGS_NAME = "online.json"
-DEFAULT_PORT = 8750
+_SECRET_NAME = "secret.txt"
 
 
 class OnlineSettings(Model):
+    port: int = Field(8750, ge=0, le=65535)
+    """Where the server listens. 0 takes a free one, and so changes the link at every start."""
+    public_address: str = ""
+    """That of your HTTPS server in front, such as https://rate.example.org. The link then begins with it."""
     id_parameters: list[str] = Field(["PROLIFIC_PID", "workerId", "participantId", "id"])
     """What a recruiting platform may call its ID in the link."""
     completion_code: str = Field("", max_length=100)
     """Shown at the end. Empty means that each rater gets a code of their own."""
-    completion_url: str = Field("", pattern=r"^(https?://\S+)?$")
+    completion_url: str = ""
     """Where the last page leads. `{code}` and `{id}` are filled in."""
     attention_checks: int = Field(0, ge=0, le=20)
     """How often, between trials, a rater is asked to choose a given number."""
@@ -34,6 +39,13 @@ class OnlineSettings(Model):
     max_raters: int = Field(10_000, ge=1)
     """Nobody new is let in while this many have finished or are at work."""
 
+    @field_validator("public_address", "completion_url")
+    @classmethod
+    def _is_web_address(cls, address: str) -> str:
+        if not re.fullmatch(r"(https?://\S+)?", address.strip()):
+            raise ValueError("it must begin with https:// or http://, and have no spaces")
+        return address.strip()
+
 
 def load_online_settings(study: Study) -> OnlineSettings:
     path = study.folder / SETTINGS_NAME
@@ -45,19 +57,27 @@ def save_online_settings(study: Study, settings: OnlineSettings, before: OnlineS
 
 
 def online_folder(study: Study) -> Path:
-    make_folder(study.private_dir, private=True)
-    make_folder(study.private_dir / "online")
     return study.private_dir / "online"
+
+
+def make_online_folder(study: Study) -> None:
+    make_folder(study.private_dir, private=True)
+    make_folder(online_folder(study))
+
+
+def stored_secret(study: Study) -> bytes:
+    """Empty if the study has never been served, or `private/` has been deleted."""
+    path = online_folder(study) / _SECRET_NAME
+    return path.read_bytes() if path.exists() else b""
 
 
 def study_secret(study: Study) -> bytes:
     """Made once, so that links and codes outlast the server."""
-    path = online_folder(study) / "secret.txt"
-    if not path.exists():
-        with locked(study.folder):
-            if not path.exists():
-                write_text(path, secrets.token_hex(32))
-    return path.read_bytes()
+    make_online_folder(study)
+    with locked(study.folder):
+        if not stored_secret(study):
+            write_text(online_folder(study) / _SECRET_NAME, secrets.token_hex(32))
+    return stored_secret(study)
 
 
 def _signed(secret: bytes, text: str) -> str:

@@ -49,6 +49,12 @@ class SittingWriter:
     def sync(self) -> None:
         self._journal.sync()
 
+    def discard(self) -> None:
+        """Delete the sitting, whether it is open or closed."""
+        self._journal.close()
+        release(self.path, self._lock, delete_journal=True)
+        self.path.unlink(missing_ok=True)
+
     def close(self) -> None:
         """Make the HDF5 file. If that fails the journal stays, and the next reader makes it."""
         self._journal.close()

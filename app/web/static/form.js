@@ -108,7 +108,7 @@ export class FormPage {
     event.preventDefault();
   }
 
-  // Gives `form` once it is filled in, `limit` when its time is over, or else `reshow` or `escape`.
+  // Gives `form` once it is filled in, `limit` when its time is over, or else `reshow`, `escape` or `hidden`.
   show(leftMs) {
     display(this.node);
     scrollTo(0, 0);
@@ -122,6 +122,7 @@ export class FormPage {
         done(how);
       };
       listen(document, "keydown", (event) => this.onKey(event));
+      listen(document, "visibilitychange", () => document.hidden && this.leave("hidden"));
       listen(this.on, "click", () => this.submit());
       if (this.reshow) listen(this.reshow, "click", () => this.leave("reshow"));
     });

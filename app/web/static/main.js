@@ -92,7 +92,7 @@ async function goOn() {
 }
 
 async function join() {
-  if (study.obstacle) return tell(study.text[study.obstacle]);
+  if (study.is_full) return tell(study.text.study_closed);
   if (!(await consents())) return thank(study.text.declined);
   begin();
   learn(await ask(`rater${location.search}`, {}));

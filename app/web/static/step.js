@@ -151,7 +151,7 @@ export class StepRun {
     };
     while (!record.ended_by) {
       const ending = await page.show(leftMs());
-      if (ending === "escape") await this.pause("escape");
+      if (ending === "escape" || ending === "hidden") await this.pause(ending);
       else if (ending === "reshow") await this.reshow(leftMs());
       else Object.assign(record, { ended_by: ending, offset_ms: Math.max(clock(), record.onset_ms) });
     }
