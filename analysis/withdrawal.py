@@ -81,7 +81,7 @@ def plan_withdrawal(study: Study, participant: str, kind: Kind | None = None) ->
     plan = Withdrawal(register, participant, person, [], list(_derived_files(study)))
     sessions = [session for each in _leaving(plan) for session in each.sessions]
     for session in sessions:
-        if session.live:
+        if session.live and session.info.source != "online":  # A server sees the mark, and lets the rater go.
             raise FovealError(f"{session.path} is still being recorded. Stop the session first.")
         if session.path.is_symlink():
             plan.doubts.append(f"{session.path.name} is a link. {session.path.resolve()} is yours to delete.")

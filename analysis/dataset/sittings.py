@@ -10,6 +10,8 @@ import pandas as pd
 from analysis.dataset.cache import open_session
 from analysis.dataset.settings import AnalysisSettings
 from tracker.errors import FovealError
+from tracker.online.attention import is_inattentive
+from tracker.online.settings import load_online_settings
 from tracker.participants.identity import Register, read_register
 from tracker.progress import Progress
 from tracker.session.info import Kind
@@ -20,6 +22,7 @@ from tracker.study.screen import Screen, place_picture
 
 # The kind that is analysed is the first of these that the study holds.
 KINDS: tuple[Kind, ...] = ("real", "online", "pilot", "simulated", "replay", "mouse")
+INATTENTIVE = "the rater failed the attention checks"
 
 
 @dataclass
@@ -49,6 +52,7 @@ def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) 
     unread += [Sitting(path.name, left_out=without_folder(why, study)) for path, why in register.unreadable.items()]
     present = {session.info.kind for session, _ in sittings if _holds_data(session)}
     kind = settings.kind or next((kind for kind in KINDS if kind in present), None)
+    inattentive = _inattentive(register)
     for session, sitting in sittings:
         if not _holds_data(session):
             sitting.left_out = "it has no trials"
@@ -56,7 +60,17 @@ def open_sittings(study: Study, settings: AnalysisSettings, progress: Progress) 
             sitting.left_out = f"a {session.info.kind} session, never pooled with {kind} ones"
         elif (original := originals[session]) != sitting.name:
             sitting.left_out = f"a copy of {original}"
+        elif session in inattentive:
+            sitting.left_out = INATTENTIVE
     return Sittings(kind, [sitting for _, sitting in sittings] + unread, register)
+
+
+def _inattentive(register: Register) -> set[Session]:
+    raters = [person for person in register.people if person.sessions[0].info.source == "online"]
+    if not raters:
+        return set()
+    settings = load_online_settings(register.study)
+    return {session for rater in raters if is_inattentive(rater, settings) for session in rater.sessions}
 
 
 def _open_files(study: Study, progress: Progress) -> tuple[dict[Session, str], list[Sitting]]:

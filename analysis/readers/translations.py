@@ -5,7 +5,7 @@ import io
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.readers.tables.cells import name_key
+from analysis.readers.tables.cells import name_key, unguarded
 from analysis.readers.tables.sources import sources_of
 from tracker.errors import FovealError
 from tracker.files import write_text
@@ -47,8 +47,8 @@ def read_translations(manifest: Manifest, code: str, path: Path) -> tuple[Manife
     said: dict[str, str] = {}
     unknown = []
     for written, cell in _pairs(path):
-        text = known.get(_spaced(_unguarded(written)))
-        translation = _unguarded(cell).replace("\r\n", "\n").strip()
+        text = known.get(_spaced(unguarded(written)))
+        translation = unguarded(cell).replace("\r\n", "\n").strip()
         if text is None:
             unknown += [f"“{written[:40]}”"] if translation else []
         elif translation and said.setdefault(text, translation) != translation:
@@ -86,7 +86,3 @@ def _spaced(text: str) -> str:
 
 def _guarded(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell

@@ -116,15 +116,12 @@ def web_app(reception: Reception, stop: Callable[[], None]) -> Starlette:
     )
 
 
-def serve(reception: Reception, listener: socket.socket) -> None:
-    """Until it is stopped. Nothing is logged of a request, so no address is ever written down."""
+def server_of(reception: Reception) -> uvicorn.Server:
+    """Nothing is logged of a request, so no address is ever written down."""
 
     def stop() -> None:
         server.should_exit = True
 
-    _allow_many_files()
-    manikin_frames()
-    gc.freeze()  # Walking through a large study's objects would hold up every rater at once.
     config = uvicorn.Config(
         web_app(reception, stop),
         headers=list(_HEADERS.items()),
@@ -136,8 +133,16 @@ def serve(reception: Reception, listener: socket.socket) -> None:
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)
+    return server
+
+
+def serve(reception: Reception, listener: socket.socket) -> None:
+    """Until Ctrl+C, a signal, or a window asks it to stop."""
+    _allow_many_files()
+    manikin_frames()
+    gc.freeze()  # Walking through a large study's objects would hold up every rater at once.
     with suppress(KeyboardInterrupt):
-        server.run([listener])
+        server_of(reception).run([listener])
 
 
 def _allow_many_files() -> None:

@@ -8,7 +8,29 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from PIL import Image
+
+from tracker.study.new import create_study
+
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def make_study(folder, count, name="sam", **protocol):
+    (folder / "pictures").mkdir()
+    for number in range(count):
+        Image.new("RGB", (320, 240), (10 * number, 90, 90)).save(folder / f"pictures/{number}.png")
+    return with_consent(create_study(folder / "study", pictures=folder / "pictures", protocol=name)[0], **protocol)
+
+
+def with_consent(study, **protocol):
+    study.manifest.text.consent = "You will rate **pictures**."
+    study.manifest.protocol = study.manifest.protocol.model_copy(update=protocol)
+    study.save()
+    return study
+
+
+def set_online(study, **settings):
+    (study.folder / "online.json").write_text(json.dumps(settings))
 
 
 class Server:
@@ -41,8 +63,9 @@ class Server:
 
 
 def answers_to(form, given):
-    """Required questions get their lowest answer, unless `given` has another."""
+    """Required questions get their lowest answer and attention checks the right one, unless `given` has another."""
     usual = {each["name"]: f"{each['span'][0]:g}" for each in form["questions"] if each["required"]}
+    usual |= {each["name"]: each["text"][-2] for each in form["questions"] if each["name"] == "attention_check"}
     names = {name for each in form["questions"] for name in (each["name"], each["other_name"])}
     answers = usual | {name: answer for name, answer in given.items() if name in names}
     return [{"question": name, "answer": answer, "first_ms": 0, "time_ms": 0} for name, answer in answers.items()]
@@ -98,7 +121,13 @@ class Caller:
     def consent(self):
         self.standing = self.ask(f"rater{self.query}", {})
         self.id = self.standing["participant"]
+        self.next = self.standing["next"]
         return self
+
+    def first(self, kind):
+        """The number of the first step of this kind, and the step."""
+        steps = ((at, self.ask(f"steps/{at}")) for at in range(self.standing["steps"]))
+        return next((at, step) for at, step in steps if step["kind"] == kind)
 
     def go(self, trials=None, **given):
         """Through so many trials, or to the end."""

@@ -23,9 +23,9 @@ from tracker.progress import Progress, no_progress
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo, utc_now
 from tracker.study.folder import Study
-from tracker.study.manifest import Manifest
 from tracker.study.languages.lookup import Language
 from tracker.study.languages.translating import language_problem, languages_offered
+from tracker.study.manifest import Manifest
 from tracker.study.planning.counterbalancing import next_number
 from tracker.study.planning.plan import Plan, check_trials, make_plan, order_seed
 from tracker.study.presets.designs import design_of

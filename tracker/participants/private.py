@@ -23,6 +23,8 @@ class PrivateAnswers(Model):
     participant: str
     person: str = ""
     """As in the session, so that the answers find their person whatever the files are called."""
+    platform_id: str = Field("", exclude_if=lambda platform_id: not platform_id)
+    """An online rater's ID on a recruiting platform. It is no answer, so no analysis or export ever sees it."""
     answers: list[PrivateAnswer] = Field(default_factory=list)
     """A question that was not answered has no row."""
 
@@ -50,6 +52,11 @@ def private_path(study: Study, session: Path) -> Path:
 def write_private(study: Study, session: Path, answers: PrivateAnswers) -> None:
     make_folder(study.private_dir, private=True)
     write_text(private_path(study, session), answers.model_dump_json(indent=2) + "\n")
+
+
+def platform_id_of(study: Study, session: Path) -> str:
+    path = private_path(study, session)
+    return validated(PrivateAnswers, read_json(path), path).platform_id if path.exists() else ""
 
 
 def read_private(study: Study) -> Iterator[tuple[Path, PrivateAnswers]]:

@@ -1,6 +1,5 @@
 """The tables of a BIDS run that have a header."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from analysis.readers.bids.columns import event_columns, is_clock_time
 from analysis.readers.recording.trials import Showing
+from analysis.readers.tables.cells import unguarded
 from analysis.readers.tables.table import open_table
 from tracker.errors import FovealError
 from tracker.migration import upgrade_tables
@@ -22,13 +22,11 @@ def read_tsv(path: Path) -> dict[str, list[str]]:
     """Each column's cells, with `n/a` as empty and without the apostrophe that guards a formula."""
     table = open_table(path, lambda header: header[0] in _FIRST_COLUMNS)
     _, cells = table.text_columns()
-    return {name: list(map(_unguarded, column)) for name, column in zip(table.columns, cells, strict=True)}
+    return {name: list(map(_plain, column)) for name, column in zip(table.columns, cells, strict=True)}
 
 
-def _unguarded(cell: str) -> str:
-    if cell.startswith("'"):
-        return re.sub(r"^'(?= *[=+@-])", "", cell)
-    return "" if cell == "n/a" else cell
+def _plain(cell: str) -> str:
+    return "" if cell == "n/a" else unguarded(cell)
 
 
 def rows_from(table: Table, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:

@@ -38,6 +38,8 @@ MEASURES = {
         "women valence m",
     ),
 }
+# The lowest and highest possible rating, in a table that says so itself.
+SCALE_COLUMNS = ("scale_low", "scale_high")
 RATER = ("participant", "participant id", "rater", "rater id", "subject", "subject id", "observer")
 
 

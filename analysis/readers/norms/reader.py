@@ -15,6 +15,7 @@ from analysis.readers.norms.formats import (
     OASIS,
     PLAIN,
     RATER,
+    SCALE_COLUMNS,
     NormsFormat,
     format_of,
     has_column,
@@ -22,7 +23,7 @@ from analysis.readers.norms.formats import (
     is_gaped,
     means,
 )
-from analysis.readers.tables.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark
+from analysis.readers.tables.cells import is_missing, name_key, number_or_nan, parse_number, shown_mark, unguarded
 from analysis.readers.tables.table import Table, open_table
 from tracker.errors import FovealError
 from tracker.study.new import NormsRow, NormsTable
@@ -81,7 +82,7 @@ def read_norms(
         valence = [number_or_nan(cell, table.decimal) for cell in table.head_cells(roles["valence"])]
         names = [name for name, value in zip(table.head_cells(roles["picture"]), valence, strict=True) if value >= 0]
         kind = GAPED if is_gaped([name.strip() for name in names], valence) else PLAIN
-    scale = _scale_of(kind, scale, path) if roles.keys() & MEASURES else (1, 9)  # Tags alone have no scale.
+    scale = _scale_of(kind, scale, table) if roles.keys() & MEASURES else (1, 9)  # Tags alone have no scale.
     rows = _read_rows(table, kind, roles, scale)
     if not rows:
         raise FovealError(f"{path} has a header but no rows. Export or copy it again.")
@@ -128,10 +129,14 @@ def _are_numbers(cells: list[str], mark: str | None) -> bool:
     return 2 * sum(not math.isnan(number_or_nan(cell.partition("(")[0], mark)) for cell in filled) >= len(filled)
 
 
-def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) -> tuple[float, float]:
+def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, table: Table) -> tuple[float, float]:
+    path = table.path
+    stated = _stated_scale(table)
+    if stated and given not in (None, stated):
+        raise FovealError(f"{path} says that its scale is {stated[0]:g}-{stated[1]:g}. Give that scale, or none.")
     if kind is OASIS and given not in (None, kind.scale):
         raise FovealError(f"{path} holds the OASIS norms, which are on the scale 1-7. Give that scale, or none.")
-    scale = given or kind.scale
+    scale = given or stated or kind.scale
     if scale is None:
         raise ScaleNeeded(
             f"{path} does not say what scale its ratings are on, and the valence classes depend on it. "
@@ -140,8 +145,20 @@ def _scale_of(kind: NormsFormat, given: tuple[float, float] | None, path: Path) 
     return scale
 
 
+def _stated_scale(table: Table) -> tuple[float, float] | None:
+    columns = [number for name in SCALE_COLUMNS if (number := table.find(name)) is not None]
+    ends = [
+        {number_or_nan(cell, table.decimal) for cell in table.head_cells(i) if not is_missing(cell)} for i in columns
+    ]
+    if list(map(len, ends)) != [1, 1]:
+        return None
+    low, high = map(min, ends)
+    return (low, high) if low < high else None
+
+
 def _read_rows(table: Table, kind: NormsFormat, roles: dict[str, int], scale: tuple[float, float]) -> list[NormsRow]:
-    lines, cells = table.text_columns()
+    lines, written = table.text_columns()
+    cells = [list(map(unguarded, column)) for column in written]
     values = {role: _ratings(table, i, cells[i], lines, scale) for role, i in roles.items() if role in MEASURES}
     if kind is IAPS and "dominance" in values and (second := table.find("dom2mn", *means("dominance 2"))) is not None:
         # Later IAPS studies rated dominance with other instructions, and most pictures have only one of the two.
@@ -154,7 +171,7 @@ def _read_rows(table: Table, kind: NormsFormat, roles: dict[str, int], scale: tu
         cells[-1] = [cell.rstrip("\\}") for cell in cells[-1]]
     tags: dict[str, list[str | float]] = {}
     for i, column in enumerate(table.columns):
-        if (tag := _tag_name(column, kind)) and tag not in tags and i not in roles.values():
+        if (tag := _tag_name(column, kind)) and tag not in (*tags, *SCALE_COLUMNS) and i not in roles.values():
             tags[tag] = _tag_values(cells[i], table, kind, i)
     rows = []
     for at, name in enumerate(cells[roles["picture"]]):

@@ -34,6 +34,11 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(\1\d{3})*(?!\d)(?!\1)"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that Foveal puts before text that a spreadsheet would run as a formula."""
+    return re.sub(r"^'(?=\s*[=+@-])", "", cell) if cell.startswith("'") else cell
+
+
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column's name without case, spaces or punctuation, so `Time [μs]` is `time_us`."""

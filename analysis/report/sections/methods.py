@@ -9,6 +9,7 @@ import scipy
 
 from analysis.dataset.dataset import Dataset
 from analysis.dataset.exclusions import BY_HAND
+from analysis.dataset.sittings import INATTENTIVE
 from analysis.events.detect import DETECTORS
 from analysis.report.content import Section
 from analysis.report.sections.methods_procedure import participants, procedure, task_name
@@ -38,13 +39,23 @@ def methods_section(results: Results, with_private: bool = False) -> Section:
     dataset = results.dataset
     sessions = dataset.sessions[dataset.sessions["left_out"] == ""]
     paragraphs = [
-        [*participants(results, with_private), *procedure(results), *_ratings(results)],
+        [*participants(results, with_private), *_online(dataset, sessions), *procedure(results), *_ratings(results)],
         [*_tracking(dataset, sessions, results.quality), *_calibration(sessions, results.quality)],
         [*_analysis(dataset), *_pupil(results)],
         [*statistics(results, with_private), _software(sessions)],
     ]
     texts = [" ".join(filter(None, sentences)) for sentences in paragraphs]
     return Section("Methods", [text for text in texts if text], with_private and results.sample is not None)
+
+
+def _online(dataset: Dataset, sessions: pd.DataFrame) -> list[str]:
+    if not sessions["source"].eq("online").any():
+        return []
+    failed = dataset.sessions.loc[dataset.sessions["left_out"] == INATTENTIVE, "participant"].nunique()
+    return [
+        "They took part in their own browsers, so screens and viewing distances were not controlled.",
+        f"Not counted among them: {counted(failed, 'rater')} who failed attention checks." * bool(failed),
+    ]
 
 
 def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -> list[str]:
