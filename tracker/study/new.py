@@ -12,6 +12,7 @@ from tracker.files import sha256_of
 from tracker.models import validated
 from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
+from tracker.study.collection import read_collection
 from tracker.study.folder import MANIFEST_NAME, Study
 from tracker.study.languages.lookup import LANGUAGES, base_code
 from tracker.study.manifest import Manifest, Picture
@@ -135,7 +136,7 @@ def _with_pictures(study: Study, folder: Path, progress: Progress) -> tuple[Mani
             raise FovealError(f"The study has a different picture called {name!r} already. Rename the one in {folder}.")
         if old is not None and name != picture.name and study.session_paths():
             raise FovealError(f"The study's sessions call {picture.name!r} {name!r}. Give the file that name.")
-        kept = {} if old is None else {"norms": old.norms, "tags": old.tags, "practice": old.practice}
+        kept = {} if old is None else {"norms": old.norms, "tags": picture.tags | old.tags, "practice": old.practice}
         known[name] = picture.model_copy(update=kept)
     return _changed(study.manifest, folder, pictures=list(known.values())), notes
 
@@ -151,10 +152,13 @@ def _describe_folder(folder: Path, study: Study, progress: Progress) -> tuple[li
         kinds = ", ".join(sorted(suffix[1:] for suffix in PICTURE_SUFFIXES))
         raise FovealError(" ".join([f"{folder} holds no pictures ({kinds}). Check the folder.", *notes]))
 
+    credits = read_collection(folder).tags()
+
     def describe(path: Path) -> Picture:
         width, height = picture_size(path)
         measured = {"width_px": width, "height_px": height, "luminance": mean_luminance(path)}
-        return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), **measured)
+        tags = dict(credits.get(path.name, {}))
+        return Picture(path=_relative(path, study.folder), sha256=sha256_of(path), tags=tags, **measured)
 
     pictures = in_threads(describe, paths, "Reading pictures", progress)
     if animated := [path.name for path in paths if is_animated(path)]:

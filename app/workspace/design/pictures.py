@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QStackedLayout, QWidget
 
 from analysis.report.content import CLASS_COLOURS
@@ -13,6 +14,7 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import ElidedLabel, EmptyState, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import mentions
+from tracker.study.collection import CREDIT_TAGS
 from tracker.study.manifest import Manifest, Picture
 from tracker.study.new import add_norms, add_pictures, measure_luminance
 from tracker.study.presets.catalogue import settings_in_use
@@ -22,7 +24,8 @@ from tracker.wording import counted
 def gallery_item(manifest: Manifest, picture: Picture) -> GalleryItem:
     tags = {name: f"{value:g}" if isinstance(value, float) else value for name, value in picture.tags.items()}
     valence, kind = picture.norms.valence, manifest.valence_class(picture)
-    caption = ["practice"] * picture.practice + ["no norms" if valence is None else f"{valence:.1f}", *tags.values()]
+    short = [value for name, value in tags.items() if name not in CREDIT_TAGS]
+    caption = ["practice"] * picture.practice + ["no norms" if valence is None else f"{valence:.1f}", *short]
     facts = {name.replace("_", " "): f"{value:.2f}" for name, value in picture.norms if value is not None} | tags
     size = manifest.size_of(picture)
     about = [kind, size and f"{size[0]} × {size[1]} pixels", *(f"{name}: {value}" for name, value in facts.items())]
@@ -52,6 +55,7 @@ class PicturesTab(QWidget):
         self._norms_row.hide()
         self._measure = button("Measure brightness", self._measure_luminance, tip="Pairs are matched on it.")
         adding = button("Add pictures…", self.choose_pictures), button("Add norms…", self.choose_norms)
+        collecting = button("Collect…", self.collect, tip="Fetches openly licensed photographs by word.")
         bottom = row(self.details, *self._for_selection)
         bottom.setStretch(0, 1)
         self._stack = QStackedLayout()
@@ -61,9 +65,12 @@ class PicturesTab(QWidget):
                 "Then drop a table of norms, with the columns picture and valence. The pictures stay where they are.",
                 ("Add pictures…", self.choose_pictures),
                 ("Add norms…", self.choose_norms),
+                ("Collect by word…", self.collect),
             )
         )
-        self._stack.addWidget(framed(column(row(*adding, self._measure, self.search), self.gallery, bottom)))
+        self._stack.addWidget(
+            framed(column(row(*adding, collecting, self._measure, self.search), self.gallery, bottom))
+        )
         self.setLayout(column(self._norms_row, self._stack, margin=12))
 
     def show_items(self, items: list[GalleryItem]) -> None:
@@ -74,6 +81,13 @@ class PicturesTab(QWidget):
     def choose_pictures(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of pictures"):
             self.add_pictures(folder)
+
+    def collect(self) -> None:
+        from app.workspace.design.collecting import CollectDialog
+
+        dialog = CollectDialog(self, self._edits)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
 
     def choose_norms(self) -> None:
         if path := dialogs.choose_file(self, "Choose a table of norms", TABLE_FILTER):

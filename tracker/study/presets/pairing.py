@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from tracker.study.collection import CREDIT_TAGS
 from tracker.study.manifest import Manifest
 from tracker.study.model.design import VALENCE_CLASS
 from tracker.study.rows import picture_row
@@ -34,7 +35,7 @@ def compared_column(manifest: Manifest) -> str:
     if manifest.protocol.pair_by or any(picture.norms.valence is not None for picture in manifest.pictures):
         return manifest.protocol.pair_by or VALENCE_CLASS
     values = Counter(tag for tag, _ in {pair for picture in manifest.pictures for pair in picture.tags.items()})
-    usable = [tag for tag in sorted(values) if 1 < values[tag] <= MAX_KINDS]
+    usable = [tag for tag in sorted(values) if 1 < values[tag] <= MAX_KINDS and tag not in CREDIT_TAGS]
     return min(usable, key=values.__getitem__, default=VALENCE_CLASS)
 
 
