@@ -9,7 +9,7 @@ from analysis.learning.experiments import Evaluation, checked_labelling, correct
 from analysis.learning.inference import score_votes
 from analysis.learning.inputs import Inputs
 from analysis.learning.labelling import NotEnoughData
-from analysis.learning.model import refuse_to_replace_other_file, save_model
+from analysis.learning.model import check_model_path, save_model
 from analysis.learning.papers import lu_table, require_a_score, tavakoli_table
 from analysis.learning.request import Request
 from analysis.learning.runs import Experiment, Prediction, Run
@@ -48,7 +48,7 @@ def train_and_save(study: Study, request: Request, path: Path, progress: Progres
     """Train on every picture, with the request's sets together."""
     if request.paper:
         raise FovealError("A paper's table holds many classifiers. To save one, name its sets with --features.")
-    refuse_to_replace_other_file(path)
+    check_model_path(path)
     save_model(_evaluation(Inputs(study, progress), request), path)
 
 

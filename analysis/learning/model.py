@@ -103,14 +103,6 @@ def save_model(evaluation: Evaluation, path: Path) -> None:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
 
-def refuse_to_replace_other_file(path: Path) -> None:
-    try:
-        if path.exists():
-            _read(path)
-    except FovealError as error:
-        raise FovealError(f"{path} exists already, and is not a saved model. Choose another name.") from error
-
-
 def load_model(path: Path) -> Classifier:
     header, arrays = _read(path)
     if header.method_version != METHOD_VERSION:

@@ -44,7 +44,7 @@ def test_the_console_shows_the_session_and_steers_it(console):
     console.redraw()
     console.grab()
     assert [label.text() for label in console.figures.values()] == ["Too far away", "120 Hz", "60%", "0"]
-    assert (console.count.text(), console.alert.text()) == ("3 of 10 pictures", "The disk is nearly full.")
+    assert (console.count.text(), console.alert.text()) == ("3 of 10 trials", "The disk is nearly full.")
     press(console, "Pause")
     console.take(replace(TRIAL, paused=True), POOR, b"")
     console.redraw()

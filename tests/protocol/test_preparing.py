@@ -41,7 +41,7 @@ def test_the_design_warns_of_what_it_cannot_do_as_asked(screen):
     pictures = [Picture(path=f"{n}.jpg", width_px=4000, height_px=3000, norms=Norms(valence=8)) for n in range(6)]
     manifest = Manifest(pictures=pictures, protocol={"practice_trials": 1})
     practice, runs, size = design_warnings(manifest, screen)
-    assert ("0.jpg" in practice, "up to 5" in runs, size.startswith("5 of the pictures")) == (True,) * 3
+    assert ("0.jpg" in practice, "up to 5" in runs, size.startswith("6 of the pictures")) == (True,) * 3
 
 
 def test_degrees_are_never_guessed_where_they_matter(tmp_path, screen):

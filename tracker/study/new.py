@@ -12,10 +12,10 @@ from tracker.files import sha256_of
 from tracker.models import validated
 from tracker.parallel import in_threads
 from tracker.progress import Progress, no_progress
-from tracker.study.collection import read_collection
 from tracker.study.folder import MANIFEST_NAME, Study
 from tracker.study.languages.lookup import LANGUAGES, base_code
 from tracker.study.manifest import Manifest, Picture
+from tracker.study.pictures.collection import read_collection
 from tracker.study.pictures.files import PICTURE_SUFFIXES, find_pictures, is_animated, mean_luminance, picture_size
 from tracker.study.pictures.matching import NameMatcher, file_name
 from tracker.study.presets.catalogue import pairing_notes

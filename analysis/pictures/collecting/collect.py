@@ -19,7 +19,7 @@ from tracker.errors import FovealError
 from tracker.files import make_folder, refuse_foreign_file, replacing, safe_stem
 from tracker.locks import drop_lock, take_lock
 from tracker.progress import Progress, no_progress
-from tracker.study.collection import Collection, Fetched, Photograph, read_collection
+from tracker.study.pictures.collection import Collection, Fetched, Photograph, read_collection
 from tracker.wording import counted, some_of
 
 CREDITS_NAME = "credits.csv"

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from tracker.errors import FovealError
 from tracker.progress import Progress
-from tracker.study.collection import Photograph, Searched
+from tracker.study.pictures.collection import Photograph, Searched
 
 SERVICE = "https://api.openverse.org"
 PAGE_SIZE = 20  # The most that it gives without registration.

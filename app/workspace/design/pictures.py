@@ -14,9 +14,9 @@ from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import ElidedLabel, EmptyState, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import mentions
-from tracker.study.collection import CREDIT_TAGS
 from tracker.study.manifest import Manifest, Picture
 from tracker.study.new import add_norms, add_pictures, measure_luminance
+from tracker.study.pictures.collection import CREDIT_TAGS
 from tracker.study.presets.catalogue import settings_in_use
 from tracker.wording import counted
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from tracker.study.collection import CREDIT_TAGS
 from tracker.study.manifest import Manifest
 from tracker.study.model.design import VALENCE_CLASS
+from tracker.study.pictures.collection import CREDIT_TAGS
 from tracker.study.rows import picture_row
 
 NEUTRAL = "neutral"
