@@ -35,6 +35,7 @@ SCORES = (
     Score("dwell_share", "Dwell", "on", "share"),
     Score("reaction_time_ms", "Reaction time", "behind", "ms", "probe_behind"),
 )
+_SHARES = [score.column for score in SCORES if not score.place]
 
 
 class Bias(NamedTuple):
@@ -45,6 +46,10 @@ class Bias(NamedTuple):
     unbiased: float  # The score of somebody who favours neither.
     people: pd.Series
     reliability: Reliability
+
+    @property
+    def mean(self) -> pd.Series:
+        return over_people(self.people.to_frame(self.score.column), _SHARES).iloc[0]
 
 
 @dataclass
@@ -69,6 +74,10 @@ def attention_biases(dataset: Dataset) -> Biases | None:
     found = Biases(rows, _role_means(shown), [], Comparison(TERM), [], _probe_answers(rows))
     for number, ((role, reference), own) in enumerate(rows.groupby(["role", "reference"]), 1):
         _add_contest(found, f"contest-{number}", str(role), str(reference), with_units(dataset, own))
+        found.observations.append(_shares(f"contest-{number}", str(role), str(reference), own))
+    if rows["role"].nunique() > 1 and rows["reference"].nunique() == 1:
+        # Only all roles together can show whether the bias depends on the role.
+        found.observations.append(_shares("contests", "any role", rows["reference"].iloc[0], rows))
     found.tests.adjust()
     return found if found.biases else None
 
@@ -77,9 +86,6 @@ def _add_contest(found: Biases, unit: str, role: str, reference: str, rows: pd.D
     scores = {_measure(score, role, reference): score for score in SCORES if rows[score.column].notna().any()}
     rows = rows.rename(columns={score.column: measure.column for measure, score in scores.items()})
     found.tests.rows[unit] = rows.drop(columns=["trial_row", "presentation_row", "slide_row"])
-    shares = [measure for measure, score in scores.items() if not score.place]
-    keys = [*KEYS, "partner"]
-    found.observations.append(Observations(unit, rows[[*keys, *(each.column for each in shares)]], shares))
     for measure, score in scores.items():
         values = rows[measure.column]
         unbiased = 0.0 if score.place else float(rows.loc[values.notna(), "chance"].mean())
@@ -94,6 +100,12 @@ def _add_contest(found: Biases, unit: str, role: str, reference: str, rows: pd.D
         found.tests.add(measure, unit, compare(rows, [outcome], term, held)[measure.column])
 
 
+def _shares(unit: str, role: str, reference: str, rows: pd.DataFrame) -> Observations:
+    shares = {score.column: _measure(score, role, reference) for score in SCORES if not score.place}
+    columns = {measure.column: rows[column] for column, measure in shares.items()}
+    return Observations(unit, rows[[*KEYS, "partner"]].assign(**columns), list(shares.values()))
+
+
 def _measure(score: Score, role: str, reference: str) -> Measure:
     name = f"{score.name} {score.preposition} {role} against {reference}"
     return Measure(f"{score.column}_{role}_against_{reference}", name, score.unit, "see bias_scores.csv")
@@ -102,7 +114,7 @@ def _measure(score: Score, role: str, reference: str) -> Measure:
 def _role_means(shown: pd.DataFrame) -> pd.DataFrame:
     analysed = shown[shown["excluded"] == ""]
     people = analysed.groupby(["role", "participant"])[ROLE_MEASURES].mean()
-    return people.groupby("role").apply(over_people) if len(people) else pd.DataFrame()
+    return people.groupby("role").apply(over_people, _SHARES) if len(people) else pd.DataFrame()
 
 
 def _probe_answers(rows: pd.DataFrame) -> pd.DataFrame:
@@ -121,7 +133,7 @@ def bias_tables(found: Biases | None) -> dict[str, pd.DataFrame]:
         keys = {"role": bias.role, "reference": bias.reference, "measure": bias.score.column}
         scores += [keys | {"participant": who, "score": score} for who, score in bias.people.items()]
         reliability = dict(zip(("split_half", "split_half_low", "split_half_high"), bias.reliability, strict=True))
-        mean = over_people(bias.people.to_frame()).iloc[0].to_dict()
+        mean = bias.mean.to_dict()
         means.append(keys | mean | {"unbiased": bias.unbiased} | reliability)
     return {
         "bias_scores": pd.DataFrame(scores),

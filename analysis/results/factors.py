@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,6 +24,11 @@ _MAX_VALUES_AS_CLASSES = 6
 _HALVES = ["lower half", "upper half"]
 
 
+class Choosable(NamedTuple):
+    kind: str  # picture, trial, participant, feature or private
+    is_number: bool
+
+
 @dataclass(frozen=True)
 class Factor:
     column: str
@@ -35,29 +41,27 @@ class Factor:
         return self.column.replace("_", " ")
 
 
-def factor_choices(dataset: Dataset) -> dict[str, list[str]]:
-    """The names that can be offered: the study's `own`, picture `features` and `private` answers."""
-    own = sorted(dataset.factors, key=lambda column: _key(column) != _key(VALENCE_CLASS))
-    kinds = {
-        "own": own + [HAND_GROUPS] * bool(dataset.settings.groups),
-        "features": list(_OFFERED_FEATURES) if dataset.pictures["file"].eq("same").any() else [],
-        "private": private_questions(dataset),
-    }
-    # Of two with one name, the first is what that name finds.
-    kind_of: dict[str, str] = {}
-    for kind, columns in kinds.items():
-        for column in columns:
-            kind_of.setdefault(column.replace("_", " "), kind)
-    return {kind: [name for name in kind_of if kind_of[name] == kind] for kind in kinds}
-
-
-def continuous_choices(dataset: Dataset) -> set[str]:
-    """Those of `factor_choices` that are numbers."""
-    choices = factor_choices(dataset)
+def factor_choices(dataset: Dataset) -> dict[str, Choosable]:
+    """What can be offered, by name. Of two columns of the pictures that are equal, only the shorter name is."""
+    pictures = dataset.pictures
     rows = dataset.presentations[KEYS].head(1)
-    names = [*choices["own"], *choices["private"]]
-    numbers = {name for name in names if pd.api.types.is_float_dtype(find_factor(dataset, name).values(rows))}
-    return numbers | set(choices["features"])
+    found: list[tuple[str, Choosable]] = []
+    for column, level in dataset.factors.items():
+        is_of_pictures = level == "picture" and column in pictures
+        values = pictures[column].infer_objects() if is_of_pictures else _of_dataset(dataset, column, rows)
+        shorter = (name for name in pictures if len(name) < len(column) and name in dataset.factors)
+        if not (is_of_pictures and any(pictures[name].equals(pictures[column]) for name in shorter)):
+            is_number = values.dtype.kind in "fi" and not column.endswith("_correct")
+            found.append((column, Choosable(level if level in ("picture", "participant") else "trial", is_number)))
+    found += [(HAND_GROUPS, Choosable("participant", False))] * bool(dataset.settings.groups)
+    if pictures["file"].eq("same").any():
+        found += [(name, Choosable("feature", True)) for name in _OFFERED_FEATURES]
+    for question in private_questions(dataset):
+        found.append((question, Choosable("private", _private_numbers(dataset, question) is not None)))
+    choices: dict[str, Choosable] = {}
+    for column, choice in sorted(found, key=lambda pair: _key(pair[0]) != _key(VALENCE_CLASS)):
+        choices.setdefault(column.replace("_", " "), choice)
+    return choices
 
 
 def has_lone_pictures(dataset: Dataset) -> bool:
@@ -84,7 +88,7 @@ def find_factor(dataset: Dataset, name: str, progress: Progress = no_progress) -
         factor = _named(dataset, stem, form, progress)
         factor = factor and replace(factor, column=f"{factor.column}_{form}")
     if factor is None:
-        known = ", ".join(name for names in factor_choices(dataset).values() for name in names)
+        known = ", ".join(factor_choices(dataset))
         way_out = f"Compare by one of: {known}." if known else "Add norms, tags or conditions to compare by."
         raise FovealError(f"The analysed data have nothing called {name!r} that varies. {way_out}")
     return factor
@@ -121,14 +125,20 @@ def _named(dataset: Dataset, key: str, form: str, progress: Progress) -> Factor 
         return group_factor(dataset, HAND_GROUPS)
     # Whether a private answer varies is itself private, so one that does not is still found.
     if question := _matching(key, private_questions(dataset)):
-        answers = pd.Series({who: own[question] for who, own in dataset.private_answers.items() if question in own})
-        numbers = pd.to_numeric(answers, errors="coerce")
-        if form == "class" or numbers.count() <= len(answers) / 2:
+        numbers = _private_numbers(dataset, question)
+        if form == "class" or numbers is None:
             return group_factor(dataset, question)
         return Factor(question, lambda rows: rows["participant"].map(numbers).astype(float), is_private=True)
     if (feature := _picture_feature(dataset, key, progress)) is not None:
         return _in_form(dataset, Factor(key, lambda rows: rows["picture"].map(feature).astype(float)), form, "picture")
     return None
+
+
+def _private_numbers(dataset: Dataset, question: str) -> pd.Series | None:
+    """By participant, if most of the answers are numbers."""
+    answers = pd.Series({who: own[question] for who, own in dataset.private_answers.items() if question in own})
+    numbers = pd.to_numeric(answers, errors="coerce")
+    return numbers if numbers.count() > len(answers) / 2 else None
 
 
 def _of_dataset(dataset: Dataset, column: str, rows: pd.DataFrame) -> pd.Series:

@@ -19,7 +19,7 @@ TERM = "recognition"
 ALL = "all"
 _MEANING = "1 if the answer was that the picture is old"
 MEMORY = Measure("said_old", "Telling old from new", "share", _MEANING)
-MEMORY_BY_CLASS = Measure("said_old_by_class", "Telling old from new, by valence class", "share", _MEANING)
+MEMORY_BY_CLASS = Measure("said_old_by_class", "How recognition differs by valence class", "share", _MEANING)
 
 
 @dataclass

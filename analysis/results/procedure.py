@@ -6,7 +6,8 @@ import pandas as pd
 
 from analysis.dataset import cache
 from analysis.dataset.dataset import Dataset
-from tracker.study.model.design import Design
+from analysis.results.gaze_measures import valence_classes
+from tracker.study.model.design import VALENCE_CLASS, Design
 from tracker.study.model.forms import Manikin
 
 
@@ -46,9 +47,18 @@ def procedures(dataset: Dataset) -> list[Procedure]:
     for task, rows in dataset.trials.groupby("task", sort=False):
         trials = rows[rows["completed"] & ~rows["practice"]]
         each = trials.groupby("participant")
+        classes = trials.get(VALENCE_CLASS, valence_classes(dataset, trials))
         if len(trials):
             practice = rows["practice"].groupby(rows["participant"]).sum()
-            found.append(Procedure(str(task), _steps(dataset, trials), each.size(), practice, *_rules(designs, trials)))
+            found.append(
+                Procedure(
+                    str(task),
+                    _steps(dataset, trials),
+                    each.size(),
+                    practice,
+                    *_rules(designs, trials.assign(**{VALENCE_CLASS: classes})),
+                )
+            )
     return found
 
 

@@ -89,5 +89,8 @@ def pupil_curves(dataset: Dataset, trials: pd.DataFrame, brightness: Brightness 
     versions = {"change": curves}
     if brightness is not None:
         versions["adjusted"] = without_brightness(curves, trials, brightness)
-    long = {name: values.groupby(keys).mean().stack(future_stack=True) for name, values in versions.items()}
-    return pd.DataFrame(long).dropna(subset="change").reset_index()
+    means = {name: values.groupby(keys).mean() for name, values in versions.items()}
+    cells = means["change"].index.repeat(curves.shape[1])
+    long = {name: values.to_numpy().ravel() for name, values in means.items()}
+    times = np.resize(curves.columns, len(cells))
+    return pd.DataFrame({"time_ms": times} | long, cells).dropna(subset="change").reset_index()

@@ -39,7 +39,7 @@ class Stretch(NamedTuple):
 class CurveTest:
     line: str  # The line that is set against `reference`. Both are empty for a test of all the lines.
     reference: str
-    times_ms: np.ndarray
+    edges_ms: np.ndarray  # Of the steps that were tested.
     result: ClusterTest | NoTest
     stretches: list[Stretch] = field(default_factory=list)
 
@@ -120,7 +120,8 @@ def _by_term(
     rows = rows.assign(**factor_columns(comparison, rows))
     known = np.flatnonzero(rows[term].notna().all(axis=1))
     curves = curves._replace(rows=rows).take(known)
-    if curves.rows[term].nunique().min() < 2:
+    tested = curves.times_ms >= (dataset.settings.window_ms or (0,))[0]
+    if curves.rows[term].nunique().min() < 2 or not tested.any():
         return None
     rows = with_units(dataset, curves.rows)
     shown = curves._replace(values=drawn[known]) if light else curves
@@ -128,11 +129,15 @@ def _by_term(
     groups = pd.Series(np.arange(len(rows)), rows.index).groupby(classes, observed=True)
     lines = {", ".join(map(str, key)): _line(shown.take(at.to_numpy())) for key, at in groups}
     held = [factor.column for factor in comparison.covariates if rows[factor.column].notna().any()]
-    tested = curves.times_ms >= (dataset.settings.window_ms or (0,))[0]
     reason = objection(comparison, "trials", rows, measure)
     result = NoTest(reason) if reason else compare_curves(rows, curves.values[:, tested], term, [*held, *light])
     return TimeCourse(
-        measure, area, comparison, lines, [CurveTest("", "", curves.times_ms[tested], result)], bool(light)
+        measure,
+        area,
+        comparison,
+        lines,
+        [CurveTest("", "", _edges(measure, curves.times_ms[tested]), result)],
+        bool(light),
     )
 
 
@@ -158,7 +163,13 @@ def _contests(dataset: Dataset, biases: Biases, looking: Curves) -> Iterator[Cur
             shares.reindex(pd.MultiIndex.from_frame(rows[["trial_row", side]])) for side in ("role", "reference")
         )
         result = compare_curves(with_units(dataset, rows), own.to_numpy() - other.to_numpy(), [])
-        yield CurveTest(str(role), str(reference), looking.times_ms, result)
+        yield CurveTest(str(role), str(reference), _edges(LOOKING, looking.times_ms), result)
+
+
+def _edges(measure: Measure, times_ms: np.ndarray) -> np.ndarray:
+    """Looking is summed over bins, but the pupil is sampled at moments, and nothing is known beyond the last."""
+    edges_ms = np.append(times_ms - CURVE_STEP_MS / 2, times_ms[-1:] + CURVE_STEP_MS / 2)
+    return edges_ms if measure is LOOKING else edges_ms.clip(times_ms[:1], times_ms[-1:])
 
 
 def _line(curves: Curves) -> pd.DataFrame:
@@ -172,8 +183,9 @@ def _adjust(courses: list[TimeCourse]) -> None:
     tests = [(test, test.result) for course in courses for test in course.tests if isinstance(test.result, ClusterTest)]
     for (test, result), p_holm in zip(tests, holm([result.p for _, result in tests]), strict=True):
         for start, stop, mass, p in result.clusters:
-            span_ms = test.times_ms[[start, stop - 1]] + np.array([-0.5, 0.5]) * CURVE_STEP_MS
-            test.stretches.append(Stretch(max(0.0, span_ms[0]), span_ms[1], mass, p, min(1.0, p * p_holm / result.p)))
+            test.stretches.append(
+                Stretch(test.edges_ms[start], test.edges_ms[stop], mass, p, min(1.0, p * p_holm / result.p))
+            )
 
 
 def course_tables(courses: Sequence[TimeCourse]) -> dict[str, pd.DataFrame]:

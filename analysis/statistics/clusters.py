@@ -54,7 +54,7 @@ def compare_curves(
             if codes.max() + 1 < MIN_UNITS:
                 raise Untestable(f"a permutation test needs {MIN_UNITS} {unit}s, and there are {codes.max() + 1}")
     except Untestable as error:
-        return NoTest(str(error))
+        return NoTest(error.reason)
     scores, spent = _scores(design, curves[design.rows].astype(float), units)
     sums = {unit: _sums(codes, scores) for unit, codes in units.items()}
     counts = {unit: len(own) for unit, own in sums.items()}

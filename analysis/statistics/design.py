@@ -22,6 +22,11 @@ MAX_CLASSES = 24
 class Untestable(Exception):
     """The design cannot support a test. The message is a clause that can follow "because"."""
 
+    @property
+    def reason(self) -> str:
+        """With columns named as the report names them."""
+        return str(self).replace("_", " ")
+
 
 class Variable(NamedTuple):
     """Classes, as indices into `levels`, or numbers, which have no levels."""

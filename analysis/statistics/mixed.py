@@ -52,7 +52,7 @@ def compare(
                     models[key] = _Model(read_design(chosen[0], chosen[1], units, known, outcome.per == "picture"))
                 results[outcome.column] = models[key].test(outcome, values)
             except Untestable as error:
-                results[outcome.column] = NoTest(str(error))
+                results[outcome.column] = NoTest(error.reason)
             except TooLarge:
                 results[outcome.column] = NoTest("the study has too many of both participants and pictures for a model")
             except np.linalg.LinAlgError:

@@ -1,5 +1,6 @@
 """A score for each person from their trials, its mean over people, and how reliable it is."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +21,17 @@ class Reliability(NamedTuple):
     high: float = np.nan
 
 
-def over_people(values: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of people's values: `participants`, `mean`, and its 95% interval `low` to `high`."""
+def over_people(values: pd.DataFrame, shares: Collection[str] = ()) -> pd.DataFrame:
+    """A row for each column of people's values: `participants`, `mean`, and its 95% interval `low` to `high`.
+
+    The intervals of the columns named as `shares` end at 0 and 1.
+    """
     mean = values.mean()
     count = values.count()
     half = values.sem() * special.stdtrit((count - 1).clip(lower=1), 1 - ALPHA / 2)
-    return pd.DataFrame({"participants": count, "mean": mean, "low": mean - half, "high": mean + half})
+    low = (mean - half).mask(values.columns.isin(shares), (mean - half).clip(lower=0))
+    high = (mean + half).mask(values.columns.isin(shares), (mean + half).clip(upper=1))
+    return pd.DataFrame({"participants": count, "mean": mean, "low": low, "high": high})
 
 
 def person_scores(people: pd.Series, values: pd.Series, subtracted: pd.Series | None = None) -> pd.Series:

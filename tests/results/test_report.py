@@ -62,8 +62,8 @@ def test_the_report_stands_alone_and_says_what_was_recorded(combined):
     assert str(combined[0].folder) not in html
     for fact in (
         *("7 simulated participants", "measured 60 Hz", "800 × 600 pixels", "on 9 points", "at a stated 600 mm"),
-        "the picture on a black background for 2.0 s, then a plain grey (#808080) screen (the mask) for 0.5 s",
-        "in a random order of their own",
+        "the picture on a black background for 2.0 s, then a plain grey (#808080) mask for 0.5 s",
+        "in a random order of their own, with at most 3 in a row of one valence class",
         "Valence: picture means",
     ):
         assert fact in html

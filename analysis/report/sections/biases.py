@@ -139,7 +139,7 @@ def _bias_table(found: Biases) -> ReportTable:
     rows = []
     for bias in found.biases:
         effect = found.effect_of(bias)
-        mean = _times(bias.score) * over_people(bias.people.to_frame()).iloc[0]
+        mean = _times(bias.score) * bias.mean
         rows.append(
             {
                 "Score": f"{bias.measure.name} ({_unit(bias.score)})",

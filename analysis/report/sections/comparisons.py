@@ -32,7 +32,7 @@ def comparison_section(results: Results, comparison: Comparison) -> Section:
     held = listing(factor.name for factor in comparison.covariates)
     left_out = listing(sorted({name for effect in effects for name in effect.test.left_out}))
     paragraphs = [
-        " ".join(verdicts(comparison)),
+        " ".join(verdicts(comparison, in_brief=True)),
         f"The models hold {held} constant." * bool(held and effects),
         f"Some models leave out {left_out}, which had too few participants, pictures or themes." * bool(left_out),
         " ".join(untested(comparison)),

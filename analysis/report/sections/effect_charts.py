@@ -23,7 +23,8 @@ def effects_chart(comparison: Comparison) -> Chart:
     series = []
     for name, rows in list(points.items())[:_MAX_CONTRASTS]:
         x, y, low, high, found = np.array(rows, float).T
-        series.append(Series("means", name, x, y, low, high, faint=found == 0))
+        spans_zero = (low * high <= 0) & (len(comparison.factors) == 1)
+        series.append(Series("means", name, x, y, low, high, faint=(found == 0) | spans_zero))
     is_trend = any(effect.test.trends for effect in comparison.effects)
     label = "Change in SDs for one SD of the factor" if is_trend else "Difference in SDs of one observation"
     only = f"{series[0].name}: " if len(series) == 1 and series[0].name else ""

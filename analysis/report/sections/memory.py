@@ -21,7 +21,7 @@ _COLUMNS = {
 def memory_section(memory: Memory) -> Section:
     rows = []
     for name, people in memory.people.groupby("pictures", sort=False):
-        means = over_people(people[list(_COLUMNS)])[["mean", "low", "high"]]
+        means = over_people(people[list(_COLUMNS)], ["hit_rate", "false_alarm_rate"])[["mean", "low", "high"]]
         cells = {heading: with_interval(*times * means.loc[column]) for column, (heading, times) in _COLUMNS.items()}
         rows.append({"Pictures": name} | cells)
     table = ReportTable("Recognition", pd.DataFrame(rows), "Means with 95% intervals over participants.")

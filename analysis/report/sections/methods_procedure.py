@@ -76,7 +76,7 @@ def _task(task: Procedure, is_named: bool) -> list[str]:
     practice = f", after {span(task.practice_each, 0)} for practice" * bool(task.practice_each.any())
     sentences = [f"{lead} completed {span(task.trials_each, 0)} trials{practice}{_order(task)}."]
     if any(len(step.shown_s) for step in task.steps):
-        sentences.append(f"Each trial showed {', then '.join(map(_step, task.steps))}.")
+        sentences.append(f"Each trial showed {', then '.join(_step(step, task) for step in task.steps)}.")
     return sentences + [_dealt(name, rule) for name, rule in task.dealt.items()]
 
 
@@ -92,7 +92,7 @@ def _dealt(name: str, rule: str) -> str:
     return f"The condition “{name}” was even within each participant, and {how}."
 
 
-def _step(step: Step) -> str:
+def _step(step: Step, task: Procedure) -> str:
     if step.ended_by == "form":
         return "a page of questions"
     parts = [
@@ -101,8 +101,10 @@ def _step(step: Step) -> str:
     colours = listing(map(_colour, step.backgrounds), "or")
     if parts:
         shown = listing(parts) + f" on a {colours} background" * bool(colours and step.is_main)
+    elif colours and not any(other.is_main and other.backgrounds == step.backgrounds for other in task.steps):
+        shown = f"a plain {colours} mask"
     else:
-        shown = " ".join(filter(None, ["a plain", colours, f"screen (the {step.name})"]))
+        shown = "a blank screen"
     timed = f"for {span(step.shown_s, 1)} s" if len(step.shown_s) else ""
     return f"{shown} {_ENDINGS.get(step.ended_by, timed)}".strip()
 

@@ -43,7 +43,7 @@ def statistics(results: Results, with_private: bool) -> list[str]:
     if whole := [effect for effect in effects if effect.measure.per]:
         count = results.gaze.pictures["equal_observers"].max()
         sentences.append(
-            f"For {_names(whole)}, the picture was the unit, with {count:g} of its observers drawn at random."
+            f"For {_names(whole)}, the picture was the unit, with the same number of observers, {count:g}, for each."
         )
     if results.gaze.brightness and any(effect.measure == results.gaze.pupil for effect in effects):
         sentences.append("Tests of the pupil held a polynomial in the log of the screen's mean luminance constant.")

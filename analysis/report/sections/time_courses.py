@@ -26,7 +26,8 @@ def time_course_sections(results: Results, is_private: bool) -> list[Section]:
     if _tests(courses):
         text += (
             " A bar under the lines marks a cluster that a permutation test found, after Holm's correction for the "
-            "curves of one term. It shows that the curves differ, but its ends are no test of when."
+            "curves of one term. It shows that the curves differ, but its ends are no test of when. The test also "
+            "allows for the choice of pictures, so bands may part where it finds nothing."
         )
     section = Section("Time courses" + " by private answers" * is_private, [text], is_private)
     section.items += [_chart(course) for course in courses]

@@ -29,15 +29,18 @@ def summary_of(comparison: Comparison) -> list[str]:
     return verdicts(comparison) or untested(comparison)
 
 
-def verdicts(comparison: Comparison) -> list[str]:
-    """A sentence for each effect that was found, and one for the rest."""
+def verdicts(comparison: Comparison, in_brief: bool = False) -> list[str]:
+    """A sentence for each effect that was found, or in brief one for them all, and one for the rest."""
     effects = comparison.effects
-    sentences = [_finding(comparison, effect) for effect in effects if effect.found]
+    found = [effect for effect in effects if effect.found]
+    sentences = [_finding(comparison, effect) for effect in found]
     # Figures show the plain p-values, so an effect that only the correction removed is not called absent.
     near = [effect.measure for effect in effects if not effect.found and effect.test.p < ALPHA]
     rest = [effect.measure for effect in effects if effect.test.p >= ALPHA]
     name = term_name(comparison)
     what = f"an interaction of {name}" if len(comparison.factors) > 1 else f"a difference by {name}"
+    if in_brief and len(found) > 2:
+        sentences = [f"There is {what} in {_names([effect.measure for effect in found])}."]
     if near:
         sentences.append(f"For {_names(near)}, {what} does not survive Holm's correction.")
     if rest:

@@ -1,13 +1,25 @@
 """The bar that chooses what results are compared by."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QFrame, QMenu
 
+from analysis.results.factors import Choosable
 from app.workspace.page import Context
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, plain_tip, row, set_role
 
 _AS_CLASSES = " class"
+_KINDS = {
+    "picture": "Pictures",
+    "trial": "Trials and answers",
+    "participant": "Participants",
+    "private": "Private answers",
+    "feature": "Picture features",
+}
+
+
+def _capital(name: str) -> str:
+    return name[:1].upper() + name[1:]
 
 
 class CompareBar(QFrame):
@@ -16,8 +28,7 @@ class CompareBar(QFrame):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._state = context.state
-        self._choices: dict[str, list[str]] = {}
-        self._numbers: set[str] = set()
+        self._choices: dict[str, Choosable] = {}
         self.first = Choice("Compare by")
         self.second = Choice("Crossed with")
         self.second.setToolTip(plain_tip("Test whether the effect of the first depends on this."))
@@ -30,59 +41,64 @@ class CompareBar(QFrame):
         for choice in (self.first, self.second):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             choice.setMinimumContentsLength(12)
+            choice.setMaxVisibleItems(36)
             choice.activated.connect(self._choose)
         self.as_classes.clicked.connect(self._choose)
         set_role(self, "bar")
         title = Label("Compare by", "heading")
         self.setLayout(row(title, self.first, self.as_classes, Label("×"), self.second, self.held, STRETCH, margin=8))
 
-    def offer(self, choices: dict[str, list[str]], numbers: set[str]) -> None:
-        """`choices` are names by their kind, and `numbers` those of them that are continuous."""
+    def offer(self, choices: dict[str, Choosable]) -> None:
         self._choices = choices
-        self._numbers = numbers
         settings = self._state.settings
-        names = self._names()
         asked = "; ".join(settings.compare)
         first, _, second = (part.strip() for part in asked.partition("*"))
-        is_split = first not in names and first.removesuffix(_AS_CLASSES) in numbers
+        is_split = first not in choices and self._is_number(first.removesuffix(_AS_CLASSES))
         first = first.removesuffix(_AS_CLASSES) if is_split else first
-        if asked and not (first in names and second in ("", *names)):  # As it was typed into the settings.
+        if asked and not (first in choices and second in ("", *choices)):  # As it was typed into the settings.
             first = asked
             second = ""
-        self.first.set_options({"": "Automatic"} | ({first: first} if first and first not in names else {}) | names)
-        self.first.set_value(first)
-        self.second.set_options({"": "Nothing"} | {name: text for name, text in names.items() if name != first})
-        self.second.set_value(second)
-        self.second.setEnabled(first in names)
-        self.as_classes.setVisible(first in numbers)
+        self._fill(self.first, {"": "Automatic"} | ({first: first} if first and first not in choices else {}), first)
+        self._fill(self.second, {"": "Nothing"}, second)
+        self.second.setEnabled(first in choices)
+        self.as_classes.setVisible(self._is_number(first))
         self.as_classes.setChecked(is_split)
-        self._show_covariates(names, settings.covariates)
+        self._show_covariates(settings.covariates)
 
-    def _names(self) -> dict[str, str]:
-        return {
-            name: name[:1].upper() + name[1:] + " (private)" * (kind == "private")
-            for kind, names in self._choices.items()
-            for name in names
-        }
+    def _is_number(self, name: str) -> bool:
+        return name in self._choices and self._choices[name].is_number
 
-    def _show_covariates(self, names: dict[str, str], held: list[str]) -> None:
+    def _fill(self, choice: Choice, options: dict, chosen: str) -> None:
+        """Each kind stands under a heading, which cannot be chosen."""
+        for kind, heading in _KINDS.items():
+            names = {name: _capital(name) for name, each in self._choices.items() if each.kind == kind}
+            options |= {(kind,): heading.upper()} | names if names else {}
+        choice.set_options(options)
+        choice.set_value(chosen)
+        choice.view().setMinimumWidth(choice.view().sizeHintForColumn(0) + 24)
+        model = choice.model()
+        for place, value in enumerate(options):
+            if isinstance(value, tuple) and isinstance(model, QStandardItemModel):
+                model.item(place).setEnabled(False)
+
+    def _show_covariates(self, held: list[str]) -> None:
         self.held.setText(f"Holding {len(held)} constant" if held else "Hold constant")
         menu = self.held.menu()
         for action in menu.actions():
             menu.removeAction(action)
             action.deleteLater()
-        for name, text in ({name: name for name in held} | names).items():
-            action = menu.addAction(text.replace("&", "&&"))
+        for name in dict.fromkeys([*self._choices, *held]):
+            action = menu.addAction(_capital(name).replace("&", "&&"))
             action.setCheckable(True)
             action.setChecked(name in held)
             action.setData(name)
 
     def _choose(self) -> None:
         first = self.first.value()
-        if first and first not in self._names():
+        if first and first not in self._choices:
             return
         second = self.second.value() if self.second.value() != first else ""
-        first += _AS_CLASSES * (first in self._numbers and self.as_classes.isChecked())
+        first += _AS_CLASSES * (self._is_number(first) and self.as_classes.isChecked())
         term = first and "*".join(filter(None, [first, second]))
         self.chosen.emit(term)
         self._state.change_settings(compare=[term] if term else [])

@@ -13,7 +13,7 @@ from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import Section
 from analysis.report.report import build_report
 from analysis.report.sections.comparisons import section_title
-from analysis.results.factors import continuous_choices, factor_choices, private_questions
+from analysis.results.factors import Choosable, factor_choices, private_questions
 from analysis.results.results import Results, compute_results
 from app.workspace.analyse.compare import CompareBar
 from app.workspace.analyse.groups import GroupsDialog, GroupsView
@@ -50,8 +50,7 @@ _WATCH_MS = 2000
 class Computed(NamedTuple):
     results: Results
     sections: list[Section]
-    choices: dict[str, list[str]]
-    numbers: set[str]
+    choices: dict[str, Choosable]
 
 
 class TablesView(QWidget):
@@ -179,7 +178,7 @@ class AnalysePage(Page):
             dataset = load_dataset(study, settings, progress)
             results = compute_results(dataset, progress)
             sections = build_report(results, with_private=True).sections
-            return Computed(results, sections, factor_choices(dataset), continuous_choices(dataset))
+            return Computed(results, sections, factor_choices(dataset))
 
         again = ("Analyse", self.refresh)
         self.tasks.run(
@@ -230,12 +229,12 @@ class AnalysePage(Page):
         dataset = self.results.dataset
         groupings = private_questions(dataset) + [HAND_GROUPS] * bool(dataset.settings.groups)
         self.settings.offer(dataset.trials["task"].unique().tolist(), groupings)
-        self.compare.offer(computed.choices, computed.numbers)
+        self.compare.offer(computed.choices)
         self.compare.show()
         self.share_private.setVisible(self.results.sample is not None)
         current = self.nav.currentItem()
         titles = [section.title for section in computed.sections]
-        after = 1 + len(self.results.comparisons)
+        after = 1 + len(self.results.task_tests) + len(self.results.comparisons)
         titles[after:after] = [PICTURES, GROUPS] if len(dataset.fixations) else []
         titles.append(TABLES)
         wanted = current.text() if current else ""
@@ -246,6 +245,8 @@ class AnalysePage(Page):
         self.nav.blockSignals(True)
         self.nav.clear()
         self.nav.addItems(titles)
+        for place, title in enumerate(titles):
+            self.nav.item(place).setToolTip(plain_tip(title) if len(title) > len(LONGEST_TITLE) else "")
         self.nav.setCurrentRow(titles.index(wanted) if wanted in titles else 0)
         self.nav.blockSignals(False)
         self.nav.setEnabled(True)
