@@ -16,6 +16,7 @@ from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
 from benchmarks.common import measured_run
 from benchmarks.iovc import plain_iovc
 from tracker.files import sha256_of
+from tracker.participants.identity import new_token
 from tracker.session.reader import Session
 from tracker.session.tables import EYES, TABLES
 from tracker.session.writer import whole_session
@@ -55,12 +56,13 @@ def add_observers(study, total):
         for axis, shift_px in zip("xy", np.random.default_rng(number).normal(0, 25, 2), strict=True):
             for eye in EYES:
                 tables["gaze"][f"{eye}_{axis}_px"] += shift_px
-        info = original.info.model_copy(update={"participant": name})
+        info = original.info.model_copy(update={"participant": name, "person": new_token()})
         with whole_session(study.sessions_dir / f"{name}.h5", info, study.manifest) as store:
             for table, rows in tables.items():
                 store.append(table, rows)
         answers = (study.private_dir / f"{original.path.stem}.json").read_text("utf-8")
-        (study.private_dir / f"{name}.json").write_text(answers.replace(original.info.participant, name), "utf-8")
+        answers = answers.replace(original.info.participant, name).replace(original.info.person, info.person)
+        (study.private_dir / f"{name}.json").write_text(answers, "utf-8")
 
 
 def timed_analysis(study):

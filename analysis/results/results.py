@@ -107,6 +107,8 @@ def result_tables(results: Results, with_private: bool = False) -> dict[str, pd.
     means = {each.column: pooled_mean(gaze.trials, each, ["participant"]) for each in measures.OF_TRIALS}
     measured = gaze.trials[gaze.trials.columns.difference(dataset.trials.columns)]
     trials = dataset.trials.join(measured.rename(columns={"pupil_adjusted": f"pupil_adjusted_{unit}"}))
+    people = results.quality.assign(**means)
+    groups = dataset.assigned.rename(columns=lambda name: f"{name}_group" if name in people else name)
     tables = {
         "fixations": dataset.fixations,
         "saccades": dataset.saccades,
@@ -114,7 +116,7 @@ def result_tables(results: Results, with_private: bool = False) -> dict[str, pd.
         "presentations": dataset.presentations.assign(valence_class=valence_classes(dataset, dataset.presentations)),
         "responses": dataset.responses,
         "pictures": gaze.pictures.reset_index(),
-        "participants": results.quality.assign(**means).join(dataset.assigned, rsuffix="_group").reset_index(),
+        "participants": people.join(groups).reset_index(),
         "sessions": dataset.sessions,
         "ratings": dataset.ratings,
         "exclusions": results.exclusions,

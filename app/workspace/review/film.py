@@ -35,9 +35,9 @@ def write_film(
     try:
         with replacing(path) as scratch, scratch.open("wb") as file, av.open(file, "w", "mp4") as film:
             stream = film.add_stream("h264", FRAMES_PER_S, {"preset": "veryfast", "crf": "20"})
-            stream.width = image.width()
-            stream.height = image.height()
-            stream.pix_fmt = "yuv420p"
+            stream.codec_context.width = image.width()
+            stream.codec_context.height = image.height()
+            stream.codec_context.pix_fmt = "yuv420p"
             for done, time_ms in enumerate(times_ms.tolist()):
                 progress("Drawing the film", done, len(times_ms))
                 image.fill(Qt.GlobalColor.black)
