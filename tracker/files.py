@@ -86,13 +86,13 @@ def cannot_write(path: Path, error: OSError) -> WriteError:
     return WriteError(f"{path} cannot be written: {cause_of(error)}, and try again.")
 
 
-def refuse_foreign_file(path: Path, start: bytes) -> None:
+def refuse_foreign_file(path: Path, *starts: bytes) -> None:
     """Only a file that begins as Foveal's own output does, or an empty one, may be written over."""
     if not path.exists():
         return
     if path.is_file():
         with path.open("rb") as file:
-            if file.read(len(start)) in (start, b""):
+            if not (head := file.read(max(map(len, starts)))) or head.startswith(starts):
                 return
     raise FovealError(f"{path} exists already, and Foveal did not write it. Choose another name, or delete it first.")
 
