@@ -1,5 +1,7 @@
 """The Record step. A session runs in a process of its own, so nothing done in this window can disturb it."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -9,7 +11,7 @@ from app.workspace.record.people import People
 from app.workspace.record.sdk_offer import terms_are_accepted
 from app.workspace.record.setup import Setup
 from app.workspace.widgets import dialogs
-from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling
+from app.workspace.widgets.basics import STRETCH, Label, button, clear_layout, column, framed, row, scrolling, stacked
 from tracker.devices.tobii.adding import add_sdk
 from tracker.errors import FovealError
 from tracker.participants.booking import usual_language
@@ -20,6 +22,9 @@ from tracker.protocol.preflight import Check, preflight
 from tracker.session.info import Kind, SessionInfo
 from tracker.study.languages.translating import language_problem
 from tracker.study.presets.designs import design_of
+
+if TYPE_CHECKING:  # It loads much that a lab with no online raters never needs.
+    from app.workspace.record.online import Online
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 
@@ -43,7 +48,10 @@ class RecordPage(Page):
         self.output.setAccessibleName("The last session's summary or check")
         self.output.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.output.hide()
-        heading = row(Label("Session", "heading"), STRETCH, button("New participant", self._new_participant, "quiet"))
+        self.online: Online | None = None
+        online = button("Rate online…", self._show_online, "quiet", "Serve the study to raters in a browser")
+        new = button("New participant", self._new_participant, "quiet")
+        heading = row(Label("Session", "heading"), STRETCH, online, new)
         choices = column(heading, self.setup, Label("Checks", "heading"), self._check_list, STRETCH)
         choices.setContentsMargins(0, 0, 8, 0)
         buttons = row(*self._tests, STRETCH, self.start)
@@ -51,7 +59,8 @@ class RecordPage(Page):
         session.setStretch(0, 1)
         left = framed(session)
         left.setFixedWidth(27 * self.fontMetrics().height())
-        self.setLayout(row(left, column(self.people, self.output), margin=14, spacing=18))
+        self._views = stacked(framed(row(left, column(self.people, self.output), margin=14, spacing=18)))
+        self.setLayout(row(self._views))
         self.setup.changed.connect(self._run_checks)
         self.setup.markers.test_wanted.connect(self._send_test_code)
         self.setup.markers.table_wanted.connect(self._save_codes)
@@ -72,7 +81,16 @@ class RecordPage(Page):
     def can_close(self) -> bool:
         if self.child.running:
             self.context.show_error("A session or a test is running. Let it end, or stop it with Esc in its window.")
-        return not self.child.running
+        return not self.child.running and (self.online is None or self.online.can_close())
+
+    def _show_online(self) -> None:
+        from app.workspace.record.online import Online
+
+        if self.online is None:
+            self.online = Online(self.context)
+            self.online.left.connect(lambda: self._views.setCurrentIndex(0))
+            self._views.addWidget(self.online)
+        self._views.setCurrentWidget(self.online)
 
     def _run_checks(self) -> None:
         study, setup = self.state.study, self.setup
