@@ -1,6 +1,7 @@
 """The default detector: a network trained on simulated gaze scores each sample, and a few rules make events of that."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from analysis.events.features import gaze_features
 from analysis.events.network import (
@@ -20,6 +21,7 @@ from analysis.events.runs import (
     PSO,
     SACCADE,
     UNKNOWN,
+    Runs,
     label_runs,
     ratio,
     reduce_runs,
@@ -38,14 +40,17 @@ MIN_SACCADE_DEG = 0.3
 FIXATION_PROBABILITY = 0.5
 PARTING_PROBABILITY = 0.5
 # A fast tracker reveals shifts that hide within its noise, and coders leave those in the fixation. A shift counts if
-# it is this many times the mean step between samples, or else this large.
-VISIBLE_STEPS = 3.0
+# it is this many times the error of the two fixations' means, or this many times the usual step between means of
+# _SMOOTHED_MS, or else this large.
+VISIBLE_ERRORS = 12.0
+VISIBLE_STEPS = 4.0
 VISIBLE_DEG = 1.0
 # Likewise it follows an oscillation further into its tail than coders do, so that class's odds are cut to this share.
 FAST_SETTLING_ODDS = 0.5
 
 # How much of two fixations is averaged to see whether the eye has moved between them.
 _COMPARED_MS = 100.0
+_SMOOTHED_MS = 10.0
 # Faster trackers than the networks know are averaged over steps of this length.
 _BIN_MS = 2.5
 
@@ -103,21 +108,41 @@ def _settle_saccades(labels: np.ndarray, midpoint: np.ndarray, nearby: np.ndarra
     relabel(labels, starts, stops, before != SACCADE, np.where(before == BLINK, BLINK, FIXATION))
 
 
+def _mean_step_deg(traces: np.ndarray, width: int) -> np.ndarray:
+    """For each trace, the mean distance from the mean of `width` samples to that of the next `width`."""
+    lagged = traces[:, width:] - traces[:, :-width]
+    steps = np.abs(sliding_window_view(lagged, width, axis=1).mean(axis=2))
+    return ratio(np.nansum(steps, axis=1), np.count_nonzero(~np.isnan(steps), axis=1))
+
+
+def _least_visible_deg(samples: Samples, sides: list[Runs], reach: int) -> np.ndarray:
+    """The smallest shift that stands out between two stretches of gaze. A faster tracker's means are more exact."""
+    variance = np.zeros(len(sides[0][0]))
+    smoothed_step = np.full(len(variance), np.nan)
+    for starts, stops in sides:
+        rows = starts[:, None] + np.arange(reach)
+        inside = rows < stops[:, None]
+        traces = np.where(inside, samples.x_deg[rows * inside] + 1j * samples.y_deg[rows * inside], np.nan)
+        variance += np.nan_to_num(ratio(_mean_step_deg(traces, 1) ** 2, np.count_nonzero(~np.isnan(traces), axis=1)))
+        smoothed_step = np.fmax(smoothed_step, _mean_step_deg(traces, samples.rows_in(_SMOOTHED_MS)))
+    return np.fmin(VISIBLE_ERRORS * np.sqrt(variance), VISIBLE_STEPS * smoothed_step)
+
+
 def _join_fixations(samples: Samples, labels: np.ndarray) -> None:
     """A brief interruption after which the eye is as good as where it was belongs to the fixation. In place."""
     starts, stops = true_runs(labels == FIXATION)
-    left, resumed = stops[:-1], starts[1:]
+    left = stops[:-1]
+    resumed = starts[1:]
     reach = max(2, samples.rows_in(_COMPARED_MS))
     sides = (np.maximum(starts[:-1], left - reach), left), (resumed, np.minimum(stops[1:], resumed + reach))
-    x, y = samples.x_deg, samples.y_deg
-    moved_deg = angle_deg(*(run_means(axis, *side) for side in sides for axis in (x, y)))
-    least_deg = np.full(len(left), MIN_SACCADE_DEG)
+    moved_deg = angle_deg(*(run_means(axis, *side) for side in sides for axis in (samples.x_deg, samples.y_deg)))
+    stays = moved_deg < MIN_SACCADE_DEG
     if design_for(1000 / samples.period_ms) is FAST:
-        steps = angle_deg(x[:-1], y[:-1], x[1:], y[1:])
-        earlier, later = (run_means(steps, first, last - 1) for first, last in sides)
-        least_deg = np.fmax(least_deg, np.minimum(VISIBLE_STEPS * np.fmax(earlier, later), VISIBLE_DEG))
+        small = ~stays & (moved_deg < VISIBLE_DEG)
+        around = [(first[small], last[small]) for first, last in sides]
+        stays[small] = moved_deg[small] < _least_visible_deg(samples, around, reach)
     brief = (samples.duration_ms(left, resumed) <= MAX_BRIDGED_MS) & (run_counts(labels == UNKNOWN, left, resumed) == 0)
-    relabel(labels, left, resumed, brief & (moved_deg < least_deg), FIXATION)
+    relabel(labels, left, resumed, brief & stays, FIXATION)
 
 
 def _drop_unsupported(samples: Samples, labels: np.ndarray) -> None:

@@ -30,12 +30,12 @@ def gaze_rows(time_ms, x, y, pupil_mm=None):
     return gaze
 
 
-def scanpath(rate_hz, stops=STOPS, dwell_ms=600, noise_px=1.0, pupil_mm=None, seed=0):
-    """Stop k is reached at k times `dwell_ms`, by a saccade of 40 ms."""
+def scanpath(rate_hz, stops=STOPS, dwell_ms=600, noise_px=1.0, pupil_mm=None, seed=0, saccade_ms=40):
+    """Stop k is reached at k times `dwell_ms`, by a saccade."""
     time_ms = np.arange(round(len(stops) * dwell_ms * rate_hz / 1000)) * 1000 / rate_hz
     points = np.array(stops, float)
     stop = np.minimum(time_ms // dwell_ms, len(stops) - 1).astype(int)
-    done = np.clip((time_ms - (stop + 1) * dwell_ms) / 40 + 1, 0, 1)[:, None]
+    done = np.clip((time_ms - (stop + 1) * dwell_ms) / saccade_ms + 1, 0, 1)[:, None]
     path = points[stop] + (points[np.minimum(stop + 1, len(stops) - 1)] - points[stop]) * done**2 * (3 - 2 * done)
     path += np.random.default_rng(seed).normal(0, noise_px, path.shape)
     return gaze_rows(time_ms, *path.T, pupil_mm)

@@ -221,3 +221,10 @@ def test_a_late_stamp_is_not_a_missing_row():
 def test_an_unknown_detector_is_refused_with_the_choices(screen):
     with pytest.raises(FovealError, match="default, ivt, idt"):
         detect_events(steady(60), screen, "best")
+
+
+@pytest.mark.parametrize(("shift_deg", "fixations"), [(0, 1), (0.45, 12), (0.8, 12)])
+def test_small_saccades_stand_out_from_a_fast_trackers_noise(screen, shift_deg, fixations):
+    stops = [(960 + shift_deg * screen.px_per_degree * (stop % 2), 540) for stop in range(12)]
+    gaze = scanpath(1000, stops, dwell_ms=350, noise_px=0.12 * screen.px_per_degree, saccade_ms=20)
+    assert len(of_type(detect_events(gaze, screen), "fixation")) == fixations
