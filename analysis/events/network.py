@@ -11,7 +11,7 @@ CHANNELS = 32
 # The outputs: four classes of sample, then whether a saccade's midpoint is at this sample, and whether one is near.
 OUTPUTS = STILL, MOVING, SETTLING, DISTURBED, MIDPOINT, NEARBY = range(6)
 # Samples at a time, few enough to stay in the processor's cache.
-_BLOCK = 1024
+_BLOCK = 4096
 
 
 class Design(NamedTuple):
@@ -41,25 +41,30 @@ def nearby_rows(period_ms: float) -> int:
 
 @cache
 def _weights(design: Design) -> dict[str, np.ndarray]:
-    """Matrices are turned for a state with one row a sample, whose shifted slices are contiguous."""
+    """Each layer's three taps and its bias stand side by side, so that the layer is one product of matrices."""
     with np.load(design.path) as stored:
-        return {name: array if "bias" in name else array.mT.copy() for name, array in stored.items()}
-
-
-def _block_scores(features: np.ndarray, design: Design) -> np.ndarray:
-    """Residual layers of three taps each. Every layer uses up its dilation at both ends."""
-    weights = _weights(design)
-    state = features.T @ weights["entry"] + weights["entry_bias"]
-    for taps, bias, gap in zip(weights["layers"], weights["layer_biases"], design.dilations, strict=True):
-        active, state = np.maximum(state, 0), state[gap:-gap]
-        state += bias
-        for tap, matrix in enumerate(taps):
-            state += active[tap * gap : tap * gap + len(state)] @ matrix
-    return weights["exit"].T @ np.maximum(state, 0).T + weights["exit_bias"][:, None]
+        weights = dict(stored)
+    layers = zip(weights["layers"], weights["layer_biases"], strict=True)
+    return weights | {"layers": np.array([np.column_stack([*taps, bias]) for taps, bias in layers])}
 
 
 def network_scores(features: np.ndarray, design: Design) -> np.ndarray:
     """Logits, one column a sample. The features must run on for the sum of the dilations beyond both ends."""
+    weights = _weights(design)
     reach = 2 * sum(design.dilations)
-    blocks = range(0, features.shape[1] - reach, _BLOCK)
-    return np.hstack([_block_scores(features[:, start : start + _BLOCK + reach], design) for start in blocks])
+    scores = np.empty((len(OUTPUTS), features.shape[1] - reach), np.float32)
+    inputs = np.ones((3 * CHANNELS + 1, min(features.shape[1], _BLOCK + reach)), np.float32)
+    zeros = np.zeros(inputs.shape[1], np.float32)  # NumPy compares with an array three times as fast as with 0.
+    for start in range(0, scores.shape[1], _BLOCK):
+        state = weights["entry"] @ features[:, start : start + _BLOCK + reach]
+        state += weights["entry_bias"][:, None]
+        for layer, gap in zip(weights["layers"], design.dilations, strict=True):
+            count = state.shape[1] - 2 * gap  # Every layer uses up its dilation at both ends.
+            for tap in range(3):
+                shifted = state[:, tap * gap : tap * gap + count]
+                np.maximum(shifted, zeros[:count], out=inputs[tap * CHANNELS : (tap + 1) * CHANNELS, :count])
+            change = layer @ inputs[:, :count]
+            state = np.add(change, state[:, gap:-gap], out=change)
+        scores[:, start : start + _BLOCK] = weights["exit"] @ np.maximum(state, zeros[:count], out=state)
+    scores += weights["exit_bias"][:, None]
+    return scores
