@@ -13,6 +13,7 @@ from analysis.events.measures import fixation_measures, saccade_measures
 from analysis.events.runs import FIXATION, SACCADE, TYPE_NAMES, UNKNOWN, label_runs
 from analysis.events.samples import Samples, calibrated_eyes, prepare_samples, recording_constants
 from tracker.errors import FovealError
+from tracker.parallel import ahead
 from tracker.study.screen import Screen
 
 DETECTORS = {
@@ -54,17 +55,19 @@ def label_recording(gaze: np.ndarray, screen: Screen, detector: str, eyes: str) 
     constants = recording_constants(time_us, calibrated_eyes(gaze[:: 1 + len(gaze) // _PROBE_ROWS], eyes))
     rate_hz = constants.rate_hz
     margin = round(context_us(rate_hz) * rate_hz / 1e6)
-    parts: dict[str, list[np.ndarray]] = {}
-    for start in range(0, max(1, len(gaze)), BLOCK_ROWS):
+
+    def labelled(start: int) -> dict[str, np.ndarray]:
         first = max(0, start - margin)
         block = prepare_samples(calibrated_eyes(gaze[first : start + BLOCK_ROWS + margin], eyes), screen, constants)
-        labels = label_samples(block, detector)
-        if len(gaze) <= BLOCK_ROWS:
-            return block, labels
         own = np.append(np.flatnonzero(block.delivered), len(block))
         kept = slice(own[start - first], own[min(start - first + BLOCK_ROWS, len(own) - 1)])
-        for name, values in {**block.columns(), "labels": labels}.items():
-            parts.setdefault(name, []).append(values[kept])
+        columns = block.columns() | {"labels": label_samples(block, detector)}
+        return {name: values[kept] for name, values in columns.items()}
+
+    parts: dict[str, list[np.ndarray]] = {}
+    for block in ahead(labelled, range(0, max(1, len(gaze)), BLOCK_ROWS)):
+        for name, values in block.items():
+            parts.setdefault(name, []).append(values)
     columns = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
     labels = columns.pop("labels")
     return Samples(1000 / rate_hz, **columns), labels

@@ -15,9 +15,12 @@ from analysis.readers.recording.plausibility import doubts_about
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.files import refuse_foreign_file
+from tracker.parallel import THREADS, ahead
 from tracker.progress import Progress, no_progress
 
 _DECIMALS = 3
+# Larger files go one at a time. The parts of a long recording are still worked on side by side.
+_LARGE_BYTES = 50_000_000
 
 
 class Found(NamedTuple):
@@ -33,24 +36,29 @@ def write_events(
     detector: str = "default",
     progress: Progress = no_progress,
 ) -> Found:
-    """One table for all the files. Only one recording is in memory at a time."""
+    """One table for all the files. Only a few recordings are in memory at a time."""
     check_detector(detector)
     refuse_foreign_file(out, b"recording,type,")
     counts = Counter[str]()
     notes = list[str]()
 
+    def detect(named: tuple[str, Recording]) -> tuple[pd.DataFrame, list[str]]:
+        name, recording = named
+        table = detect_events(recording.gaze, recording.require_screen(), detector, recording.eyes)
+        table.insert(0, "recording", pd.Categorical([name]).repeat(len(table)))
+        table["simulated"] = bool(recording.info.get("simulated") or recording.info.get("source") == "simulated")
+        remarks = [*recording.notes, *(doubt.problem for doubt in doubts_about(recording))]
+        if not (table["type"] == "fixation").any():
+            remarks.append(f"{name} has no fixations. See how much gaze it holds with `foveal check`.")
+        return table.round(_DECIMALS), remarks
+
     def tables() -> Iterator[pd.DataFrame]:
-        for name, recording in _named_recordings(paths, screen_fields, options, progress):
-            screen = recording.require_screen()
-            table = detect_events(recording.gaze, screen, detector, recording.eyes)
-            table.insert(0, "recording", name)
-            table["simulated"] = bool(recording.info.get("simulated") or recording.info.get("source") == "simulated")
+        is_large = any(path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES) for path in paths)
+        recordings = _named_recordings(paths, screen_fields, options, progress)
+        for table, remarks in ahead(detect, recordings, 1 if is_large else THREADS):
             counts.update(table["type"].value_counts().to_dict())
-            notes.extend(recording.notes)
-            notes.extend(doubt.problem for doubt in doubts_about(recording))
-            if not (table["type"] == "fixation").any():
-                notes.append(f"{name} has no fixations. See how much gaze it holds with `foveal check`.")
-            yield table.round(_DECIMALS)
+            notes.extend(remarks)
+            yield table
 
     write_csv(tables(), out)
     return Found(counts, list(dict.fromkeys(notes)))

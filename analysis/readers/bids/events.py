@@ -35,10 +35,8 @@ def rows_from(table: Table, columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
     for name in rows.dtype.names or ():
         kind = rows.dtype[name].kind
         parse = {"S": str.encode, "b": lambda value: value in (True, "true"), "f": float, "i": int}[kind]
-        given = {at: value for at, value in enumerate(columns[name] if columns else ()) if value not in (None, "")}
-        if kind == "f":
-            rows[name] = np.nan
-        rows[name][list(given)] = list(map(parse, given.values()))  # type: ignore[call-overload]
+        blank = np.nan if kind == "f" else rows.dtype[name].type()
+        rows[name] = [blank if value is None or value == "" else parse(value) for value in columns.get(name, ())]  # type: ignore[operator]
     return rows
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pyarrow import csv
 
-from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_VERSION, PADDED, PHYSIO, RECORDED_EYES
+from analysis.readers.bids.columns import OWN_INFO, OWN_KEY, OWN_VERSION, PHYSIO, RECORDED_EYES
 from analysis.readers.bids.events import foreign_showings, own_tables, read_tsv
+from analysis.readers.bids.own_gaze import own_gaze
 from analysis.readers.columns.formats import Format
 from analysis.readers.columns.layout import Column, Layout
 from analysis.readers.columns.samples import read_samples
@@ -105,7 +105,12 @@ class _Dataset:
         eyes = {file: sidecar for file, sidecar in sidecars.items() if "x_coordinate" in sidecar["Columns"]}
         if not eyes and not own:
             return None
-        recording = self._gaze(eyes, shown, bool(own)) if eyes else Recording(events, BIDS.name, "")
+        recording = Recording(events, BIDS.name, "")
+        if eyes:
+            recording, gaze = (recording, own_gaze(eyes)) if own else self._foreign_gaze(eyes, shown)
+            recording.samples = len(gaze)
+            recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
+            recording.pupil_unit = "mm" if all(map(_has_pupil_in_mm, eyes.values())) else "arbitrary"
         subject = prefix.name.split("_")[0]
         recording.participant, recording.label = self.ids.get(subject) or subject.removeprefix("sub-"), prefix.name
         recording.geometry = _geometry(shown)
@@ -126,7 +131,7 @@ class _Dataset:
         recording.fingerprint = hashlib.sha256(f"{prefix.name} {recording.fingerprint}".encode()).hexdigest()
         return recording
 
-    def _gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any], is_own: bool) -> Recording:
+    def _foreign_gaze(self, eyes: dict[Path, dict[str, Any]], shown: dict[str, Any]) -> tuple[Recording, np.ndarray]:
         found = {}
         for file, sidecar in eyes.items():
             (one,) = read_samples(self._layout(file, sidecar, shown), self.options, no_progress, _in_memory)
@@ -141,12 +146,7 @@ class _Dataset:
                 if name.startswith("right_"):
                     gaze[name] = right[name]
             recording.eyes = "both"
-        if is_own:
-            gaze = _without_padding(gaze, recording.path, list(eyes[recording.path]["Columns"]))
-            recording.samples = len(gaze)
-        recording.pupil_unit = "mm" if all(map(_has_pupil_in_mm, eyes.values())) else "arbitrary"
-        recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
-        return recording
+        return recording, gaze
 
     def _layout(self, file: Path, sidecar: dict[str, Any], shown: dict[str, Any]) -> Layout:
         names, eye = list(sidecar["Columns"]), RECORDED_EYES[sidecar["RecordedEye"]]
@@ -180,14 +180,6 @@ class _Dataset:
 def _absolute(path: Path) -> Path:
     """Links are not followed: in a DataLad data set every file is one, into a store with no sidecars."""
     return Path(os.path.normpath(path.absolute()))
-
-
-def _without_padding(gaze: np.ndarray, file: Path, names: list[str]) -> np.ndarray:
-    if PADDED not in names:
-        return gaze
-    columns = csv.ConvertOptions(include_columns=["timestamp", PADDED])
-    rows = csv.read_csv(file, csv.ReadOptions(column_names=names), csv.ParseOptions(delimiter="\t"), columns)
-    return gaze[np.isin(gaze["time_us"], rows["timestamp"].to_numpy()[rows[PADDED].to_numpy() == 1], invert=True)]
 
 
 def _has_pupil_in_mm(sidecar: dict[str, Any]) -> bool:

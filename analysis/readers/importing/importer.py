@@ -14,8 +14,10 @@ from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
 from tracker.locks import drop_lock, take_lock
+from tracker.parallel import in_threads
 from tracker.participants.identity import read_register, readmit
 from tracker.progress import Progress, no_progress
+from tracker.session.info import SessionInfo
 from tracker.session.reader import Session
 from tracker.session.writer import whole_session
 from tracker.staging import staged
@@ -92,17 +94,19 @@ def import_recordings(
             readmit(study, admitted.readmitted)
 
         with staged(study.sessions_dir, study.folder, last_step, overwrite=False) as staging:
-            for done, (recording, info) in enumerate(admitted.new):
-                with whole_session(staging.path / f".{done}", info) as store:
-                    for name, rows in {"trials": recording.trials, **recording.tables}.items():
-                        store.append(name, rows)
-                    progress("Writing sessions", done, len(admitted.new))
-                    for gaze in recording.gaze_pieces():
-                        store.append("gaze", gaze)
-                        progress("Writing sessions", done, len(admitted.new))
+            jobs = [(staging.path / f".{number}", *new) for number, new in enumerate(admitted.new)]
+            in_threads(lambda job: _write_session(*job), jobs, "Writing sessions", progress)
     study.manifest = changed.manifest
     study.stored = changed.stored
     return result
+
+
+def _write_session(path: Path, recording: Recording, info: SessionInfo) -> None:
+    with whole_session(path, info) as store:
+        for name, rows in {"trials": recording.trials, **recording.tables}.items():
+            store.append(name, rows)
+        for gaze in recording.gaze_pieces():
+            store.append("gaze", gaze)
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from tracker.study.manifest import Manifest
 
 def add_slides(recording: Recording, beside: np.ndarray, manifest: Manifest) -> None:
     """`beside` has a row of `trials` for each picture that shared the screen with its trial's first."""
+    if "slides" in recording.tables:  # Foveal's own export has them.
+        return
     tables = plain_tables(recording.trials)
     recording.trials = tables.pop("trials")
     if len(beside):

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
-from analysis.readers.recording.trials import Showing, stored_name, trial_rows
+from analysis.readers.recording.trials import PLACEMENT, Showing, stored_name, trial_rows
 from tracker.errors import FovealError
 from tracker.session.tables import blank_rows
 from tracker.study.manifest import Manifest, Picture
@@ -66,12 +66,12 @@ class Placer:
         trials["picture_width_px"][takes], trials["picture_height_px"][takes] = sizes[takes].T
         if recording.samples or (recording.fixations_on_screen and recording.screen):
             screen = recording.require_screen()
-            for at, trial in enumerate(trials):
+            is_known = np.all([np.isfinite(trials[name]) for name in PLACEMENT[:4]], axis=0) & (not showings)
+            for at in np.flatnonzero(~(is_known & (trials["picture_width_px"] > 0))):
                 anchor = showings[at].placement if showings else {}
-                for key, value in (
-                    _placement(trial, anchor, screen, self._options.placement, recording)._asdict().items()
-                ):
-                    trial[key] = value
+                placement = _placement(trials[at], anchor, screen, self._options.placement, recording)
+                for name, value in placement._asdict().items():
+                    trials[name][at] = value
         return trials
 
 

@@ -120,6 +120,8 @@ class Recording:
         return self._joined(piece() for piece in self.pieces)
 
     def _joined(self, pieces: Iterator[np.ndarray]) -> np.ndarray:
+        if len(self.pieces) == 1:
+            return next(pieces)
         gaze = np.empty(self.samples, TABLES["gaze"].dtype)
         at = 0
         rows = gaze.view(f"V{gaze.itemsize}")  # NumPy would copy one column at a time.

@@ -68,7 +68,6 @@ class Block(NamedTuple):
     data: bytes
     first_line: int
     line_count: int
-    share_read: float
 
 
 def split_rows(text: str, separator: str, first_line: int = 1) -> list[Row]:

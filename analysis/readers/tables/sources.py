@@ -8,10 +8,13 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from inspect import signature
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
+
+from isal import igzip, isal_zlib
 
 from tracker.errors import FovealError
 from tracker.files import decode_text, text_encoding
@@ -69,19 +72,22 @@ def first_text(path: Path) -> str:
     return start.replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
 
 
-def file_chunks(path: Path) -> Iterator[Chunk]:
-    from pyarrow import CompressedInputStream  # Checking a session needs no Arrow.
-
-    size = max(1, path.stat().st_size)
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """A file's content, unpacked if it is gzipped, and the file itself."""
     packed = first_bytes(path).startswith(_GZIP)
-    with path.open("rb") as raw, CompressedInputStream(raw, "gzip") if packed else raw as file:
+    with path.open("rb") as raw, igzip.open(raw) if packed else raw as file:
         try:
-            while data := file.read(BLOCK_BYTES):
-                yield Chunk(data, raw.tell() / size)
-        except OSError as error:
-            if error.errno is not None:  # The disk's fault, not the file's.
-                raise
+            yield file, raw
+        except (igzip.BadGzipFile, isal_zlib.error, EOFError) as error:
             raise FovealError(f"{path} is cut off or corrupt: it cannot be unpacked. Copy it again.") from error
+
+
+def file_chunks(path: Path) -> Iterator[Chunk]:
+    with opened(path) as (file, raw):
+        size = max(1, path.stat().st_size)
+        while data := file.read(BLOCK_BYTES):
+            yield Chunk(data, raw.tell() / size)
 
 
 def _encoding(head: bytes, path: Path) -> str:

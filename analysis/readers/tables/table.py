@@ -1,9 +1,8 @@
 """The one table reader. It finds the separator, the header and the decimal mark, then streams the columns asked for."""
 
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,7 +15,7 @@ from analysis.readers.tables.blocks import Batch, Block, BlockParser, Row, split
 from analysis.readers.tables.cells import clean_text, decimal_mark, name_key
 from analysis.readers.tables.sources import Source, file_chunks, sources_of
 from tracker.errors import FovealError
-from tracker.parallel import THREADS
+from tracker.parallel import ahead
 from tracker.progress import Progress, no_progress
 from tracker.wording import some_of
 
@@ -88,15 +87,8 @@ class Table:
         row_width = max(widths, key=lambda width: (widths[width], width), default=len(self.columns))
         decimal = self._decimal_outside(set(texts.values()))
         parser = BlockParser(self.path, self.columns, self.separator, decimal, row_width, numbers, texts)
-        waiting: deque[Future[Batch]] = deque()
-        with ThreadPoolExecutor(THREADS) as pool, closing(self._blocks()) as blocks:  # type: ignore[type-var]
-            for block in blocks:
-                progress(f"Reading {self.path.name}", round(100 * block.share_read), 100)
-                waiting.append(pool.submit(parser.parse, block))
-                if len(waiting) > THREADS:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+        with closing(self._blocks(progress)) as blocks:  # type: ignore[type-var]
+            yield from ahead(parser.parse, blocks)
 
     def whole_batches(
         self, numbers: Mapping[str, int], texts: Mapping[str, int], progress: Progress = no_progress
@@ -120,7 +112,7 @@ class Table:
                 column += [labels.names[code] for code in labels.codes.tolist()]
         return lines, cells
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self, progress: Progress) -> Iterator[Block]:
         rest = newline = b""
         line = self.lines_before_data + 1
         for chunk, following in pairwise(chain(self.source(), [None])):
@@ -138,7 +130,8 @@ class Table:
                 if self.row_mark:
                     block = re.sub(f'(?m)^"?{self.row_mark}"?{re.escape(self.separator)}'.encode(), b"", block)
                 count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(newline)))
-                yield Block(block, line, count + (not block.endswith(newline)), chunk.share_read)
+                progress(f"Reading {self.path.name}", round(100 * chunk.share_read), 100)
+                yield Block(block, line, count + (not block.endswith(newline)))
                 rest = b""
                 line += count
             rest += data[end:]
