@@ -1,22 +1,25 @@
 """The three kinds of file in a BIDS data set."""
 
 import csv
-import gzip
 import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
+from isal import igzip
+from pyarrow import compute
 
 from analysis.exports.tables import as_text
 
 NOT_AVAILABLE = "n/a"
-_BLOCK_ROWS = 100_000
+_BLOCK_ROWS = 20_000  # Few enough to stay in the processor's cache.
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -30,6 +33,7 @@ def write_tsv(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
         writer.writerows(zip(*(map(_cell, values) for values in columns.values()), strict=True))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def _cell(value: Any) -> str:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
@@ -51,19 +55,46 @@ def write_physio(path: Path, columns: Sequence[np.ndarray], places: np.ndarray) 
     Each sample goes into the row that `places` gives it. The rows between get a time in the first column, and a
     last column says which those are.
     """
-    options = arrow_csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none", batch_size=16384)
     length = int(places[-1]) + 1
-    with path.open("wb") as raw, gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file:
+    with path.open("wb") as raw, igzip.IGzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file:
         for start in range(0, length, _BLOCK_ROWS):
             rows = np.arange(start, min(start + _BLOCK_ROWS, length))
-            after = np.searchsorted(places, rows)
+            first, last = np.searchsorted(places, rows[[0, -1]])
+            after = first + np.searchsorted(places[first : last + 1], rows)
             before = np.maximum(after - 1, 0)
             padded = places[after] != rows
             share = (places[after] - rows) / np.maximum(places[after] - places[before], 1)
             stamps = columns[0][after] - np.rint(share * (columns[0][after] - columns[0][before])).astype(np.int64)
-            block = [pa.array(stamps)]
-            block += [pa.array(own := values[after], mask=padded | ~np.isfinite(own)) for values in columns[1:]]
-            block += [pa.array(padded.astype(np.int8))] if length > len(places) else []
-            table = pa.table({str(i): each.cast(pa.string()).fill_null(NOT_AVAILABLE) for i, each in enumerate(block)})
-            arrow_csv.write_csv(table, text := pa.BufferOutputStream(), options)
-            file.write(text.getvalue())
+            taken = after if padded.any() else slice(first, last + 1)
+            parts = [_integers(stamps)]
+            for kind, run in groupby(columns[1:], lambda values: values.dtype):
+                own = [values[taken] for values in run]
+                if kind.kind == "f":
+                    parts.append(_decimals(own, padded))
+                else:
+                    parts += [part for values in own for part in ("\t", _integers(values, padded))]
+            parts += ["\t", _integers(padded.astype(np.int8))] if length > len(places) else []
+            file.write(_lines(parts))
+
+
+def _integers(values: np.ndarray, missing: np.ndarray | None = None) -> pa.Array:
+    return pa.array(values, mask=missing).cast(pa.string())
+
+
+def _decimals(columns: list[np.ndarray], missing: np.ndarray) -> pa.Array:
+    """Each row as one text, with a tab before every cell. orjson writes exact numbers five times as fast as Arrow."""
+    values = np.column_stack(columns)
+    values[missing] = np.nan
+    listed = orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY).replace(b"null", NOT_AVAILABLE.encode())
+    text = np.frombuffer(listed, np.uint8)[:-1].copy()
+    text[0] = ord(",")
+    starts = np.flatnonzero(text == ord(","))
+    text[starts] = ord("\t")
+    offsets = np.append(starts[:: len(columns)], len(text)).astype(np.int32)
+    return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(text))
+
+
+def _lines(parts: list[pa.Array | str]) -> pa.Buffer:
+    lines = compute.binary_join_element_wise(*parts, "\n", "", null_handling="replace", null_replacement=NOT_AVAILABLE)
+    _, offsets, text = lines.buffers()
+    return text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
