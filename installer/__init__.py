@@ -1,0 +1,1 @@
+"""Builds the Windows installer. None of this is part of the program."""
