@@ -8,24 +8,14 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 ROOT = Path(__file__).resolve().parents[1]
-PYTHON = "3.11"
-# pip judges conditions by the computer that it runs on, so they are settled for it.
+PYTHON = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
+# pip judges conditions by the computer that it runs on. `.ci/wine` fails if this list lacks one.
 _ONLY_ON_WINDOWS = ["colorama", "tzdata"]
-_WINDOWS = {
-    "sys_platform": "win32",
-    "os_name": "nt",
-    "platform_system": "Windows",
-    "platform_machine": "AMD64",
-    "python_version": PYTHON,
-    "python_full_version": f"{PYTHON}.9",
-}
 # With this list Python ignores PYTHONPATH and any other Python on the computer. Add-ons outlive an upgrade.
 _SEARCH_PATH = ["Lib", "DLLs", ".", r"Lib\site-packages", rf"..\add-ons\{PYTHON}"]
 _COMMAND = 'from app.cli.main import main\n\nif __name__ == "__main__":\n    main()\n'
-_UNUSED = "bin lib libs conda-meta include share Scripts Tools Library/include Library/lib Lib/idlelib Lib/test"
+_UNUSED = "bin etc libs conda-meta include share Scripts Tools Library/include Library/lib Lib/idlelib Lib/test"
 _UNUSED_IN_PACKAGES = (
     "bin pyarrow/include PySide6/include PySide6/metatypes PySide6/qml PySide6/typesystems "
     "networkx/**/tests pandas/tests pyarrow/tests scipy/**/tests sklearn/**/tests"
@@ -34,6 +24,8 @@ _UNUSED_IN_PACKAGES = (
 
 def lay_out(folder: Path, extras: str) -> None:
     """Fill `folder` with `runtime` and `bin`. It runs on Linux, and nothing of Windows's is run."""
+    if not sys.version.startswith(f"{PYTHON}."):  # pip picks each library's pin and build by its own Python.
+        sys.exit(f"Run this with Python {PYTHON}, which the installer holds.")
     runtime = folder.absolute() / "runtime"
     with tempfile.TemporaryDirectory() as scratch:
         _add_python(runtime, Path(scratch))
@@ -42,37 +34,21 @@ def lay_out(folder: Path, extras: str) -> None:
     _add_command(folder / "bin/foveal.exe", runtime)
 
 
-def _windows_pins() -> list[str]:
-    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
-    pins = [Requirement(line) for line in lines if line.strip() and not line.startswith("#")]
-    return [f"{pin.name}{pin.specifier}" for pin in pins if pin.marker is None or pin.marker.evaluate(_WINDOWS)]
-
-
 def _add_python(runtime: Path, scratch: Path) -> None:
     create = ["micromamba", "create", "-q", "-y", "-r", scratch / "mamba", "-p", runtime, "--platform", "win-64"]
     _run(*create, "-c", "conda-forge", f"python={PYTHON}", "pip")
-    # Pure packages land in `lib`, which on Windows would be the same folder as `Lib`.
-    shutil.copytree(runtime / f"lib/python{PYTHON}/site-packages", runtime / "Lib/site-packages", dirs_exist_ok=True)
     _delete_folders(runtime, _UNUSED)
     for symbols in runtime.rglob("*.pdb"):
         symbols.unlink()
 
 
 def _add_foveal(packages: Path, extras: str, scratch: Path) -> None:
-    (scratch / "pins.txt").write_text("\n".join(_windows_pins()), encoding="utf-8")
     pip = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
     _run(*pip, "wheel", "--no-deps", "-w", scratch, ROOT)
     (wheel,) = scratch.glob("*.whl")
-    for_windows = [
-        "--platform",
-        "win_amd64",
-        "--python-version",
-        PYTHON,
-        "--only-binary=:all:",
-        "--ignore-requires-python",
-    ]
+    for_windows = ["--platform", "win_amd64", "--only-binary=:all:", "-c", ROOT / "constraints.txt"]
     into = ["--target", packages, "--upgrade", "--no-compile", "--no-warn-conflicts"]
-    _run(*pip, "install", *for_windows, *into, "-c", scratch / "pins.txt", f"{wheel}[{extras}]", *_ONLY_ON_WINDOWS)
+    _run(*pip, "install", *for_windows, *into, f"{wheel}[{extras}]", *_ONLY_ON_WINDOWS)
     _delete_folders(packages, _UNUSED_IN_PACKAGES)
     for origin in packages.glob("*.dist-info/direct_url.json"):  # It names a folder of this computer.
         origin.unlink()
