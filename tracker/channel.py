@@ -1,6 +1,8 @@
 """A pipe between two of Foveal's processes on which neither side ever waits for the other."""
 
+import ctypes
 import multiprocessing
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -85,5 +87,7 @@ def stop_process(process: BaseProcess, channel: Channel, wait_s: float) -> None:
 
 def raise_priority() -> None:
     """For this process, where the system allows it."""
+    if sys.platform == "win32":  # Otherwise its timed waits, and its threads' turns, come in steps of 16 ms.
+        ctypes.windll.winmm.timeBeginPeriod(1)
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "HIGH_PRIORITY_CLASS", -5))

@@ -101,7 +101,7 @@ def test_a_tobii_records_through_the_recorders_own_process(sdk, screen, tmp_path
     assert session.info.device.sdk.startswith(sdk)
 
 
-def test_an_unplugged_tobii_pauses_the_recorder_and_carries_on(tobii, plug_in, tmp_path):
+def test_an_unplugged_tobii_pauses_the_recorder_and_carries_on(tobii, plug_in, tmp_path, sdk):
     device = plug_in()
     recorder = Recorder(tobii(rate_hz=120))
     try:
@@ -118,4 +118,6 @@ def test_an_unplugged_tobii_pauses_the_recorder_and_carries_on(tobii, plug_in, t
     assert {"connection_lost", "tracker_silent", "tracker_back"} <= set(session.frame("notices")["kind"])
     stored, sent = session.gaze()["time_us"].tolist(), [item["system_time_stamp"] for item in device.sent]
     assert stored == sent[sent.index(stored[0]) :][: len(stored)] and np.diff(stored).max() > 900_000
-    assert device.calibration == own
+    is_put_back = sdk == "tobii-research"  # TittaPy gives no copy of it.
+    assert (device.calibration == own) == is_put_back
+    assert ("calibration_unconfirmed" in set(session.frame("notices")["kind"])) != is_put_back

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -12,6 +13,7 @@ import pytest
 
 from app.cli.main import expand_wildcards
 from tests.protocol.bench import make_study
+from tracker.files import sync_descriptor
 from tracker.session.journal import read_journal
 from tracker.session.reader import Session
 
@@ -77,3 +79,12 @@ def test_only_what_matches_files_is_expanded(tmp_path, monkeypatch):
         (tmp_path / name).touch()
     kept = ["cue*valence class", "%PATH%", "~", "-?"]
     assert expand_wildcards(["*.h5", "[b].*", *kept]) == ["[b].h5", "a.h5", "[b].h5", *kept]
+
+
+def test_on_macos_a_sync_reaches_past_the_drives_cache(tmp_path, monkeypatch):
+    asked = []
+    with monkeypatch.context() as patch, (tmp_path / "journal").open("wb") as file:
+        patch.setitem(sys.modules, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda *call: asked.append(call)))
+        patch.setattr(sys, "platform", "darwin")
+        sync_descriptor(file.fileno())
+        assert asked == [(file.fileno(), 51)]

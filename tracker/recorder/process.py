@@ -25,6 +25,7 @@ RECORDER_DIED = "The recorder stopped unexpectedly. What was recorded until then
 RECORDER_HANGS = "The recorder is not answering. Wait a moment, or stop the session and resume it."
 HANG_S = 5.0
 _ANSWER_WITHIN_S = 60.0
+_LAST_WORDS_S = 5.0
 _CLOCK_STEP_US = 50  # Smaller changes in the measured offset are noise.
 
 
@@ -127,6 +128,8 @@ class RecorderProcess:
             if self._failure or not self._channel.open:
                 kind = TrackerNotFound if "not found" in self._answers else FovealError
                 raise kind(self._failure or RECORDER_DIED)
+            if not self._process.is_alive():  # On Windows the pipe stays open if it died before taking its end.
+                deadline_s = min(deadline_s, time.perf_counter() + _LAST_WORDS_S)
             if time.perf_counter() > deadline_s:
                 raise FovealError("The recorder does not answer. Check the tracker and the disk, then start again.")
             self._take_in(wait_s=0.05)
