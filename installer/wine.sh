@@ -7,9 +7,10 @@ install_wine() {
     wine wine64 binutils-mingw-w64-x86-64 fonts-liberation fonts-dejavu-core xvfb xauth "$@" >/dev/null
 }
 
-# Windows programs want pipes for their streams.
+# Windows programs want pipes for their streams. A child that outlives one would keep its pipe open for ever.
 win() {
-  : | timeout "${WIN_LIMIT_S:-600}" wine "$@" 2>&1 | cat
+  local limit_s=${WIN_LIMIT_S:-480}
+  : | timeout -k 5 "$limit_s" wine "$@" 2>&1 | timeout "$limit_s" cat
   return "${PIPESTATUS[1]}"
 }
 
@@ -43,6 +44,7 @@ adapt_to_wine() {
   # Qt asks Windows's ICU only for text encodings that Foveal does not use.
   add_library icuuc.dll $(x86_64-w64-mingw32-objdump -p "$packages/PySide6/Qt6Core.dll" |
     awk 'tolower($3) ~ /^ucnv_/ { print $3 "=zero" }')
+  rm "$1/DLLs/_wmi.pyd" # Wine 8 aborts in it. Without it, Python reads the system's name from the registry.
   echo 'import site' >>"$(echo "$1"/python*._pth)"
   cat >"$packages/wine_desktop.py" <<'PY'
 # Wine 8 has no WinRT UISettings, and Qt aborts when it asks for the desktop's colours.
