@@ -23,7 +23,7 @@ DETECTORS = {
 }
 _LABELLERS: dict[str, Callable[[Samples], np.ndarray]] = {"default": default_detector, "ivt": ivt, "idt": idt}
 # Long recordings are worked through in blocks of about this many rows, which bounds memory.
-BLOCK_ROWS = 200_000
+BLOCK_ROWS = 60_000
 _PROBE_ROWS = 2000
 
 
