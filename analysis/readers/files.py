@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from analysis.readers.formats.pygaze import take_report
 from analysis.readers.formats.unread import unread_format
 from analysis.readers.recording.experiment import settle_trials
 from analysis.readers.recording.options import ReadOptions
@@ -109,6 +110,7 @@ def read_as_written(
     if options.participant is not None and len({recording.participant for recording in recordings}) > 1:
         raise FovealError(f"{path} holds several participants, so one ID cannot name them. Leave --participant out.")
     for recording in recordings:
+        take_report(recording)
         if recording.showings is not None:
             settle_trials(recording, options)
         parts = [path.stem, *([recording.participant, recording.label] if len(recordings) > 1 else [])]

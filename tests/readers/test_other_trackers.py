@@ -131,7 +131,6 @@ def test_a_cut_asc_file_is_read_up_to_the_cut(write):
         (b"\x09\0\0\0", "a.idf", "SMI.*IDF Converter"),
         ("## [BeGaze]\nTime\tType\tTrial\tL POR X [px]\tL POR Y [px]\n1\tSMP\t1\t2\t3\n", "a.txt", "SMI.*--column"),
         ("** CONVERTED FROM a.edf\nSTART\t1 \tLEFT\tEVENTS\nEFIX L 1\t9\t8\t1.0\t2.0\t3\n", "a.asc", "no samples"),
-        ("1000\t  512.0\t  384.0\t 1000.0\t...\n" * 9, "a.asc", "both samples and events"),
         ("** CONVERTED FROM a.edf\nSTART\t1 \tLEFT\nSAMPLES\tHREF\tLEFT\n", "a.asc", "edf2asc -sg"),
         ("** CONVERTED FROM a.edf\nSTART\t1 \tLEFT\n1\t2.0\t3.0\t4.0\n2\t2.0\t3x\t4.0\n", "a.asc", "line 4"),
         ("TIME,FPOGID,BPOGX,BPOGY\n" + "".join(f"{i},{i},0.5,0.5\n" for i in range(9)), "a.csv", "all_gaze"),

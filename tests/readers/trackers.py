@@ -165,7 +165,7 @@ def fixation_report(run):
     return as_text([*rows, empty])
 
 
-def _structured(columns):
+def structured(columns):
     count = max(np.size(values) for values in columns.values())
     return np.rec.fromarrays([np.broadcast_to(values, count) for values in columns.values()], names=list(columns))
 
@@ -183,9 +183,9 @@ def iohub(run, path, monocular=False, unit="pix"):
     with h5py.File(path, "w") as file:
         group = file.create_group("data_collection")
         kind = "Monocular" if monocular else "Binocular"
-        group[f"events/eyetracker/{kind}EyeSampleEvent"] = _structured(samples | ({"eye": 21} if monocular else {}))
-        group["events/experiment/MessageEvent"] = _structured({"session_id": 1, "time": 1.0, "text": screen})
-        group["condition_variables/EXP_CV_1"] = _structured(
+        group[f"events/eyetracker/{kind}EyeSampleEvent"] = structured(samples | ({"eye": 21} if monocular else {}))
+        group["events/experiment/MessageEvent"] = structured({"session_id": 1, "time": 1.0, "text": screen})
+        group["condition_variables/EXP_CV_1"] = structured(
             trials | {"TRIAL_START": spans[:, 0], "TRIAL_END": spans[:, 1]}
         )
     return path

@@ -1,12 +1,12 @@
 """Gathering one recording from the blocks of a table in which it appears."""
 
 import hashlib
-import re
 from collections.abc import Callable
 
 import numpy as np
 
 from analysis.readers.columns.clocks import Restarts, Stamps
+from analysis.readers.columns.formats import stated_geometry
 from analysis.readers.columns.gaze_rows import gaze_rows, screen_scale
 from analysis.readers.columns.layout import Layout
 from analysis.readers.columns.timeline import Timeline
@@ -46,6 +46,7 @@ class RecordingBuilder:
         self._extent = 0.0
         self._lowest = 0.0
         above = {name_key(row[0]): row[1].strip() for row in layout.table.preamble if len(row) > 1}
+        title = "\n".join(" ".join(row).strip() for row in layout.table.preamble)
         self.recording = recording = Recording(
             layout.table.path,
             layout.format.name,
@@ -55,7 +56,7 @@ class RecordingBuilder:
             pupil_unit="arbitrary" if layout.has_arbitrary_pupil else "mm",
             unit="px" if is_on_picture(layout) else layout.unit,
             origin=layout.origin,
-            geometry=_stated_geometry(layout),
+            geometry=stated_geometry(title, layout.format.stated),
         )
         if "left_eye_x" in layout.roles or "right_eye_x" in layout.roles:
             recording.eye_origin = layout.format.eye_origin
@@ -156,16 +157,6 @@ class RecordingBuilder:
 def is_on_picture(layout: Layout) -> bool:
     """Gaze is given relative to the picture, and each row says where the picture is."""
     return (layout.unit or "").startswith("picture") and set(PLACEMENT[:4]) <= set(layout.roles)
-
-
-def _stated_geometry(layout: Layout) -> dict[str, float]:
-    title = "\n".join(" ".join(row).strip() for row in layout.table.preamble)
-    geometry: dict[str, float] = {}
-    for stated in layout.format.stated:
-        if found := re.search(stated.pattern, title, re.IGNORECASE):
-            values = [round(number_or_nan(text) * stated.factor, 6) for text in found.groups()]
-            geometry |= dict(zip(stated.fields, values, strict=True)) if all(value > 0 for value in values) else {}
-    return geometry
 
 
 def _resolution(batch: Batch, layout: Layout) -> str:

@@ -32,7 +32,12 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
     if not len(columns["x"]):
         raise FovealError(f"{path} has a header but no fixations. Export or copy it again.")
     is_in_px = options.position_unit or not (layout.unit is None or _is_tiny(columns["x"], columns["y"]))
+    if "picture" not in columns:
+        columns["picture"] = np.zeros(len(columns["x"]), int)
+        names["picture"] = [""]
     durations = columns["duration"]
+    if layout.roles["duration"] == layout.roles.get("end"):
+        durations = durations - columns["start"]
     unit_us = unit_that_fits(float(np.median(durations)), len(durations), _TYPICAL_FIXATION_US, layout, options)
     columns["duration"] = durations * (unit_us / 1000)
     if "start" in columns:
@@ -45,7 +50,7 @@ def read_fixations(layout: Layout, options: ReadOptions, progress: Progress) -> 
     ]
     for recording in recordings:
         recording.unit = "px" if is_in_px else None
-    shown = [[showing.picture for showing in each.showings or ()] for each in recordings]
+    shown = [[showing.picture for showing in each.showings or () if showing.picture] for each in recordings]
     if again := sum(len(pictures) - len(set(pictures)) for pictures in shown):
         recordings[0].notes.append(f"Participants in {path} return to a picture in {counted(again, 'second viewing')}.")
     return recordings

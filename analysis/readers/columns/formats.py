@@ -4,8 +4,11 @@ Names are compared without case, spaces or punctuation, so `X (DACSmm)` is also 
 Where several names are listed, the first that a file has is used.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from analysis.readers.tables.cells import number_or_nan
 
 Names = tuple[str, ...]
 
@@ -25,7 +28,7 @@ class Points(NamedTuple):
 
 
 class Stated(NamedTuple):
-    """A fact about the screen in the lines above the header: a pattern with a group for each field."""
+    """A fact about the screen in a file's text: a pattern with a group for each field."""
 
     pattern: str
     fields: Names
@@ -53,6 +56,8 @@ class Format:
     """Messages have rows of their own."""
     message_mark: str = ""
     """An extra first cell that such rows have."""
+    no_message: str = ""
+    """What its column of messages holds while there is none."""
     restarts: bool = False
     """Its clock may start again each time that the tracker does."""
     stamped_on_arrival: bool = False
@@ -80,6 +85,15 @@ def timed(name: str) -> tuple[Clock, ...]:
     # A last `s` may be seconds, a plural, or what a spreadsheet has left of `μs`.
     unsure = ("", "s", "sec", "seconds", "Î¼s", "Âµs")
     return Clock(f"{name} us", "us"), Clock(f"{name} ms", "ms"), *(Clock(f"{name} {end}", None) for end in unsure)
+
+
+def stated_geometry(text: str, facts: tuple[Stated, ...]) -> dict[str, float]:
+    geometry: dict[str, float] = {}
+    for stated in facts:
+        if found := re.search(stated.pattern, text, re.IGNORECASE):
+            values = [round(number_or_nan(group) * stated.factor, 6) for group in found.groups()]
+            geometry |= dict(zip(stated.fields, values, strict=True)) if all(value > 0 for value in values) else {}
+    return geometry
 
 
 def with_units(name: str, *units: str) -> Names:

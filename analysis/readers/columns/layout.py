@@ -95,6 +95,10 @@ class Layout:
         if self.format.kind == "ratings":
             return [role for role in ("participant", "picture") if role not in self.roles]
         needed = ["picture", "x", "y", "duration"] if self.format.kind == "fixations" else ["time"]
+        if self.format.on_screen and "trial" in self.roles:  # Any of the trial's variables may name its picture.
+            needed.remove("picture")
+        if "end" in self.roles and self.roles["end"] == self.roles.get("duration"):
+            needed.append("start")
         needed += ["x", "y"] if self.format.kind == "samples" and not self.eyes else []
         return [role for role in needed if role not in self.roles]
 

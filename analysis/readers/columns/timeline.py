@@ -100,7 +100,7 @@ class Timeline:
         messages = list(self._messages)
         for column in (self._phases, self._said):
             for run, (start_us, end_us) in zip(column.runs, column.spans_us(time_us, step_us), strict=True):
-                if not is_missing(run.key[0]):
+                if not is_missing(run.key[0]) and run.key[0] != self._layout.format.no_message:
                     messages.append(Message(start_us, run.key[0], end_us if column is self._phases else None))
         return messages
 

@@ -10,10 +10,10 @@ _COLUMNS: dict[str, Names] = {
 }
 FIXATION_REPORT = Format(
     "Data Viewer fixation report",
-    (Clock("CURRENT_FIX_DURATION", "ms"),),
+    (Clock("CURRENT_FIX_DURATION", "ms"), Clock("CURRENT_FIX_END", "ms")),
     (Points("CURRENT_FIX_{axis}", "px"),),
     kind="fixations",
-    columns=_COLUMNS | {"start": ("CURRENT_FIX_START",)},
+    columns=_COLUMNS | {"start": ("CURRENT_FIX_START",), "end": ("CURRENT_FIX_END",)},
     on_screen=True,
 )
 SAMPLE_REPORT = Format(

@@ -13,13 +13,13 @@ _COLUMNS: dict[str, Names] = {
 }
 GAZEDATA = Format(
     "E-Prime Tobii gaze data",
-    # The first is the tracker's clock, and the second the time of arrival.
-    (Clock("TETTime", None), Clock("RTTime", "ms")),
+    # The first is the tracker's clock, and the others the time of arrival.
+    (Clock("TETTime", None), Clock("RTTimeMicro", "us"), Clock("RTTime", "ms")),
     (Points("{axis}GazePos{eye}Eye", "normalised"),),
     columns=_COLUMNS
     | {
         "{eye}_valid": ("Validity{eye}Eye",),
-        "{eye}_pupil": ("DiameterPupil{eye}Eye",),
+        "{eye}_pupil": ("DiameterPupil{eye}Eye", "{eye}EyePupilDiameter"),
         "{eye}_distance": ("Distance{eye}Eye",),
     },
     valid_codes=("0", "1"),

@@ -18,11 +18,14 @@ from tracker.session.tables import EYES, blank_rows
 
 FORMAT = "EyeLink ASC"
 _LATEST_MS = 1e13
+_FASTEST_PERIOD_US = 500
 # The first two letters of the lines that matter. The tracker's own events are left out: Foveal detects its own.
 _KEYWORDS = (b"MS", b"ST", b"SA", b"EN", b"PU", b"**")
 # A number before a message's text says how many milliseconds earlier the event happened.
 _MESSAGE = re.compile(r"MSG\s+(\d+(?:[.,]\d+)?)\s+(?:(-?\d{1,5})\s+(?=[^\d\s]))?(.*)")
-_COORDINATES = re.compile(r"(DISPLAY|GAZE)_COORDS[\s=]+(-?[\d.]+)\s+(-?[\d.]+)\s+([\d.]+)\s+([\d.]+)")
+_COORDINATES = re.compile(r"(DISPLAY|GAZE)_COORDS[\s=]+(-?[\d.]+)\s+(-?[\d.]+)\s+(-?[\d.]+)\s+(-?[\d.]+)")
+# A sample ends in three flags for one eye and five for two. That is all that a file of samples alone says of them.
+_FLAGS = re.compile(rb"^\d+(?:[.,]\d)?(?:\t *[-\d.,]+){3,}\t([.A-Z]{5}|[.A-Z]{3})\s", re.MULTILINE)
 # Older experiments name their variables once, and then give all of a trial's values in one message.
 _OLD_LABELS = re.compile(r"(?:!V )?TRIAL_VAR_LABELS\s(.*)")
 _OLD_VALUES = re.compile(r"(?:!V )?TRIAL_VAR_DATA\s(.*)")
@@ -36,7 +39,10 @@ def read_asc(path: Path, options: ReadOptions, progress: Progress) -> list[Recor
     reader = _Reader(path)
     for lines in mixed_lines(path, _KEYWORDS, progress):
         reader.add(lines)
-    return [reader.finish()]
+    recording = reader.finish()
+    recording.unit = options.position_unit or recording.unit
+    recording.origin = options.origin or recording.origin
+    return [recording]
 
 
 class _Reader:
@@ -50,6 +56,8 @@ class _Reader:
         self._is_area = True
         self._period_us = 1000
         self._corner = (0.0, 0.0)
+        self._down = 1
+        self._is_bare = False
         self._has_gaze_coordinates = False
         self._block_start_us: int | None = None
         self._last_us = -1
@@ -92,10 +100,11 @@ class _Reader:
 
     def _set_screen(self, is_gaze: bool, left: float, top: float, right: float, bottom: float) -> None:
         """The tracker's own coordinates outrank the experiment's. Most give the last pixel, and some the size."""
-        if (is_gaze or not self._has_gaze_coordinates) and right > left and bottom > top:
+        if (is_gaze or not self._has_gaze_coordinates) and right > left and bottom != top:
             self._has_gaze_coordinates = is_gaze
             self._corner = left, top
-            for name, span in (("width_px", round(right - left)), ("height_px", round(bottom - top))):
+            self._down = 1 if bottom > top else -1
+            for name, span in (("width_px", round(right - left)), ("height_px", round(abs(bottom - top)))):
                 self._recording.geometry[name] = span + span % 2
 
     def _read_setting(self, words: list[str]) -> None:
@@ -104,6 +113,7 @@ class _Reader:
             self._end_block()
         if keyword in ("START", "SAMPLES", "END"):
             self._is_recording = keyword != "END"
+            self._is_bare = False
         if keyword in ("START", "SAMPLES"):
             self._eyes = [eye for eye in EYES if eye.upper() in words] or self._eyes
         if keyword == "PUPIL":
@@ -123,6 +133,11 @@ class _Reader:
         self._block_start_us = None
 
     def _add_samples(self, lines: Lines, start: int, stop: int) -> None:
+        if not self._eyes and lines.is_numbers[start:stop].any():
+            end = lines.starts[stop] if stop < len(lines.starts) else len(lines.data)
+            if flags := _FLAGS.search(lines.data, lines.starts[start], end):
+                self._eyes = list(EYES[: len(flags[1]) // 2])
+                self._is_bare = self._is_recording = True
         if not self._is_recording or not self._eyes:
             return
         columns = leading_numbers(lines, start, stop, 1 + 3 * len(self._eyes))
@@ -134,7 +149,8 @@ class _Reader:
         for at, eye in enumerate(self._eyes):
             x, y, pupil = columns[1 + 3 * at : 4 + 3 * at]
             valid = (np.abs(x) < MAX_POSITION) & (np.abs(y) < MAX_POSITION)
-            store_eye(gaze, eye, "gaze", valid, x_px=x - self._corner[0], y_px=y - self._corner[1])
+            valid &= (pupil > 0) | (x != y)  # `edf2asc -miss` writes any one number for what was lost.
+            store_eye(gaze, eye, "gaze", valid, x_px=x - self._corner[0], y_px=(y - self._corner[1]) * self._down)
             diameter = 2 * np.sqrt(np.abs(pupil) / np.pi) if self._is_area else pupil
             store_eye(gaze, eye, "pupil", pupil > 0, pupil_mm=diameter)
             self._digests[eye].update(np.where(valid, x, 0).astype(np.float32).data)
@@ -150,8 +166,8 @@ class _Reader:
             raise FovealError(f"{self._recording.path} has times too large to be real. Copy or convert it again.")
         time_us = np.rint(time_ms * 1000).astype(np.int64)
         steps = np.diff(time_us, prepend=self._last_us)
-        if self._period_us < 1000:  # Stamps are whole milliseconds unless `-ftime` was given.
-            time_us[steps == 0] += self._period_us
+        if self._period_us < 1000 or self._is_bare:  # Stamps are whole milliseconds unless `-ftime` was given.
+            time_us[steps == 0] += _FASTEST_PERIOD_US
         if steps.min() < 0:
             raise FovealError(
                 f"{self._recording.path}: time runs backwards at {time_ms[np.argmax(steps < 0)]:.15g}. "
@@ -164,8 +180,14 @@ class _Reader:
         self._end_block()
         if not recording.samples:
             raise FovealError(
-                f"{recording.path} is an EyeLink file with no samples between START and END. Convert the EDF file "
-                "again with both samples and events, as `edf2asc` does unless it is given -e, -s, -ne or -ns."
+                f"{recording.path} is an EyeLink file with no samples. Convert the EDF file again with both samples "
+                "and events, as `edf2asc` does unless it is given -e, -s, -ne or -ns."
+            )
+        if self._is_bare:
+            recording.blocks = []
+            recording.notes.append(
+                f"{recording.path} does not say which eyes it holds, or when the tracker was on. One eye is stored "
+                "as the left, and the pupil is taken as an area. Converted with its events, it would say so."
             )
         recording.is_cut_off = self._is_recording
         recording.eyes = "both" if len(self._all_eyes) == 2 else self._all_eyes.pop()

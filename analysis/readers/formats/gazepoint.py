@@ -1,10 +1,12 @@
 """Gazepoint's `all_gaze.csv`, and logs of its API such as PyGaze's, which use the same names."""
 
+from dataclasses import replace
+
 from analysis.readers.columns.formats import Clock, Format, Points
 
 GAZEPOINT = Format(
     "Gazepoint export",
-    (Clock("TIME", "s"),),
+    (Clock("TIME", "s"), Clock("TIME in secs", "s"), Clock("TIME s", "s")),
     (Points("BPOG{axis}", "normalised"), Points("{e}POG{axis}", "normalised")),
     columns={
         "{eye}_valid": ("BPOGV", "{e}POGV"),
@@ -16,5 +18,8 @@ GAZEPOINT = Format(
         "fixation": ("FPOGID",),
     },
     arbitrary_pupils=("LPD", "RPD"),
+    no_message="0",
     stamped_on_arrival=True,
 )
+# The export calls this column `TIMETICK(f=10000000)`.
+GAZEPOINT_LOG = replace(GAZEPOINT, name="Gazepoint log", needs=("TIME_TICK",), written_live=True)

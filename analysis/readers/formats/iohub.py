@@ -30,12 +30,15 @@ _UNITS = {"pix": "px", "pixel": "px", "pixels": "px", "height": "height", "norm"
 _ABOUT_THE_SESSION = re.compile(
     r"IO_HUB |ioHub Experiment|Experiment ID|Stimulus Screen|Calculated Pixels|Eye Tracker b"
 )
+_NO_ID = re.compile(r"[\\/]|\d{4}[-_]\w+[-_]\d\d|^(default|session)|^S?_?\d{10}", re.IGNORECASE)
 _MONOCULAR_EYES = {21: "left", 22: "right"}
+_VALIDATED = ("DONE_SEQUENCE", "VALIDATION TERMINATED")
 _PUPIL_AREA = 70
 _PUPIL_DIAMETERS_MM = (77, 78, 79, 80, 81)
 _STARTS = ("trialstart", "trialstarttime", "trialonset")
 _ENDS = ("trialend", "trialendtime", "trialstop", "trialoffset")
 _LOST_FROM = 30_000
+_UNDEFINED = 9_999_999
 _SURELY_PIXELS = 100
 _PIECE_ROWS = 100_000
 
@@ -57,6 +60,7 @@ def _read(path: Path, group: h5py.Group, options: ReadOptions, progress: Progres
     every_message = _records(group.get("events/experiment/MessageEvent"))
     every_trial = [row for table in group.get("condition_variables", {}).values() for row in _records(table)]
     sessions = {row["session_id"]: row for row in _records(group.get("session_meta_data"))}
+    experiments = [str(row["code"]) for row in _records(group.get("experiment_meta_data"))]
     recordings = {}
     for table in tables:
         progress(f"Reading {path.name}", 0, 1)
@@ -65,7 +69,8 @@ def _read(path: Path, group: h5py.Group, options: ReadOptions, progress: Progres
             samples = samples[samples["filter_id"] == samples["filter_id"].min()]
         for session in np.unique(samples["session_id"]).tolist():
             if session not in recordings:
-                recording = Recording(path, FORMAT, _participant(sessions.get(session, {})), origin="centre-up")
+                participant = _participant(sessions.get(session, {}), path.stem, experiments, len(sessions) == 1)
+                recording = Recording(path, FORMAT, participant, origin="centre-up")
                 _add_gaze(recording, samples[samples["session_id"] == session])
                 _add_messages(recording, [row for row in every_message if row["session_id"] == session])
                 _add_trials(
@@ -89,14 +94,17 @@ def _records(table: h5py.Dataset | None) -> list[dict[str, Any]]:
     return [dict(zip(table.dtype.names, row, strict=True)) for row in rows]
 
 
-def _participant(session: dict[str, Any]) -> str:
-    """Builder fills the session's code with a path or a date, which is no ID."""
+def _participant(session: dict[str, Any], stem: str, experiments: list[str], is_alone: bool) -> str:
+    """In Builder's files, the session's code is a path, a date or the number of the visit, and so no ID."""
     with suppress(ValueError, AttributeError):
         for name, value in json.loads(session.get("user_variables", "")).items():
             if name_key(name) in ("participant", "participantid", "subject", "subjectid") and value != "":
                 return str(value)
+    for experiment in experiments:  # Builder names its files after the participant, the experiment and the date.
+        if found := re.match(rf"(.+)_{re.escape(experiment)}_\d{{4}}[-_]", stem):
+            return found[1]
     code = str(session.get("code", ""))
-    return "" if re.search(r"[\\/]|\d{4}[-_]\w+[-_]\d\d|^(default|session)|^S?_?\d{10}", code, re.IGNORECASE) else code
+    return "" if _NO_ID.search(code) or (is_alone and code.isdigit()) else code
 
 
 def _add_gaze(recording: Recording, samples: np.ndarray) -> None:
@@ -132,12 +140,13 @@ def _add_pupil(
 ) -> None:
     """Of its two measures, one in millimetres is better."""
     names = [f"{prefix}pupil_measure{number}" for number in (1, 2)]
-    kinds = {name: int(samples[f"{name}_type"][valid][0]) for name in names if (samples[name][valid] > 0).any()}
+    measured = {name: valid & (samples[name] > 0) & (samples[name] != _UNDEFINED) for name in names}
+    kinds = {name: int(samples[f"{name}_type"][rows][0]) for name, rows in measured.items() if rows.any()}
     if not kinds:
         return
     name = next((name for name, kind in kinds.items() if kind in _PUPIL_DIAMETERS_MM), next(iter(kinds)))
     size = samples[name].astype(float)
-    valid = valid & (size > 0)
+    valid = measured[name]
     if kinds[name] not in _PUPIL_DIAMETERS_MM or not 1 < np.median(size[valid]) < MAX_PUPIL_MM:
         recording.pupil_unit = "arbitrary"
     store_eye(
@@ -146,7 +155,11 @@ def _add_pupil(
 
 
 def _add_messages(recording: Recording, rows: list[dict[str, Any]]) -> None:
+    is_validating = False  # PsychoPy marks each of its targets with SYNCTIME, as experiments mark their pictures.
     for row in rows:
+        if is_validating or row["text"].startswith("BEGIN_SEQUENCE") or row.get("category") == "VALIDATION":
+            is_validating = row.get("category") != "VALIDATION" and not row["text"].startswith(_VALIDATED)
+            continue
         if found := _SCREEN.search(row["text"]):
             recording.geometry = {"width_px": float(found[1]), "height_px": float(found[2])}
             recording.unit = _UNITS.get(found[3])

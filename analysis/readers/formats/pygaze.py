@@ -1,10 +1,22 @@
 """The logs that PyGaze writes, on its own or in OpenSesame. With an EyeLink or a Gazepoint, it uses their formats."""
 
+import re
 from dataclasses import replace
 
-from analysis.readers.columns.formats import Clock, Format, Points, Stated
+from analysis.readers.columns.formats import Clock, Format, Points, Stated, stated_geometry
+from analysis.readers.recording.recording import Recording
 
 _SIZE = r"([\d.]+)x([\d.]+)"
+# Most logs carry PyGaze's default size and distance, which nobody measured.
+_REPORTED = (
+    Stated(f"display resolution: {_SIZE}", ("width_px", "height_px")),
+    Stated(rf"display size in cm: (?!33\.8x27\.1){_SIZE}", ("width_mm", "height_mm"), 10),
+    Stated(r"distance between participant and display: (?!57(?:\.0)? )([\d.]+) cm", ("distance_mm",), 10),
+)
+_REPORT_LINE = re.compile(
+    r"pygaze \w+ report|(display (resolution|size)|sample(rate|time)"
+    r"|\w+ threshold|accuracy \(|precision \(|distance b).*:"
+)
 _POINTS = ("GazePoint{axis}{eye}", "GazePoint{axis}")
 PYGAZE_TOBII = Format(
     "PyGaze Tobii log",
@@ -18,12 +30,7 @@ PYGAZE_TOBII = Format(
         "{eye}_pupil_valid": ("PupilValidity{eye}",),
         "message": ("Event",),
     },
-    # Most logs carry PyGaze's default size and distance, which nobody measured.
-    stated=(
-        Stated(f"display resolution: {_SIZE}", ("width_px", "height_px")),
-        Stated(rf"display size in cm: (?!33\.8x27\.1){_SIZE}", ("width_mm", "height_mm"), 10),
-        Stated(r"distance between participant and display: (?!57(?:\.0)? )([\d.]+) cm", ("distance_mm",), 10),
-    ),
+    stated=_REPORTED,
     message_rows=True,
     restarts=True,
     stamped_on_arrival=True,
@@ -46,9 +53,16 @@ PYGAZE_EYETRIBE = Format(
     # A message's text comes after its two stamps, where a sample has `fix`.
     columns={"{eye}_pupil": ("{e}psize", "psize"), "message": ("fix",)},
     arbitrary_pupils=("Lpsize", "Rpsize", "psize"),
-    stated=PYGAZE_TOBII.stated,
+    stated=_REPORTED,
     message_rows=True,
     message_mark="MSG",
     stamped_on_arrival=True,
     written_live=True,
 )
+
+
+def take_report(recording: Recording) -> None:
+    """With most trackers, PyGaze's report on the screen stands among the messages."""
+    if report := [message.text for message in recording.messages if _REPORT_LINE.match(message.text)]:
+        recording.geometry = stated_geometry("\n".join(report), _REPORTED) | recording.geometry
+        recording.messages = [message for message in recording.messages if not _REPORT_LINE.match(message.text)]

@@ -11,7 +11,7 @@ from analysis.readers.columns.ratings import read_ratings
 from analysis.readers.columns.samples import read_samples
 from analysis.readers.formats.data_viewer import FIXATION_REPORT, SAMPLE_REPORT
 from analysis.readers.formats.eprime import GAZEDATA, GAZEDATA_PRO
-from analysis.readers.formats.gazepoint import GAZEPOINT
+from analysis.readers.formats.gazepoint import GAZEPOINT, GAZEPOINT_LOG
 from analysis.readers.formats.plain import FIXATIONS, RATINGS, SAMPLES
 from analysis.readers.formats.pygaze import PSYCHOPY_TOBII, PYGAZE_EYETRIBE, PYGAZE_TOBII
 from analysis.readers.formats.tobii import MESSAGES, PRO_LAB, SDK, STUDIO_3, STUDIO_OLD, TITTA
@@ -25,8 +25,8 @@ from tracker.wording import some_of
 
 # The first that fits a header counts.
 FORMATS = (
-    *(STUDIO_3, PYGAZE_TOBII, PRO_LAB, STUDIO_OLD, SDK, TITTA, PSYCHOPY_TOBII, PYGAZE_EYETRIBE, GAZEPOINT),
-    *(GAZEDATA, GAZEDATA_PRO, FIXATION_REPORT, SAMPLE_REPORT, FIXATIONS, SAMPLES, MESSAGES),
+    *(STUDIO_3, PYGAZE_TOBII, PRO_LAB, STUDIO_OLD, SDK, TITTA, PSYCHOPY_TOBII, PYGAZE_EYETRIBE),
+    *(GAZEPOINT_LOG, GAZEPOINT, GAZEDATA, GAZEDATA_PRO, FIXATION_REPORT, SAMPLE_REPORT, FIXATIONS, SAMPLES, MESSAGES),
 )
 
 _REEXPORT = "In Pro Lab choose Analyze > Data export, and tick Recording timestamp and the Gaze point columns."

@@ -40,6 +40,12 @@ def _prepared(
             "Add one, or if it holds one person's fixations, add --participant ID.",
             "participant",
         )
+    if ready.fixations_on_screen and (ready.trials["picture"] == b"").any():
+        raise NeedsAnswer(
+            f"{ready.path} does not say which picture each trial showed.",
+            "Name the column that does with --picture-variable NAME.",
+            "picture_variable",
+        )
     ready.require_units()
     if needs_screen:
         ready.require_screen()

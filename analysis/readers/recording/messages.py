@@ -113,6 +113,8 @@ def loaded_picture(text: str, geometry: dict[str, float]) -> Drawn | None:
         x, y, width, height = numbers
         share = 0.5 if anchor == "CENTER" else 0
         return Drawn(name, _rectangle(x - share * width, y - share * height, width, height))
+    if anchor == "CENTER" and not numbers and "width_px" in geometry:
+        numbers = [geometry["width_px"] / 2, geometry["height_px"] / 2]
     point = "centre" if anchor == "CENTER" else "corner"
     return Drawn(name, dict(zip((f"{point}_x", f"{point}_y"), numbers, strict=False)))
 

@@ -26,6 +26,7 @@ MAX_DUMP_BYTES = 2_000_000_000
 _GLANCE_BYTES = 1 << 16
 _PYTHON_TO_JSON = str.maketrans("'()", '"[]')
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f]")
+_GAZEPOINT_TAGS = ("<REC ", "<ACK ", "<CAL ")
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _GZIP = b"\x1f\x8b"
@@ -56,8 +57,12 @@ def sources_of(path: Path) -> Iterator[Source]:
     start = head[:4096].decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
     if not start:
         raise FovealError(f"{path} is empty. Export or copy it again.")
-    if re.match(r"(\[\s*)?\{\s*[\"']", start):
-        rows = _dictionary_rows(path)
+    if (is_tagged := start.startswith(_GAZEPOINT_TAGS)) or re.match(r"(\[\s*)?\{\s*[\"']", start):
+        _refuse_over(path.stat().st_size, MAX_DUMP_BYTES, path)
+        text = decode_text(b"".join(chunk.data for chunk in file_chunks(path)), path)
+        records = _tagged_records(text) if is_tagged else _dictionaries(text, path)
+        names = list({name: None for record in records for name in record})
+        rows = [names, *([record.get(name) for name in names] for record in records)]
         yield partial(_row_chunks, rows.__iter__, len(rows))
     else:
         yield lambda: _as_utf8(file_chunks(path), encoding, path)
@@ -153,10 +158,13 @@ def _sheets(path: Path) -> Iterator[Source]:
         ) from error
 
 
-def _dictionary_rows(path: Path) -> list[list[Any]]:
+def _tagged_records(text: str) -> list[dict[str, Any]]:
+    """What Gazepoint's server sends: `<REC TIME="1.5" BPOGX="0.4" />`, among its other replies."""
+    return [dict(re.findall(r'(\w+)="([^"]*)"', tag)) for tag in re.findall(r"<REC\s[^<>]*>", text)]
+
+
+def _dictionaries(text: str, path: Path) -> list[dict[str, Any]]:
     """A list of dictionaries, or one a line, as JSON or as Python prints them."""
-    _refuse_over(path.stat().st_size, MAX_DUMP_BYTES, path)
-    text = decode_text(b"".join(chunk.data for chunk in file_chunks(path)), path)
     try:
         records = [_dictionary(found) for found in re.findall(r"\{[^{}]*\}", text)]
         if not records or text.count("{") != len(records):
@@ -165,8 +173,7 @@ def _dictionary_rows(path: Path) -> list[list[Any]]:
         raise FovealError(
             f"{path} is cut off, or is not a flat list of gaze dictionaries. Check that it is the file you meant."
         ) from error
-    names = list({name: None for record in records for name in record})
-    return [names, *([record.get(name) for name in names] for record in records)]
+    return records
 
 
 def _dictionary(text: str) -> dict[str, Any]:
