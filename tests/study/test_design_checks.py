@@ -11,7 +11,7 @@ from tracker.study.editing.checks import flags, problems
 from tracker.study.editing.differences import differences
 from tracker.study.editing.light import light_step, with_baseline
 from tracker.study.editing.typed_tables import form_from_grid, grid_rows, pasted_grid
-from tracker.study.model.design import Condition, Design
+from tracker.study.model.design import Condition, Design, FormBlock
 from tracker.study.presets.designs import PRESETS, design_of
 
 TRIALS = "visits", 0, "blocks", 2
@@ -150,3 +150,14 @@ def test_the_examples_of_the_manual_work():
     assert problems(own(even_study("sam"), design)) == []
     lines = page[page.index("name,text,low") :].partition("```")[0].splitlines()
     assert form_from_grid([line.split(",") for line in lines], "mood", "page").scores == design.forms["mood"].scores
+
+
+def test_a_flag_that_holds_for_every_task_is_raised_once():
+    assert sum("uneven" in flag for flag in flags(study_of("recognition"))) == 1
+
+
+def test_a_form_that_is_never_shown_or_asks_nothing_is_flagged():
+    design = with_fields(blanks.DESIGN, forms={"mood": blanks.FORM})
+    assert "never shown" in flags(own(even_study("sam"), design))[0]
+    design = replaced(design, ("visits", 0, "blocks", 0), FormBlock(name="mood", form="mood"))
+    assert "Write the text of item" in flags(own(even_study("sam"), design))[0]

@@ -157,3 +157,33 @@ def test_a_table_of_tags_makes_pairs_and_new_names_what_it_leaves_out(tmp_path):
 
 def test_a_set_with_no_neutral_partner_says_why_it_has_no_trials():
     assert "too few of 'calm'" in pairing_notes(study_of("pairs", pair_with="calm"))[0]
+
+
+@pytest.mark.parametrize("name", ["pairs", "array", "dot-probe"])
+def test_pictures_that_come_back_go_through_every_combination(name):
+    plan = make_plan(study_of(name, times=4), 0)
+    cells = Counter((trial.row, *(trial.values[column] for column in DEALT[name])) for trial in plan.trials)
+    assert len(plan.trials) == (24 if name == "array" else 48)
+    assert set(cells.values()) == {2 if name == "pairs" else 1}
+    assert all(len({each.slot for each in shown(plan, trial)}) == len(shown(plan, trial)) for trial in plan.trials)
+
+
+def test_a_block_keeps_the_levels_that_it_picked_its_rows_by():
+    manifest = study_of("dot-probe", times=2)
+    manifest.design = design_of(manifest)
+    manifest.design.visits[0].blocks[-1].when = {"side": ["left"]}
+    cells = Counter((trial.values["side"], trial.values["congruency"]) for trial in make_plan(manifest, 0).trials)
+    assert cells == {("left", "congruent"): 6, ("left", "incongruent"): 6}
+
+
+@pytest.mark.parametrize("number", range(1, 5))
+def test_the_probe_is_as_often_left_as_right_when_classes_do_not_divide_by_four(number):
+    trials = make_plan(study_of("dot-probe"), 0, number=number).trials
+    assert Counter(trial.values["probe side"] for trial in trials) == {"left": 6, "right": 6}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_run_calls_only_what_it_showed_old(seed):
+    trials = make_plan(study_of("recognition"), seed, trials=12).trials
+    viewed = {trial.row for trial in trials[:6]}
+    assert [trial.values["status"] == "old" for trial in trials[6:]] == [trial.row in viewed for trial in trials[6:]]

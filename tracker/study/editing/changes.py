@@ -106,16 +106,16 @@ class Factor(Model):
     """A table's condition or one of the design's groups, which a user thinks of as one thing with four rules."""
 
     name: Name
-    """The column. It is stored with every trial, for the analysis to compare by."""
+    """It is stored with every trial, for the analysis to compare by."""
     rule: Literal["given", "balance", "rotate", "assign"] = "given"
     """Given: as the table says. Balance: evenly within each person. Rotate: a Latin square across people. Assign:
     each person gets one level throughout."""
     levels: list[Cell] = Field(default_factory=list)
-    """What is dealt."""
+    """The values that it takes, such as left and right."""
     within: list[str] = Field(default_factory=lambda: [VALENCE_CLASS])
-    """Columns within each of whose values the levels are even too."""
+    """Keep the levels even inside each value of these columns too."""
     sets: dict[Name, list[Cell]] = Field(default_factory=dict)
-    """Further columns that follow from the level, with a cell for each level."""
+    """Other columns that follow from this one, with a value for each level."""
 
     @model_validator(mode="after")
     def _check(self) -> "Factor":

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tracker.errors import FovealError
+from tracker.study.editing.changes import users_of_form
 from tracker.study.manifest import Manifest
 from tracker.study.model.design import Design, Row
 from tracker.study.model.names import fill
@@ -63,7 +64,17 @@ def flags(manifest: Manifest) -> list[str]:
     for task, trials in tasks.items():
         for flag in _flags(trials, column, min(round_size(design), _MOST_PEOPLE)):
             found[flag].append(task)
-    return [flag if len(where) == len(tasks) else f"{flag} (In {some_of(where)}.)" for flag, where in found.items()]
+    placed = [flag if len(where) == len(tasks) else f"{flag} (In {some_of(where)}.)" for flag, where in found.items()]
+    return [*_unfinished_forms(design), *placed]
+
+
+def _unfinished_forms(design: Design) -> Iterator[str]:
+    for name, form in design.forms.items():
+        bare = [each.name for each in form.questions if not (each.text or each.ends or each.labels or each.choices)]
+        if not users_of_form(design, name):
+            yield f"The form {name} is never shown. Add it as a block or a slide."
+        elif bare and not (form.title or form.text):
+            yield f"The form {name} does not say what it asks. Write the text of {some_of(bare)}."
 
 
 def _round_of_trials(manifest: Manifest, design: Design, column: str) -> dict[str, list[_Trial]]:
@@ -104,7 +115,7 @@ def _flags(trials: list[_Trial], column: str, people: int) -> Iterator[str]:
     names = list(dict.fromkeys(name for trial in trials for name in trial.conditions))
     for name in names:
         own = [(trial.conditions[name], trial) for trial in trials if name in trial.conditions]
-        counts = Counter(level for level, _ in own).most_common()
+        counts = Counter(sorted(level for level, _ in own)).most_common()
         if counts[0][1] >= UNEVEN_RATIO * counts[-1][1] and counts[0][1] - counts[-1][1] > people:
             shares = some_of([f"{count / len(own):.0%} {level}" for level, count in counts])
             yield f"The levels of {name} are uneven: {shares}."

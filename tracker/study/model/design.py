@@ -24,9 +24,10 @@ class Condition(Model):
     """The column."""
     rule: Literal["given", "balance", "rotate"] = "given"
     """`given` is in the table. The others deal the levels evenly to the rows, and move them on by one from each
-    participant to the next: `rotate` as one Latin square, and `balance` with a new deal after each full round."""
+    participant to the next: `rotate` as one Latin square, and `balance` with a new deal after each full round, and
+    also each time that a block runs a row again."""
     levels: list[Cell] = Field(default_factory=list)
-    """What is dealt."""
+    """The values that it takes, such as left and right."""
     within: list[str] = Field(default_factory=lambda: [VALENCE_CLASS])
     """Columns within each of whose values the levels are even too."""
     sets: dict[Name, list[Cell]] = Field(default_factory=dict)
@@ -55,9 +56,9 @@ class TrialTable(Model):
 
 class _Block(Model):
     name: Name
-    """Its own within the visit."""
+    """What the block is called in the results. No two in a visit share one."""
     when: dict[str, list[Cell]] = Field(default_factory=dict)
-    """Only for these levels of a group. A block of trials may also name columns, and then runs only such rows."""
+    """Run it only for these groups. A block of trials may also name a column, and then runs only those rows."""
 
     def applies(self, values: Mapping[str, str]) -> bool:
         return all(values.get(column) in levels for column, levels in self.when.items())
@@ -110,7 +111,7 @@ class TrialsBlock(_Block):
     order: Literal["random", "table"] = "random"
     """`table` keeps the order of the rows."""
     times: int = Field(1, ge=1, le=1000)
-    """How often each row is run."""
+    """How often each row is run. Its balanced conditions, such as the side, move on each time."""
     repeats: int = Field(0, ge=0)
     """How many rows, picked at random, are run once more."""
     max_run: int | None = Field(3, ge=1)

@@ -68,14 +68,16 @@ class ProtocolSettings(Model):
     """A probe or an old-or-new question moves on after this long. Empty means that it waits for the key."""
     gap_s: float = Field(1.0, ge=0, le=3600)
     """The plain screen after a pair, an array or a key."""
+    times: int = Field(1, ge=1, le=1000)
+    """How often each pair or array is shown. Sides and the probe's place change each time."""
     pair_by: str = ""
-    """The tag whose values are shown together. Empty means valence class, or a tag if there is no valence."""
+    """The tag that sorts the pictures into kinds. Empty means valence class, or a tag if there is no valence."""
     pair_with: str = ""
-    """The value that each of the others is shown beside. Empty means neutral, or else the commonest."""
+    """The kind that each of the others is shown beside. Empty means neutral, or else the commonest."""
     match_luminance: bool = True
     """Show pictures together that are about as bright as each other."""
     baseline_s: float = Field(0.0, ge=0, le=3600)
-    """A plain screen in the mask's colour before each picture, as a pupil baseline. A mask serves as one too."""
+    """A steady screen before each picture, as a pupil baseline. A mask serves as one too."""
     baseline: Literal["plain", "scrambled", "mean-luminance"] = "plain"
     """In place of the plain baseline, show the picture's scrambled copy, or a grey patch as bright as it."""
     cross_s: float = Field(0.0, ge=0, le=3600)

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import count
+from itertools import count, cycle
 
 from tracker.errors import FovealError
 from tracker.study.model.design import Condition, Design, Row
@@ -49,8 +49,10 @@ def next_number(design: Design, held: Collection[int], groups: Mapping[str, str]
     return next(number for number in count(1) if (number - 1) % size in emptiest and number not in taken)
 
 
-def deal(rows: Sequence[Row], conditions: Sequence[Condition], seed: str, place: int) -> list[Row]:
-    """The rows with the columns that their conditions give them for one participant."""
+def deal(
+    rows: Sequence[Row], conditions: Sequence[Condition], seed: str, place: int, steps: Mapping[str, int] | None = None
+) -> list[Row]:
+    """The rows with the columns that their conditions give them for one participant. `steps` move conditions on."""
     dealt = [dict(row) for row in rows]
     hands: list[tuple[int, ...]] = [()] * len(rows)  # What each row got so far, before it is moved on.
     full_rounds = place // _places(conditions)
@@ -58,11 +60,9 @@ def deal(rows: Sequence[Row], conditions: Sequence[Condition], seed: str, place:
         if condition.rule != "given":
             size = len(condition.levels)
             place, shift = divmod(place, size)
+            shift += (steps or {}).get(condition.name, 0)
             rng = random.Random(f"{seed}:{condition.name}:{full_rounds if condition.rule == 'balance' else 0}")
-            strata = [
-                ([row.get(column, "") for column in condition.within], hand)
-                for row, hand in zip(rows, hands, strict=True)
-            ]
+            strata = _strata(rows, condition.within, hands)
             # Dealing in turn down a sorted list is even within every stretch of it, and so within every stratum.
             for turn, index in enumerate(sorted(rng.sample(range(len(rows)), len(rows)), key=strata.__getitem__)):
                 hands[index] += (turn % size,)
@@ -72,3 +72,19 @@ def deal(rows: Sequence[Row], conditions: Sequence[Condition], seed: str, place:
                 level = condition.levels.index(row[condition.name])
                 row |= {column: fill(cells[level], row) for column, cells in condition.sets.items()}
     return dealt
+
+
+def _strata(rows: Sequence[Row], within: Sequence[str], hands: Sequence[tuple[int, ...]]) -> list[tuple]:
+    """What to sort rows by. Every other class runs backwards, so that odd rows do not pile up in the same cells."""
+    classes = [tuple(row.get(column, "") for column in within) for row in rows]
+    directions = dict(zip(sorted(set(classes)), cycle((1, -1))))
+    return [(each, [directions[each] * level for level in hand]) for each, hand in zip(classes, hands, strict=True)]
+
+
+def steps_of(conditions: Sequence[Condition], showing: int) -> dict[str, int]:
+    """How far the balanced conditions move on for a row's nth showing, from 0: through each combination in turn."""
+    steps = {}
+    for condition in conditions:
+        if condition.rule == "balance":
+            showing, steps[condition.name] = divmod(showing, len(condition.levels))
+    return steps

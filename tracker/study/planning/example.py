@@ -53,9 +53,13 @@ def walkthrough(manifest: Manifest, number: int, participant: str, visit: int) -
         summary.append(f"Conditions come out even after every {size} participants.")
     if plan.subsets:
         summary.append("Which rows they get also depends on what earlier participants saw.")
+    pictures = {picture.name for picture in manifest.pictures}
     rows = [
         {"block": trial.block + ", practice" * trial.practice}
-        | {name: trial.values[name] for name in sorted(trial.values, key=lambda name: not name.startswith("picture"))}
+        | {name: cell for name, cell in trial.values.items() if name.startswith("picture")}
+        | {name: cell for name, cell in trial.values.items() if cell in pictures}
+        | plan.conditions_of(trial)
+        | trial.values
         for trial in plan.trials
     ]
     return Walkthrough(" ".join(summary), rows)

@@ -4,8 +4,9 @@ import hashlib
 import math
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from tracker.study.manifest import Manifest
 from tracker.study.model.design import Block, Design, Row, TrialsBlock
 from tracker.study.model.names import fill
 from tracker.study.model.slides import FROM_FILE, Slide, columns_named, resolve
-from tracker.study.planning.counterbalancing import deal, groups_of
+from tracker.study.planning.counterbalancing import deal, groups_of, steps_of
 from tracker.study.planning.orders import capped_order, least_shown
 from tracker.study.presets.designs import design_of
 from tracker.study.rows import Stock, stocks_of
@@ -112,26 +113,26 @@ def make_plan(
     tables = {name: _own_rows(manifest, plan, stock, place, shown or {}, rng) for name, stock in stocks.items()}
     chosen = [(block, _rows_of(block, tables[block.table].rows)) for block in blocks]
     chosen = [(block, rows) for block, rows in chosen if rows]
-    cut_to: dict[tuple, list[int]] = {}
+    cut: dict[str, set[int]] = {name: set() for name in tables}
     for blocks_left, (block, rows) in zip(range(len(chosen), 0, -1), chosen, strict=True):
-        same_rows = (block.table, *rows)
-        order = _order(block, {row: rows[row] for row in cut_to.get(same_rows, rows)}, rng)
+        own = tables[block.table]
+        order = _order(block, {number: row for number, row in rows.items() if number not in cut[block.table]}, rng)
         if trials is not None:  # A short run still tries every block, and goes back only to what it showed.
             order = order[: math.ceil(trials / blocks_left)]
             trials -= len(order)
-            cut_to[same_rows] = list(dict.fromkeys(order))
-        practice = tables[block.table].practice
-        practice = _rows_of(block, practice) or practice
+            cut[block.table] |= rows.keys() - order
+        practice = _rows_of(block, own.practice) or own.practice
         if order and practice:
             rehearsal = list(practice) * block.practice_trials
-            _add_trials(plan, block, practice, rehearsal[: block.practice_trials], seed, practice=True)
-        _add_trials(plan, block, rows, order, seed, practice=False)
+            _add_trials(plan, block, [practice], rehearsal[: block.practice_trials], seed, practice=True)
+        _add_trials(plan, block, [rows, *_later_showings(plan, block, own)], order, seed, practice=False)
     return plan
 
 
 class _OwnRows(NamedTuple):
     practice: dict[int, Row]
     rows: dict[int, Row]
+    moved_on: Callable[[Mapping[str, int]], dict[int, Row]]
 
 
 def _own_rows(
@@ -149,13 +150,22 @@ def _own_rows(
         rest = least_shown(stock.classes, table.per_participant, counts, rng)
         plan.subsets[name] = [stock.label(number) for number in rest]
 
-    def dealt(numbers: list[int]) -> dict[int, Row]:
+    def dealt(numbers: list[int], steps: Mapping[str, int] | None = None) -> dict[int, Row]:
         in_order = sorted(numbers)
         own = [rows[number] | plan.groups for number in in_order]
-        found = dict(zip(in_order, deal(own, table.conditions, f"{manifest.protocol.seed}:{name}", place), strict=True))
+        filled = deal(own, table.conditions, f"{manifest.protocol.seed}:{name}", place, steps)
+        found = dict(zip(in_order, filled, strict=True))
         return {number: found[number] for number in numbers}
 
-    return _OwnRows(dealt(stock.practice), dealt(rest))
+    return _OwnRows(dealt(stock.practice), dealt(rest), partial(dealt, rest))
+
+
+def _later_showings(plan: Plan, block: TrialsBlock, own: _OwnRows) -> list[dict[int, Row]]:
+    """A row that is run again takes the next balanced levels, except those by which the block picked it."""
+    conditions = plan.design.table(block.table).conditions
+    moving = [each for each in conditions if each.rule == "balance" and not block.when.keys() & {each.name, *each.sets}]
+    combinations = math.prod(len(each.levels) for each in moving)
+    return [own.moved_on(steps_of(moving, showing)) for showing in range(1, min(block.times, combinations))]
 
 
 def _rows_of(block: TrialsBlock, rows: dict[int, Row]) -> dict[int, Row]:
@@ -175,10 +185,11 @@ def _order(block: TrialsBlock, rows: dict[int, Row], rng: random.Random) -> list
 
 
 def _add_trials(
-    plan: Plan, block: TrialsBlock, rows: dict[int, Row], order: list[int], seed: int, practice: bool
+    plan: Plan, block: TrialsBlock, showings: list[dict[int, Row]], order: list[int], seed: int, practice: bool
 ) -> None:
+    """`showings` has the rows as they are at their first showing, their second and so on, in a cycle."""
     needed = {column for slide in block.slides for column in columns_named(slide)}
-    if order and (unknown := needed - {column for row in rows.values() for column in row}):
+    if order and (unknown := needed - {column for row in showings[0].values() for column in row}):
         raise FovealError(
             f"The block {block.name!r} shows the column {min(unknown)!r}, which its table {block.table!r} does not "
             "have. Add the column, or correct its name."
@@ -188,8 +199,9 @@ def _add_trials(
     jittered = sum(slide.jitter_s > 0 for slide in block.slides)
     viewings: Counter[int] = Counter()
     for number in order:
+        row = showings[viewings[number] % len(showings)][number]
         viewings[number] += 1
-        values = {column: rows[number].get(column, "") for column in sorted(needed)}
+        values = {column: row.get(column, "") for column in sorted(needed)}
         jitter = _jitter_shares(seed, len(plan.trials), jittered)
         plan.trials.append(Trial(block.name, number, values, viewings[number], practice, jitter))
 

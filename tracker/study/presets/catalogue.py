@@ -22,7 +22,7 @@ _BASELINE = ("baseline_s", "baseline")
 _ONE_PICTURE = (*_BASELINE, "cross_s", "cross_jitter_s")
 _VIEWING = (*_ONE_PICTURE, "picture_s", "mask_s", "repeats")
 _RATING = (*_ONE_PICTURE, "sam_lead_in_s", "sam_picture_s", "rating_limit_s")
-_TOGETHER = ("pair_by", "pair_with", "match_luminance", "gap_s")
+_TOGETHER = ("pair_by", "pair_with", "match_luminance", "gap_s", "times")
 CATALOGUE = {
     "free-viewing": Entry("Free viewing", "Each picture, then a grey mask.", _VIEWING),
     "sam": Entry("Ratings", "Each picture, then a rating page.", _RATING),

@@ -1,6 +1,7 @@
 """The presets beyond the papers' three: pairs, arrays, dot-probe, regulation and recognition."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from tracker.study.manifest import Manifest
 from tracker.study.model.design import PICTURES, Block, BreakBlock, Condition, Design, Row, TrialsBlock, TrialTable
@@ -44,7 +45,7 @@ def array(manifest: Manifest) -> Design:
     ]
     table = TrialTable(
         rows=_rows(manifest, columns, make_arrays(manifest, kinds)),
-        conditions=[Condition(name="layout", rule="rotate", levels=list("ABCD"), within=[], sets=slots)],
+        conditions=[Condition(name="layout", rule=_rule(protocol), levels=list("ABCD"), within=[], sets=slots)],
         per_participant=_rows_each(protocol, 4),
     )
     slides = _free_look(protocol, "array", elements, protocol.array_s)
@@ -59,7 +60,7 @@ def dot_probe(manifest: Manifest) -> Design:
     behind = {"probe side": ["{side}", "{partner side}"], "probe role": [f"{{{kinds.column}}}", kinds.reference]}
     levels = ["congruent", "incongruent"]
     table.conditions.append(
-        Condition(name="congruency", rule="rotate", levels=levels, within=[kinds.column], sets=behind)
+        Condition(name="congruency", rule=_rule(protocol), levels=levels, within=[kinds.column], sets=behind)
     )
     slides = [
         Slide(name="cross", elements=_CROSS, duration_s=protocol.probe_cross_s, jitter_s=protocol.cross_jitter_s),
@@ -122,7 +123,13 @@ def _block(
     manifest: Manifest, name: str, title: str, text: str, slides: list[Slide], table: str = PICTURES
 ) -> TrialsBlock:
     rules = order_rules(manifest.protocol) | {"run_column": compared_column(manifest)}
-    return TrialsBlock(name=name, title=title, text=text, table=table, slides=slides, **rules)
+    times = 1 if table == PICTURES else manifest.protocol.times
+    return TrialsBlock(name=name, title=title, text=text, table=table, slides=slides, times=times, **rules)
+
+
+def _rule(protocol: ProtocolSettings) -> Literal["balance", "rotate"]:
+    """Pictures that come back must change places, which only balanced conditions do."""
+    return "balance" if protocol.times > 1 else "rotate"
 
 
 def _gap(protocol: ProtocolSettings) -> list[Slide]:
@@ -146,7 +153,8 @@ def _pair(kinds: Kinds) -> list[Element]:
 
 def _pair_table(manifest: Manifest, kinds: Kinds) -> TrialTable:
     opposite = {"partner side": ["right", "left"]}
-    side = Condition(name="side", rule="rotate", levels=["left", "right"], within=[kinds.column], sets=opposite)
+    rule = _rule(manifest.protocol)
+    side = Condition(name="side", rule=rule, levels=["left", "right"], within=[kinds.column], sets=opposite)
     return TrialTable(
         rows=_rows(manifest, ["picture", "partner"], make_pairs(manifest, kinds)),
         conditions=[Condition(name=kinds.column), side],
