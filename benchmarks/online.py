@@ -1,6 +1,6 @@
 """200 raters at once on a study of 43,837 pictures, with the server killed halfway: `python -m benchmarks.online`.
 
-Each rater makes the page's requests over a connection of their own, and all arrive in the same second.
+Each rater makes the page's requests over a connection of their own, and all arrive within the time of one trial.
 """
 
 import argparse
@@ -31,7 +31,7 @@ _LOAD_AHEAD = 3  # As the page does.
 
 
 def large_study(folder: Path, pictures: int, trials: int) -> Study:
-    """Its files are links to a few. They have EXIF data, so the server must encode each one anew."""
+    """Its files are links to a few. They are upright JPEGs with EXIF data, as from a photo site."""
     rng = np.random.default_rng(0)
     exif = Image.Exif()
     exif[270] = "A title"
@@ -86,7 +86,7 @@ class Rater(Caller):
         return step
 
     def visit(self, trial_s: float) -> None:
-        time.sleep(self.rng.random())
+        time.sleep(trial_s * self.rng.random())
         standing = json.loads(self.timed("consent", f"rater{self.query}", {}))
         self.id = standing["participant"]
         loaded: list[dict] = []
@@ -142,9 +142,8 @@ def main() -> None:
                 visits = [pool.submit(rater.visit, options.trial_s) for rater in raters]
                 time.sleep(options.trial_s * (options.trials + 2) / 2)
                 process = psutil.Process(server.process.pid)
-                print(
-                    f"Until the kill: {sum(process.cpu_times()[:2]):.0f} s of CPU, {process.memory_info().rss / 1e6:.0f} MB."
-                )
+                cpu_s = sum(process.cpu_times()[:2])
+                print(f"Until the kill: {cpu_s:.0f} s of CPU, and {process.memory_info().rss / 1e6:.0f} MB.")
                 killed_s = time.perf_counter()
                 server.kill()
                 server.start()
@@ -156,7 +155,8 @@ def main() -> None:
             server.stop()
         print(f"It answered again {back_s - killed_s:.1f} s after the kill. Requests made meanwhile are not timed.\n")
         print("| Request | Count | Median, ms | 95th percentile, ms | Worst, ms |\n|---|--:|--:|--:|--:|")
-        for kind, spans in (times | {"all": [span for spans in times.values() for span in spans]}).items():
+        times["all"] = [span for spans in times.values() for span in spans]
+        for kind, spans in times.items():
             waits_ms = [1000 * (end - start) for start, end in spans if end < killed_s or start > back_s]
             figures = " | ".join(f"{each:.0f}" for each in np.percentile(waits_ms, [50, 95, 100]))
             print(f"| {kind} | {len(waits_ms):,} | {figures} |")

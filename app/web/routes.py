@@ -32,6 +32,9 @@ from tracker.study.pictures.manikins import manikin_svg
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 _TOKEN_LENGTHS = range(32, 129)
+# Each kind of work has threads of its own, so that a rush of arrivals or pictures holds up no answer. Those that store
+# mostly wait for the disk, which takes many writes together as fast as one.
+_THREADS = {"arrive": 8, "describe": 2, "encode": 2, "store": 32}
 
 
 class Answers(Model):
@@ -44,8 +47,7 @@ class Routes:
         self._requests = Allowance(REQUESTS_A_MINUTE)
         self._visits = Allowance(VISITS_A_MINUTE)
         self._arrivals = Allowance(ARRIVALS_A_MINUTE)
-        # Each kind of work has threads of its own, so that a rush of arrivals or pictures holds up no answer.
-        self._threads = {work: CapacityLimiter(count) for work, count in {"arrive": 1, "show": 2, "store": 8}.items()}
+        self._threads = {work: CapacityLimiter(count) for work, count in _THREADS.items()}
         self.all = [
             Route("/study", self.study),
             Route("/manikins", self.manikins),
@@ -118,7 +120,7 @@ class Routes:
 
     async def rater(self, request: Request) -> Response:
         rater = self._rater(request)
-        return JSONResponse(await self._run("show", lambda: _standing(rater)))
+        return JSONResponse(await self._run("describe", lambda: _standing(rater)))
 
     async def step(self, request: Request) -> Response:
         rater = self._rater(request)
@@ -127,7 +129,7 @@ class Routes:
         def describe() -> Json:
             return {"kind": "nothing"} if rater.leaves_out(step) else rater.script.describe(step)
 
-        return JSONResponse(await self._run("show", describe))
+        return JSONResponse(await self._run("describe", describe))
 
     async def picture(self, request: Request) -> Response:
         rater = self._rater(request)
@@ -139,7 +141,7 @@ class Routes:
             is_file = element.kind in FROM_FILE
             return rater.script.pictures.jpeg(element.content, element.kind, background) if is_file else None
 
-        if (jpeg := await self._run("show", encode)) is None:
+        if (jpeg := await self._run("encode", encode)) is None:
             raise HTTPException(410, "There is no picture to show.")
         return Response(jpeg, media_type="image/jpeg")
 

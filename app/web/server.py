@@ -138,14 +138,14 @@ def server_of(reception: Reception) -> uvicorn.Server:
 
 def serve(reception: Reception, listener: socket.socket) -> None:
     """Until Ctrl+C, a signal, or a window asks it to stop."""
-    _allow_many_files()
     manikin_frames()
     gc.freeze()  # Walking through a large study's objects would hold up every rater at once.
+    sys.setswitchinterval(0.001)  # A request changes threads a dozen times, and waits this long for a busy one.
     with suppress(KeyboardInterrupt):
         server_of(reception).run([listener])
 
 
-def _allow_many_files() -> None:
+def allow_many_files() -> None:
     if sys.platform != "win32":
         import resource
 

@@ -3,6 +3,7 @@
 import io
 import urllib.request
 
+import pytest
 from PIL import Image
 
 from app.web import routes
@@ -48,16 +49,20 @@ def test_ids_and_words_stay_private_and_no_address_is_kept(study, serve, foveal,
     assert "in their own browsers" in (study.results_dir / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_picture_goes_out_without_what_its_file_says(tmp_path, serve):
+@pytest.mark.parametrize(("orientation", "size"), [(1, (300, 200)), (6, (200, 300))])
+def test_a_picture_goes_out_without_what_its_file_says(tmp_path, serve, orientation, size):
     (tmp_path / "pictures").mkdir()
     exif = Image.Exif()
-    exif.update({274: 6, 270: "a dead bird"})
-    Image.new("RGB", (300, 200)).save(tmp_path / "pictures/a.jpg", exif=exif, comment="a dead bird")
+    exif.update({274: orientation, 270: "a dead bird"})
+    with (tmp_path / "pictures/a.jpg").open("wb") as file:
+        Image.new("RGB", (300, 200), "red").save(file, exif=exif, comment="a dead bird", progressive=True)
+        file.write(b"a film of the bird")
     study = with_consent(create_study(tmp_path / "study", pictures=tmp_path / "pictures", protocol="sam")[0])
     rater = Caller(serve(study).link).consent()
     at, _ = rater.first("trial")
     jpeg = rater.ask(f"steps/{at}/0/0")
-    assert Image.open(io.BytesIO(jpeg)).size == (200, 300) and b"bird" not in jpeg
+    image = Image.open(io.BytesIO(jpeg))
+    assert (image.size, image.getpixel((199, 199))) == (size, (254, 0, 0)) and b"bird" not in jpeg
     assert rater.call(f"steps/{at + 1}/0/0")[0] == rater.call(f"steps/{at}/0/1")[0] == 404
 
 

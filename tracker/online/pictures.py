@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Callable
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from tracker.errors import FovealError
 from tracker.study.folder import Study
@@ -16,6 +16,9 @@ from tracker.study.stimuli import Checked, check_pictures
 
 LARGEST_PX = 2048
 _QUALITY = 92
+_END_OF_IMAGE = b"\xff\xd9"
+_START_OF_SCAN = 0xDA
+_METADATA = {*range(0xE1, 0xEE), 0xEF, 0xFE}  # Comments, and every APP segment but the two that tell the colour model.
 
 
 class Pictures:
@@ -51,8 +54,8 @@ class Pictures:
             data = found.path.read_bytes()
             if hashlib.sha256(data).hexdigest() != found.sha256:
                 raise FovealError(f"The picture {found.path} has changed since it joined the study.")
-            if kind == "picture" and _is_plain_jpeg(data):
-                return data
+            if kind == "picture" and (bare := _bare_jpeg(data)):
+                return bare
             image = load_picture(found.path, (LARGEST_PX, LARGEST_PX), background)
         except (FovealError, FileNotFoundError) as error:
             self._give_up(name, error)
@@ -67,9 +70,22 @@ class Pictures:
         return output.getvalue()
 
 
-def _is_plain_jpeg(data: bytes) -> bool:
-    """One that holds nothing but its pixels goes out as it is."""
+def _bare_jpeg(data: bytes) -> bytes | None:
+    """A JPEG that is fit to show, less its metadata. Encoding it anew would cost quality, and ten times the time."""
     with Image.open(io.BytesIO(data)) as image:
-        segments = {name for name, _ in getattr(image, "applist", ())}
-        plain = image.format == "JPEG" and image.mode in ("RGB", "L") and segments <= {"APP0"}
-        return plain and max(image.size) <= LARGEST_PX
+        if image.format != "JPEG" or image.mode not in ("RGB", "L") or max(image.size) > LARGEST_PX:
+            return None
+        is_srgb = b"sRGB" in (image.info.get("icc_profile") or b"sRGB")
+        if not is_srgb or image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+            return None
+    kept = [data[:2]]
+    at = 2
+    while at + 4 < len(data) and data[at] == 0xFF and 0xC0 <= data[at + 1] < 0xFF:
+        if data[at + 1] == _START_OF_SCAN:
+            end = data.find(_END_OF_IMAGE, at)
+            return b"".join([*kept, data[at:end], _END_OF_IMAGE]) if end > 0 else None
+        end = at + 2 + int.from_bytes(data[at + 2 : at + 4], "big")
+        if data[at + 1] not in _METADATA:
+            kept.append(data[at:end])
+        at = end
+    return None

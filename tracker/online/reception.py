@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
 from tracker.errors import FovealError
 from tracker.online.attention import draw_checks, require_checkable
@@ -22,6 +24,7 @@ from tracker.participants.private import private_path
 from tracker.progress import Progress, no_progress
 from tracker.session.disk import space_problem
 from tracker.session.info import SessionInfo, utc_now
+from tracker.session.recovery import recover, try_lock
 from tracker.study.folder import Study
 from tracker.study.languages.lookup import Language
 from tracker.study.languages.translating import language_problem, languages_offered
@@ -30,10 +33,12 @@ from tracker.study.planning.counterbalancing import next_number
 from tracker.study.planning.plan import Plan, check_trials, make_plan, order_seed
 from tracker.study.presets.designs import design_of
 from tracker.study.rows import stocks_of
+from tracker.study.session_files import journal_path
 from tracker.wording import counted, some_of
 
 MAX_TRIALS = 2000
 MAX_AT_WORK = 1000
+_REBUILT_AT_A_TIME = 2
 
 
 class TurnedAway(FovealError):
@@ -66,6 +71,7 @@ class Reception:
         self._raters: dict[str, Rater] = {}
         self._lock = threading.RLock()  # Over the raters and their places. Never wait for a rater's lock under it.
         self._closing = ThreadPoolExecutor(1)
+        self._to_rebuild: list[Path] = []  # What a killed server has left.
 
     def _plan(self, seed: int, number: int) -> Plan:
         return make_plan(self._planned, seed, number=number, subsets=self._places.subsets(seed), stocks=self._stocks)
@@ -89,7 +95,13 @@ class Reception:
 
     def recall(self, progress: Progress = no_progress) -> None:
         """Read who has been here before. Call it once, before anybody is let in."""
-        register = read_register(self.study, progress=progress)
+        # A journal whose lock is held is read as it is, which is far quicker than rebuilding it while raters wait.
+        with ExitStack() as locks:
+            for path in self.study.session_paths():
+                if journal_path(path).exists() and (lock := try_lock(path)):
+                    locks.callback(lock.release)
+                    self._to_rebuild.append(path)
+            register = read_register(self.study, progress=progress)
         for problem in register.unreadable.values():
             self.tell(problem)
         people = [
@@ -243,12 +255,19 @@ class Reception:
             elif rater.at_work and time.monotonic() - rater.heard_s > 60 * self.settings.abandon_after_min:
                 with rater.lock:
                     self._end(rater, "abandoned")
+        self._rebuild(_REBUILT_AT_A_TIME)
+
+    def _rebuild(self, count: int) -> None:
+        for path in self._to_rebuild[:count]:
+            self._closing.submit(recover, path)
+        del self._to_rebuild[:count]
 
     def close(self) -> None:
         try:
             for rater in list(self._raters.values()):
                 with rater.lock:
                     self._end(rater, "signal")
+            self._rebuild(len(self._to_rebuild))
         finally:
             self._closing.shutdown()
 

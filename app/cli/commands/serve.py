@@ -22,11 +22,12 @@ def command(
     ] = "127.0.0.1",
 ) -> None:
     """Serve the study to raters in a browser, with no gaze."""
-    from app.web.server import address_of, is_loopback, link_of, listen, serve
+    from app.web.server import address_of, allow_many_files, is_loopback, link_of, listen, serve
     from tracker.online.reception import Reception, cautions
     from tracker.online.serving import announce, sole_server
     from tracker.study.folder import open_study
 
+    allow_many_files()
     study = open_study(folder)
     reception = Reception(study, pilot, _tell)
     settings = reception.settings
