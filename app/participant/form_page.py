@@ -51,9 +51,10 @@ class FormWidget(PageWidget[FormPage]):
     def _add_questions(self) -> None:
         questions = self._questions
         questions.addStretch(1)
+        is_one_card = [_has_manikin(question) for question in self.page.form.questions] == [True]
         for text, role in (self.page.title, "form-title"), (self.page.body, "end"):
             if text:
-                heading = label(text, role, LEFT_ALIGNED)
+                heading = label(text, role, Qt.AlignmentFlag.AlignCenter if is_one_card else LEFT_ALIGNED)
                 heading.setIndent(self.setting.px(12))
                 questions.addWidget(heading)
         for manikins, run in groupby(self.page.form.questions, _has_manikin):

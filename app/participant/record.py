@@ -218,9 +218,12 @@ def _open_stage(
         return headless, headless.inputs, None
     from wakepy import keep
 
+    from app.participant.fonts import font_problem
     from app.participant.monitors import is_offscreen, other_monitor_index
     from app.participant.stage import WindowStage
 
+    if not request.autopilot and (problem := font_problem(booking.study.manifest, info.language)):
+        raise FovealError(problem)
     other, console = other_monitor_index(monitor), None
     if request.console or (request.console is None and other is not None):
         max_loss = booking.study.manifest.protocol.calibration.max_loss

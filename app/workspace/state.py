@@ -31,6 +31,7 @@ class State:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.notes: list[str] = []  # What was left out or did not match when it was made or last added to.
+        self.design_tab = ""  # The one that Design is to open at next.
         self._settings: tuple[bytes, AnalysisSettings] | None = None
         self.manifest_changed = Event()
         self.sessions_changed = Event()  # Whoever adds or removes a session emits this.

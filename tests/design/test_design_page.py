@@ -131,3 +131,22 @@ def test_the_overview_and_the_balance_give_known_figures(page, tmp_path):
     _, table, luminance, *_ = balance(page.state.study, no_progress).items
     assert table.rows["Mean luminance"].tolist() == pytest.approx([0.0015, 0.2055, 0.9565], abs=0.002)
     assert luminance.caption.startswith("Unbalanced: pleasant")
+
+
+def test_only_the_instructions_that_the_protocol_shows_are_offered(page):
+    tab = page.open_tab("Text")
+    tab.topic.set_value("free_viewing_title")
+    tab.show_design()
+    shown = {name for (name,), editor in tab.form.editors.items() if not editor.widget.isHidden()}
+    assert {"free_viewing", "skip_hint"} <= shown and not {"consent", "sam", "dot_probe"} & shown
+
+
+def test_a_refused_value_is_not_forgotten_behind_another_tab(page):
+    editor = page.open_tab("Protocol").settings.editors["picture_s",].widget
+    editor.setText("five")
+    page.open_tab("Study")
+    assert page.unsaved.text().startswith("Not saved under Protocol. Picture (s): Enter a number")
+    page.open_tab("Protocol")
+    editor.setText("4")
+    page.open_tab("Study")
+    assert page.unsaved.isHidden()

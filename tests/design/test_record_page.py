@@ -69,3 +69,9 @@ def test_a_missing_tobii_comes_back_as_a_message(open_page, study, window, qtbot
     assert "Tobii" in window.banner.message.text() or "tracker" in window.banner.message.text()
     assert not study.session_paths()
     window.banner.dismiss()
+
+
+def test_a_check_that_fails_leads_to_its_place_in_design(open_page, study, window):
+    press(open_page(study, "record"), "Open in Design")
+    tabs = window.steps.pages["design"].tabs
+    assert tabs.isVisible() and tabs.tabText(tabs.currentIndex()) == "Text"

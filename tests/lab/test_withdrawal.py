@@ -18,6 +18,7 @@ from tracker.participants.details import change_details
 from tracker.participants.identity import read_register
 from tracker.session.info import SessionInfo
 from tracker.session.writer import SessionWriter
+from tracker.simulation.simulate import simulate_study
 
 LEAVER = "../leaver"
 
@@ -96,15 +97,19 @@ def test_one_of_two_people_with_one_id_goes_alone(study, other_station, foveal, 
     assert mentions(study.folder, "p01") == ["p01 (2).h5", "p01 (2).json"]
 
 
-def test_a_closed_private_folder_stops_it_before_anything_goes(full, foveal, monkeypatch):
+def close_private_folder(study, monkeypatch):
     iterdir = Path.iterdir
 
     def closed(folder):
-        if folder.is_relative_to(full.private_dir):
+        if folder.is_relative_to(study.private_dir):
             raise PermissionError(errno.EACCES, "Permission denied")
         return iterdir(folder)
 
     monkeypatch.setattr(Path, "iterdir", closed)
+
+
+def test_a_closed_private_folder_stops_it_before_anything_goes(full, foveal, monkeypatch):
+    close_private_folder(full, monkeypatch)
     refused = withdraw(foveal, full, LEAVER)
     assert refused.status and "cannot be read" in refused.err and "Deleted" not in refused.out
     assert len(full.session_paths()) == 3
@@ -176,3 +181,10 @@ def test_only_the_person_who_was_shown_is_deleted(study):
     with pytest.raises(FovealError, match="no participant"):
         plan.carry_out()
     assert who(study) == [("p01", ["p01.h5"])]
+
+
+def test_an_analysis_that_cannot_read_the_private_answers_says_so(study, foveal, monkeypatch):
+    simulate_study(study, 1, 60)
+    close_private_folder(study, monkeypatch)
+    done = foveal("analyze", study.folder)
+    assert "private" in done.err + done.out and "cannot be read" in done.err + done.out

@@ -9,8 +9,10 @@ from PySide6.QtCore import QEvent, QPoint, QSizeF, Qt
 from PySide6.QtGui import QImage, QKeyEvent, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
+from scipy import ndimage
 
 from app.participant.decoder import Decoder
+from app.participant.fonts import font_problem
 from app.participant.manikins import draw_manikin
 from app.participant.painting import Artist
 from app.participant.stage import WindowStage
@@ -272,6 +274,8 @@ def test_only_the_picture_is_on_screen_unless_the_study_asks_for_more(qapp, scre
     assert (frame(Blank("#808080")) == 128).all()
     assert frame(picture, notice_on_pictures=True)[:60].any()
     assert frame(Target("#000000", (960, 540), (960, 540), 1))[:60].any()
+    white = frame(Target("#000000", (960, 540), (960, 540), 1)).min(axis=2) > 200
+    assert ndimage.label(ndimage.binary_erosion(white, iterations=2))[1] == 1  # The notice has no dot of its own.
     assert (frame(picture, photodiode="bottom-right")[-60:, -60:] == 255).all()
     assert not frame(Blank("#808080"), photodiode="bottom-right")[-60:, -60:].any()
 
@@ -316,3 +320,8 @@ def test_labels_too_long_for_their_row_are_wrapped_and_not_cut(stage):
         assert button.width() >= button.sizeHint().width() and len(words) < 200
         words += " ja"
     assert button.width() >= button.sizeHint().width() and button.text().split() == words.split()
+
+
+def test_letters_that_no_font_has_are_named(qapp):
+    assert font_problem(Manifest(), "de") == ""
+    assert "U+31349" in font_problem(Manifest(text=Texts(consent="\U00031349")), None)

@@ -11,10 +11,11 @@ from analysis.readers.norms.reader import read_norms
 from tracker.study.editing.changes import with_fields
 from tracker.study.manifest import Manifest, Norms, Picture
 from tracker.study.model.settings import ProtocolName, ProtocolSettings
+from tracker.study.model.texts import Texts
 from tracker.study.new import create_study
 from tracker.study.planning.counterbalancing import next_number, round_size
 from tracker.study.planning.plan import check_trials, make_plan
-from tracker.study.presets.catalogue import CATALOGUE, pairing_notes, settings_in_use
+from tracker.study.presets.catalogue import CATALOGUE, pairing_notes, settings_in_use, texts_in_use
 from tracker.study.presets.designs import PRESETS, design_of
 
 DEALT = {
@@ -101,6 +102,19 @@ def test_the_settings_that_design_hides_have_no_effect(name):
     for setting in ProtocolSettings.model_fields.keys() - {"name", *settings_in_use(manifest)}:
         changed = with_fields(manifest.protocol, **{setting: others.get(setting, 7)})
         assert design_of(manifest.model_copy(update={"protocol": changed})) == design_of(manifest), setting
+
+
+@pytest.mark.parametrize("name", get_args(ProtocolName))
+def test_the_texts_that_design_hides_have_no_effect_and_the_others_are_not_the_presets(name):
+    manifest = study_of(name)
+    design = design_of(manifest)
+    for_any_design = texts_in_use(manifest.model_copy(update={"design": design}))
+    for field, text in Texts():
+        other = "Other" if isinstance(text, str) else [f"{each}!" for each in text]
+        changed = manifest.model_copy(update={"text": with_fields(manifest.text, **{field: other})})
+        assert (design_of(changed) != design) == (field in texts_in_use(manifest) and field not in for_any_design), (
+            field
+        )
 
 
 def test_pairs_match_on_luminance_use_no_picture_twice_and_keep_the_classes_even():

@@ -24,6 +24,7 @@ from tracker.study.presets.designs import design_of
 from tracker.study.rows import is_practice, split_practice, table_rows
 from tracker.study.screen import Screen
 from tracker.study.stimuli import check_pictures
+from tracker.wording import counted
 
 _FASTEST_HZ = 1200
 
@@ -73,6 +74,8 @@ def preflight(
         return f"{len(check_pictures(study, wanted, progress=progress))} pictures open, and match their hashes."
 
     def screen() -> str:
+        if manifest.screen is None and needs_exact_screen(manifest, info):
+            raise FovealError("Degrees need the screen's size and distance. Measure them.")
         found, assumed = session_screen(study, {}, None, needs_exact_screen(manifest, info))
         size = f"{found.width_px}x{found.height_px} pixels, {found.width_mm:g}x{found.height_mm:g} mm"
         return "Not set, which will do for this tracker." if assumed else f"{size}, at {found.distance_mm:g} mm."
@@ -83,12 +86,12 @@ def preflight(
         gaze_hz = (rate_hz or _FASTEST_HZ) if DRIVERS[source].streams_gaze else 0
         if problem := space_problem(study.sessions_dir, duration_s, gaze_hz):
             raise FovealError(problem)
-        return f"There is room for a session of about {max(1, round(duration_s / 60))} minutes."
+        return f"There is room for a session of about {counted(max(1, round(duration_s / 60)), 'minute')}."
 
     if not consent_problem(study):
         consent = Check("Consent", "ok", "The study has its own consent text.")
     elif info.kind == "real":
-        consent = Check("Consent", "problem", consent_problem(study))
+        consent = Check("Consent", "problem", "The text is the placeholder. Write your own, or record a pilot.")
     else:
         consent = Check("Consent", "warning", "The text is the placeholder, which will not do for real participants.")
     checks = [consent, _attempt("Pictures", pictures), _attempt("Screen", screen), _attempt("Disk", disk)]

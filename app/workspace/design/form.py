@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QGridLayout, QLineEdit, QWidget
 
 from app.workspace.design.editors import Editor, editor_for, wording
 from app.workspace.widgets.basics import Label, plain_tip, set_role
@@ -93,7 +93,11 @@ class Form(QWidget):
         note = Label(about, "muted", wrap=True)
         self._lines[key] = label, note, about
         line = grid.rowCount()
-        grid.addWidget(label, line, 0, Qt.AlignmentFlag.AlignVCenter)
+        is_tall = isinstance(editor.widget, QAbstractScrollArea)  # Its words stand beside its first line.
+        for words in (label, note) if is_tall else ():
+            words.setAlignment(Qt.AlignmentFlag.AlignTop)
+            words.setContentsMargins(0, 6, 0, 0)
+        grid.addWidget(label, line, 0)
         grid.addWidget(editor.widget, line, 1)
         if self._narrow:
             grid.addWidget(note, line + 1, 0, 1, 2)
@@ -124,6 +128,12 @@ class Form(QWidget):
             if (editor := self.editors.get((name,))) and editor.offer:
                 editor.offer(choices)
         self._filling = False
+
+    def show_defaults(self, **defaults: str) -> None:
+        """In fields with a list to pick from, what leaving them empty comes to."""
+        for name, text in defaults.items():
+            for line in self.editors[name,].widget.findChildren(QLineEdit):
+                line.setPlaceholderText(text)
 
     def show_only(self, names: Collection[str]) -> None:
         hidden = {key for key in self.editors if key[0] not in names}

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from app.workspace.tasks import Tasks
 from app.workspace.widgets.basics import STRETCH, Choice, Label, column, framed, row
@@ -32,8 +32,9 @@ class NormsQuestions(QWidget):
         self._key = f"read norms {id(self)}"
         self.scale = Choice("The norms' scale", {scale: scale for scale in SCALES})
         self.scale.setEditable(True)
-        self.scale.setMinimumContentsLength(8)
+        self.scale.setMinimumContentsLength(10)
         self.scale.setCurrentIndex(-1)
+        self.scale.findChildren(QLineEdit)[0].setPlaceholderText("Such as 1-9")
         self.scale.currentTextChanged.connect(self._read)
         self._scale_row = framed(row(Label("What range could the ratings in this table take?"), self.scale, STRETCH))
         self.columns: dict[str, Choice] = {}

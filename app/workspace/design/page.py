@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import scipy.optimize  # noqa: F401  Pairing needs it, and this module is imported off the UI thread.
-from PySide6.QtGui import QHideEvent, QKeySequence
+from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from analysis.report.design import Overview, overview
@@ -64,11 +64,13 @@ class DesignPage(Page):
         self._redo.setShortcut(QKeySequence("Ctrl+Shift+Z"))
         self._summary = column(spacing=2)
         self.notes = Label(role="muted", wrap=True)
+        self.unsaved = Label(role="bad", wrap=True)
+        self.unsaved.hide()
         edits.changed.connect(self._show_tab)
         edits.noted.connect(self._show_notes)
         self.preview = button("Preview", self._start_preview, tip="A few trials, as shown. Nothing is stored.")
         onward = button("Go on to Record", lambda: context.go_to("record"), "primary")
-        facts = scrolling(framed(column(self._summary, self.notes, STRETCH, margin=4)))
+        facts = scrolling(framed(column(self.unsaved, self._summary, self.notes, STRETCH, margin=4)))
         side = framed(column(row(self._undo, self._redo, STRETCH), facts, self.preview, onward, margin=6))
         side.setFixedWidth(15 * self.fontMetrics().height())
         self.setLayout(row(self.tabs, side, spacing=0))
@@ -108,6 +110,12 @@ class DesignPage(Page):
         problem = " ".join(form.problem for form in self.findChildren(Form) if form.problem)
         return not problem or dialogs.confirm(self, f"Some settings are not saved. {problem}", "Close anyway")
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.state.design_tab:
+            self.open_tab(self.state.design_tab)
+            self.state.design_tab = ""
+
     def hideEvent(self, event: QHideEvent) -> None:
         self.edits.save()
         super().hideEvent(event)
@@ -129,6 +137,14 @@ class DesignPage(Page):
         self._undo.setEnabled(bool(self.edits.undos))
         self._redo.setEnabled(bool(self.edits.redos))
         self._tab(self._in_view).show_design()
+        self._show_unsaved()
+
+    def _show_unsaved(self) -> None:
+        """A value that was refused is marked beside its field, which is out of sight from the other tabs."""
+        forms = [(name, form) for name, tab in self._made.items() for form in tab.findChildren(Form) if form.problem]
+        lines = [f"Not saved under {name}. {form.problem}" for name, form in forms if name != self._in_view]
+        self.unsaved.setText("\n".join(lines))
+        self.unsaved.setVisible(bool(lines))
 
     def _show_pictures(self, items: list[GalleryItem]) -> None:
         if items != self._items:

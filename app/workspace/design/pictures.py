@@ -24,7 +24,7 @@ from tracker.wording import counted
 def gallery_item(manifest: Manifest, picture: Picture) -> GalleryItem:
     tags = {name: f"{value:g}" if isinstance(value, float) else value for name, value in picture.tags.items()}
     valence, kind = picture.norms.valence, manifest.valence_class(picture)
-    short = [value for name, value in tags.items() if name not in CREDIT_TAGS]
+    short = [value for name, value in picture.tags.items() if isinstance(value, str) and name not in CREDIT_TAGS]
     caption = ["practice"] * picture.practice + ["no norms" if valence is None else f"{valence:.1f}", *short]
     facts = {name.replace("_", " "): f"{value:.2f}" for name, value in picture.norms if value is not None} | tags
     size = manifest.size_of(picture)

@@ -39,7 +39,16 @@ HEADINGS = {
     "photodiode": "Photodiode",
     "guided_practice": "Calibration",
 }
-LABELS = {"break_every": "Break after", "break_min_s": "Shortest break (s)", "baseline": "Baseline shows"}
+LABELS = {
+    "probe_cross_s": "Cross (s)",
+    "probe_pair_s": "Pair (s)",
+    "regulation_s": "Picture (s)",
+    "times": "Times shown",
+    "baseline": "Baseline shows",
+    "max_class_run": "Longest run",
+    "break_every": "Break after",
+    "break_min_s": "Shortest break (s)",
+}
 OWN = "own"
 _THUMBNAIL = 128, 72
 
@@ -245,7 +254,9 @@ class ProtocolTab(QWidget):
         for each in self._panels.values():
             each.setVisible(each is panel)
         names = {"visit": self.visit + 1, "block": block.name, "slide": slide and slide.name}
-        self._heading.setText(f"{focus.capitalize()}: {names.get(focus)}")
+        self._heading.setText(
+            f"Visit {self.visit + 1}" if focus == "visit" else f"{focus.capitalize()}: {names.get(focus)}"
+        )
         self._heading.setVisible(focus in names)
         self._chosen_form = getattr({"block": block, "slide": slide}.get(focus), "form", "")
         self._edit_form.setVisible(bool(self._chosen_form))
@@ -253,7 +264,9 @@ class ProtocolTab(QWidget):
         if focus == "settings":
             tags = dict.fromkeys(tag for picture in manifest.pictures for tag in picture.tags)
             panel.show_only(settings_in_use(manifest))
-            panel.offer(pair_by=[VALENCE_CLASS, *tags], pair_with=list(kinds_of(manifest).pictures))
+            kinds = kinds_of(manifest)
+            panel.offer(pair_by=[VALENCE_CLASS, *tags], pair_with=list(kinds.pictures))
+            panel.show_defaults(pair_by=kinds.column, pair_with=kinds.reference)
             panel.show_value(manifest.protocol)
         elif focus == "visit":
             panel.show_value(self._edits.design.visits[self.visit], self.visit)

@@ -1,5 +1,7 @@
 """What participants read, in the study's language and in others."""
 
+from itertools import takewhile
+
 from PySide6.QtWidgets import QHeaderView, QTabWidget, QWidget
 
 from analysis.readers.translations import read_translations, write_translations
@@ -13,11 +15,28 @@ from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column,
 from tracker.study.languages.lookup import Language, shipped_translations
 from tracker.study.languages.translating import languages_offered, participant_texts, untranslated, with_translations
 from tracker.study.model.texts import Texts
+from tracker.study.presets.catalogue import texts_in_use
 from tracker.wording import counted
 
 _ABOUT_CONSENT = (
     "The consent text takes Markdown: # Heading, **bold**, *italic*, - list, and an empty line between paragraphs."
 )
+_OWN_WORDS = "Your blocks' instructions are under Protocol, and your questions under Forms."
+_TOPICS = {  # Each runs from the text that it names to the next topic's.
+    "consent_title": "Consent",
+    "demographics_title": "Demographics",
+    "positioning_title": "Calibration",
+    "free_viewing_title": "Instructions",
+    "rating_feelings": "Ratings and forms",
+    "break_title": "Breaks and pauses",
+    "thanks_title": "Thanks and debrief",
+    "skip": "Online raters",
+}
+
+
+def _texts_of(topic: str) -> list[str]:
+    names = list(Texts.model_fields)
+    return [topic, *takewhile(lambda name: name not in _TOPICS, names[names.index(topic) + 1 :])]
 
 
 class TextTab(QTabWidget):
@@ -28,10 +47,14 @@ class TextTab(QTabWidget):
         self.language = Choice("The study's language")
         self.language.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.language.activated.connect(lambda: edits.set(language=self.language.value()))
-        top = row(Label("The study's language"), self.language, Label(_ABOUT_CONSENT, "muted", wrap=True))
+        self.topic = Choice("Topic", _TOPICS)
+        self.topic.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.topic.activated.connect(self.show_design)
+        self._about = Label(role="muted", wrap=True)
+        top = row(Label("Text for"), self.topic, self._about, Label("The study's language"), self.language)
         top.setStretch(2, 1)
         self.translations = Translations(context, edits)
-        self.addTab(scrolling(framed(column(top, self.form, STRETCH, margin=14))), "Consent and other text")
+        self.addTab(scrolling(framed(column(top, self.form, STRETCH, margin=14))), "What participants read")
         self.addTab(self.translations, "Translations")
         self.currentChanged.connect(self.show_design)
 
@@ -39,6 +62,10 @@ class TextTab(QTabWidget):
         manifest = self._edits.manifest
         self.language.set_options(languages_offered(manifest))
         self.language.set_value(manifest.language)
+        topic = self.topic.value()
+        is_consent = _TOPICS[topic] == "Consent"
+        self._about.setText(_ABOUT_CONSENT if is_consent else _OWN_WORDS if manifest.design else "")
+        self.form.show_only(set(_texts_of(topic)) & set(texts_in_use(manifest)))
         self.form.show_value(manifest.text)
         if self.currentWidget() is self.translations:
             self.translations.show_design()

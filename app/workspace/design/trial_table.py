@@ -20,7 +20,7 @@ from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column,
 from tracker.errors import FovealError
 from tracker.study.editing.changes import Factor, factors_of, free_name, with_factors, with_fields, with_table
 from tracker.study.editing.typed_tables import Grid, pasted_grid, trial_rows, with_cells, with_file_names
-from tracker.study.model.design import PICTURES, Design, Row, TrialTable
+from tracker.study.model.design import PICTURES, VALENCE_CLASS, Design, Row, TrialTable
 from tracker.study.planning.example import column_names
 from tracker.study.rows import table_rows
 from tracker.wording import counted, some_of
@@ -102,6 +102,7 @@ class TableTab(QWidget):
             own = dict.fromkeys(["picture"] if table.rows is None else chain.from_iterable(table.rows))
             known = dict.fromkeys(chain.from_iterable(rows))
             filled = [name for name in known if name not in own and any(each.get(name) for each in rows)]
+            filled.sort(key=lambda name: name != VALENCE_CLASS)
             self.model.show_rows(rows, [*own, *filled], set(own))
         each = f", {table.per_participant} for each participant" if table.per_participant else ""
         self._about.setText(f"{counted(len(self.model.rows), 'row')}{each}. Grey columns come from the pictures.")

@@ -1,5 +1,6 @@
 """The Record step. A session runs in a process of its own, so nothing done in this window can disturb it."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QFontDatabase
@@ -27,6 +28,7 @@ if TYPE_CHECKING:  # It loads much that a lab with no online raters never needs.
     from app.workspace.record.online import Online
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
+_DESIGN_TABS = {"Consent": "Text", "Screen": "Screen"}
 
 
 class RecordPage(Page):
@@ -118,9 +120,15 @@ class RecordPage(Page):
     def _way_out(self, check: Check) -> list[QWidget]:
         if check.level == "problem" and check.name == "Tracker":
             return [button("Add Tobii's SDK…", self._add_sdk, "small")]
+        if check.level == "problem" and check.name in _DESIGN_TABS:
+            return [button("Open in Design", partial(self._open_in_design, _DESIGN_TABS[check.name]), "small")]
         if check.level != "problem" or check.name != "Pictures" or not self.state.study.manifest.pictures:
             return []
         return [button("Locate pictures…", lambda: dialogs.locate_pictures(self, self.state), "small")]
+
+    def _open_in_design(self, tab: str) -> None:
+        self.state.design_tab = tab
+        self.context.go_to("design")
 
     def _add_sdk(self) -> None:
         if not self.tasks.busy("sdk") and terms_are_accepted(self):
@@ -159,7 +167,7 @@ class RecordPage(Page):
         if self.checks is None:
             return "Checking every picture…"
         if problems := [check.name for check in self.checks if check.level == "problem"]:
-            return f"First mend what is marked ✗: {', '.join(problems)}."
+            return f"First fix what is marked ✗: {', '.join(problems)}."
         return "" if self.setup.participant.text().strip() else "Give the participant an ID."
 
     def _show_readiness(self) -> None:
