@@ -18,7 +18,7 @@ def test_an_import_that_is_told_to_stop_leaves_all_or_none(study, tmp_path, step
 def test_a_model_is_not_saved_over_another_file(study, foveal, tmp_path):
     file = gaze_file(tmp_path / "raw.csv", 900)
     before = file.read_bytes()
-    assert "is not a saved model" in foveal("classify", study.folder, "--features", "gaze", "--save-model", file).err
+    assert "is not a Foveal model" in foveal("classify", study.folder, "--features", "gaze", "--save-model", file).err
     assert file.read_bytes() == before
 
 
