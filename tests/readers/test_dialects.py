@@ -9,6 +9,8 @@ import pytest
 
 from analysis.readers.files import read_recordings
 from analysis.readers.importing.importer import import_files
+from analysis.readers.recording.message_trials import common_messages
+from analysis.readers.recording.messages import Message
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from tests.readers import trackers
 from tests.readers.tables import SCREEN, as_text
@@ -124,3 +126,22 @@ def test_a_builder_files_session_is_no_participant_and_its_validation_no_trial(s
     assert_is(recording, RUN)
     assert recording.participant == participant
     assert [message.text for message in recording.messages] == ["hello"]
+
+
+def test_a_sample_report_may_have_several_messages_in_a_cell(write):
+    text = trackers.sample_report(RUN).replace(f"\t.\t{RUN.pictures[0]}", f"\tready;SYNCTIME\t{RUN.pictures[0]}", 1)
+    assert [message.text for message in read_recordings(write(text))[0].messages] == ["ready", "SYNCTIME"]
+
+
+def test_what_holds_for_many_files_is_said_once(study, write):
+    paths = [write(trackers.gazepoint(trackers.experiment(seed)), f"p{seed}.csv") for seed in range(3)]
+    (note,) = [note for note in import_files(study, paths).notes if "starts again" in note]
+    assert "p0.csv" in note
+    assert note.endswith("Likewise for 2 more files.")
+
+
+def test_messages_are_offered_by_the_words_that_tell_them_apart():
+    texts = [f"photo {edge} {name}.jpg" for name in "ab" for edge in ("up", "down")]
+    texts += ["show dog", "show cat", "start_a.jpg", "start_b.jpg", "!V TRIAL_VAR a 1"]
+    offered = common_messages([Message(0, text) for text in texts])
+    assert offered == ["photo up", "photo down", "show", "start_"]

@@ -93,3 +93,12 @@ def test_a_doubt_holds_the_import_until_it_is_answered(qtbot, open_dialog, study
     dialog.answers.as_is.click()
     import_and_wait(qtbot, dialog)
     assert len(dialog.imported.sessions) == 1
+
+
+def test_pictures_with_no_file_are_given_a_size(qtbot, open_dialog, write, tmp_path):
+    study, _ = create_study(tmp_path / "s")
+    dialog = open_dialog(study, write("participant,picture,x,y,duration_ms\np1,a.jpg,10,20,200\n"))
+    for edit, text in zip(dialog.answers.picture_px, ["800", "600"], strict=True):
+        qtbot.keyClicks(edit, text)
+    trials = import_and_wait(qtbot, dialog).trials
+    assert trials[["picture_width_px", "picture_height_px"]].tolist() == [(800, 600)]

@@ -58,6 +58,8 @@ class Format:
     """An extra first cell that such rows have."""
     no_message: str = ""
     """What its column of messages holds while there is none."""
+    between_messages: str = "\n"
+    """What parts several messages in one cell."""
     restarts: bool = False
     """Its clock may start again each time that the tracker does."""
     stamped_on_arrival: bool = False

@@ -101,7 +101,9 @@ class Timeline:
         for column in (self._phases, self._said):
             for run, (start_us, end_us) in zip(column.runs, column.spans_us(time_us, step_us), strict=True):
                 if not is_missing(run.key[0]) and run.key[0] != self._layout.format.no_message:
-                    messages.append(Message(start_us, run.key[0], end_us if column is self._phases else None))
+                    until_us = end_us if column is self._phases else None
+                    texts = run.key[0].split(self._layout.format.between_messages)
+                    messages += [Message(start_us, text.strip(), until_us) for text in texts]
         return messages
 
     def showings(self, time_us: np.ndarray, step_us: int) -> list[Showing]:

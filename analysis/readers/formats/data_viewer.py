@@ -22,5 +22,6 @@ SAMPLE_REPORT = Format(
     (Points("{eye}_GAZE_{axis}", "px"), Points("AVERAGE_GAZE_{axis}", "px")),
     needs=("RECORDING_SESSION_LABEL", "SAMPLE_MESSAGE", "SAMPLE_INDEX", "LEFT_IN_BLINK", "RIGHT_IN_BLINK"),
     columns=_COLUMNS | {"{eye}_pupil": ("{eye}_PUPIL_SIZE",), "message": ("SAMPLE_MESSAGE",)},
+    between_messages=";",
     arbitrary_pupils=("LEFT_PUPIL_SIZE", "RIGHT_PUPIL_SIZE"),
 )

@@ -9,7 +9,7 @@ from analysis.readers.files import is_session, is_table, read_as_written
 from analysis.readers.formats.message_tables import is_message_table, unclaimed
 from analysis.readers.importing.admitting import admit
 from analysis.readers.importing.placing import with_named_pictures
-from analysis.readers.importing.preparing import prepare
+from analysis.readers.importing.preparing import notes_of, prepare
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.recording import Recording
 from tracker.errors import FovealError
@@ -74,7 +74,7 @@ def import_recordings(
     progress: Progress = no_progress,
 ) -> ImportResult:
     ready = prepare(study, recordings, screen_fields, options)
-    result = ImportResult(notes=list(dict.fromkeys(note for recording in ready for note in recording.notes)))
+    result = ImportResult(notes=notes_of(ready))
     with _alone_in(study):
         register = read_register(study)
         admitted = admit(register, ready, options)

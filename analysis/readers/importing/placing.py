@@ -93,6 +93,11 @@ def _on_pictures(recording: Recording, rule: str | None) -> np.ndarray:
             f"{recording.path} does not give its screen. Its fixations fit pictures that filled the screen at their "
             "own size, so that is assumed. If they did not, give the screen."
         )
+    else:
+        recording.notes.append(
+            f"{recording.path} gives neither its screen nor its pictures' size, so its fixations stay in screen "
+            "pixels. That is right only for pictures that filled the screen. Otherwise give both."
+        )
     return fixations
 
 
@@ -153,5 +158,7 @@ def with_named_pictures(manifest: Manifest, recordings: list[Recording]) -> tupl
             changed[name] = picture
     has_gaze = any(recording.samples or "fixations" in recording.tables for recording in recordings)
     if unsized := [name for name, (width, _, _) in seen.items() if has_gaze and not width]:
-        notes.append(f"Maps need each picture's size, and {len(unsized)} have none. Set `picture_px` in the manifest.")
+        notes.append(
+            f"Maps need each picture's size, and it is unknown for {len(unsized)}. Set `picture_px` in the manifest."
+        )
     return manifest.model_copy(update={"pictures": list((known | changed).values())}) if changed else manifest, notes

@@ -9,7 +9,7 @@ from analysis.readers.columns.layout import Layout
 from analysis.readers.files import is_table
 from analysis.readers.formats.tables import draft_layout
 from analysis.readers.importing.importer import read_files
-from analysis.readers.importing.preparing import prepare
+from analysis.readers.importing.preparing import notes_of, prepare
 from analysis.readers.recording.message_trials import common_messages
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.recording import Recording
@@ -88,8 +88,7 @@ def preview_in_study(read: Preview, study: Study, screen_fields: Mapping[str, fl
             key: value for key, value in screens[0].items() if all(s.get(key) == value for s in screens)
         }
     try:
-        notes = [note for each in prepare(study, read.recordings, screen_fields, options) for note in each.notes]
-        preview.notes = list(dict.fromkeys(notes))
+        preview.notes = notes_of(prepare(study, read.recordings, screen_fields, options))
     except FovealError as problem:
         preview.problem = problem
     return preview

@@ -66,9 +66,19 @@ def showings_by_messages(recording: Recording, options: ReadOptions) -> list[Sho
 
 
 def common_messages(messages: Sequence[Message]) -> list[str]:
-    """The first words of the messages, commonest first."""
-    words = (message.text.split()[0].rstrip(":") for message in messages if not is_command(message.text))
-    return [word for word, _ in Counter(words).most_common(40)]
+    """The first words of the messages, commonest first. A second word counts if it is one of a few, as `on` is."""
+    seconds = defaultdict(list)
+    for message in messages:
+        if not is_command(message.text):
+            first, second, *_ = *message.text.split(), ""
+            if is_picture_file(first) and "_" in first:
+                first = first[: first.index("_") + 1]
+            seconds[first.rstrip(":")].append("" if first.endswith(":") else second.rstrip(":"))
+    counts = Counter[str]()
+    for first, words in seconds.items():
+        is_phrase = len(set(words)) <= min(3, len(words) / 2) and all(map(str.isalpha, words))
+        counts.update(f"{first} {word}" if is_phrase else first for word in words)
+    return [words for words, _ in counts.most_common(40)]
 
 
 def is_command(text: str) -> bool:

@@ -192,8 +192,9 @@ class Recording:
     def _require(self, *groups: tuple[str, ...]) -> None:
         if unknown := [group for group in groups if not set(group) <= set(self.geometry)]:
             known = "width_px" in self.geometry and " It was recorded at {width_px:g}x{height_px:g}."
+            *first, last = (_WORDS[group] for group in unknown)
             raise NeedsAnswer(
-                f"{self.path} does not give {' or '.join(_WORDS[group] for group in unknown)}."
+                f"{self.path} does not give {' or '.join(filter(None, (', '.join(first), last)))}."
                 f"{(known or '').format(**self.geometry)}",
                 f"Add {' '.join(_ASK[group] for group in unknown)}.",
                 *(name for group in unknown for name in group),

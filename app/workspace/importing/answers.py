@@ -62,6 +62,7 @@ class Answers(QWidget):
         self._mapped: dict[str, str] = {}
         self._missing: list[str] = []
         self.numbers = {name: self._number(name) for names in _SCREEN.values() for name in names}
+        self.picture_px = [self._number(f"{side}_px", "Picture") for side in ("width", "height")]
         self.choices = {
             name: self._choice(text, {None: _AS_FOUND, **values}) for name, (text, values) in _CHOICES.items()
         }
@@ -90,6 +91,7 @@ class Answers(QWidget):
             first, *second = (self.numbers[name] for name in names)
             self._form.addRow(text, row(first, *([Label("×"), *second] if second else [])))
         self._form.addRow(_CHOICES["placement"][0], self.choices["placement"])
+        self._form.addRow("Pictures with no file (px)", row(self.picture_px[0], Label("×"), self.picture_px[1]))
         self._form.addRow("Participant ID", self.participant)
         self._form.addRow(self.again)
         self._form.addRow(Label("Trials", "heading"))
@@ -106,9 +108,9 @@ class Answers(QWidget):
         for role, choice in self.columns.items():
             self._form.addRow(ROLES[role], choice)
 
-    def _number(self, name: str) -> QLineEdit:
+    def _number(self, name: str, of: str = "Screen") -> QLineEdit:
         edit = QLineEdit()
-        edit.setAccessibleName(f"Screen {name.replace('_', ' in ')}")
+        edit.setAccessibleName(f"{of} {name.replace('_', ' in ')}")
         pattern = r"[0-9]{0,5}" if name.endswith("px") else r"([0-9]{1,5}([.,][0-9]{0,2})?)?"
         edit.setValidator(QRegularExpressionValidator(QRegularExpression(pattern), edit))
         edit.textEdited.connect(self.changed)
@@ -146,9 +148,11 @@ class Answers(QWidget):
         chosen = {name: choice.value() for name, choice in self.choices.items()}
         participant = self.participant.text().strip() or None
         chosen |= {name: choice.currentText().strip() or None for name, choice in self.messages.items()}
+        width, height = (int(edit.text() or 0) for edit in self.picture_px)
         return ReadOptions(
             dict(self._mapped),
             participant=participant,
+            picture_px=(width, height) if width and height else None,
             again=self.again.isChecked(),
             picture_variable=self.picture_variable.value(),
             baselines=self.ticks["baselines"].chosen(),

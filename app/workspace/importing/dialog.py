@@ -123,7 +123,7 @@ class ImportDialog(QDialog):
         options = self.answers.options()
         paths = tuple(self.paths)
         self.tasks.run("layout", lambda _: preview_layout(path, options), self._show_layout)
-        question = paths, replace(options, placement=None, scale=None, as_is=False, again=False)
+        question = paths, replace(options, placement=None, picture_px=None, scale=None, as_is=False, again=False)
         if self._read is not None and self._read[0] == question:
             self._on_read(question, options, self._read[1])
         else:
