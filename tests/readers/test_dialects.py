@@ -141,7 +141,7 @@ def test_what_holds_for_many_files_is_said_once(study, write):
 
 
 def test_messages_are_offered_by_the_words_that_tell_them_apart():
-    texts = [f"photo {edge} {name}.jpg" for name in "ab" for edge in ("up", "down")]
+    texts = [f"photo {edge} {name}.jpg" for name in "ab" for edge in ("on", "off")]
     texts += ["show dog", "show cat", "start_a.jpg", "start_b.jpg", "!V TRIAL_VAR a 1"]
     offered = common_messages([Message(0, text) for text in texts])
-    assert offered == ["photo up", "photo down", "show", "start_"]
+    assert offered == ["photo on", "photo off", "show", "start_"]

@@ -33,6 +33,10 @@ _TOGETHER_US = 50_000
 _LATE_US = 100_000
 """A trial may outlast the gaze by this much and still be whole."""
 _NEVER = 2**62
+# What comes before a picture's name in `onset_dog.jpg`, `stim on: dog.jpg` or `show dog.jpg`.
+_FIRST_WORDS = re.compile(
+    r"[a-z]+_(?=\S*\.[a-z]{3,4}$)|\S+(\s+(on|off|onset|offset|start|begin|end|stop)(?![^\s:]))?", re.IGNORECASE
+)
 
 
 def showings_by_messages(recording: Recording, options: ReadOptions) -> list[Showing]:
@@ -66,19 +70,9 @@ def showings_by_messages(recording: Recording, options: ReadOptions) -> list[Sho
 
 
 def common_messages(messages: Sequence[Message]) -> list[str]:
-    """The first words of the messages, commonest first. A second word counts if it is one of a few, as `on` is."""
-    seconds = defaultdict(list)
-    for message in messages:
-        if not is_command(message.text):
-            first, second, *_ = *message.text.split(), ""
-            if is_picture_file(first) and "_" in first:
-                first = first[: first.index("_") + 1]
-            seconds[first.rstrip(":")].append("" if first.endswith(":") else second.rstrip(":"))
-    counts = Counter[str]()
-    for first, words in seconds.items():
-        is_phrase = len(set(words)) <= min(3, len(words) / 2) and all(map(str.isalpha, words))
-        counts.update(f"{first} {word}" if is_phrase else first for word in words)
-    return [words for words, _ in counts.most_common(40)]
+    """The first words of the messages, commonest first."""
+    words = (_FIRST_WORDS.match(message.text.strip()) for message in messages if not is_command(message.text))
+    return [word for word, _ in Counter(found[0].rstrip(":") for found in words if found).most_common(40)]
 
 
 def is_command(text: str) -> bool:
