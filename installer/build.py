@@ -25,7 +25,7 @@ def build(path: Path, quick: bool) -> None:
         shutil.copy(ROOT / "LICENSE", folder / "runtime/LICENSE_FOVEAL.txt")
         Image.open(ROOT / "app/icon.png").save(folder / "runtime/foveal.ico")
         path.parent.mkdir(parents=True, exist_ok=True)
-        settings = {"VERSION": VERSION, "FILES": folder, "OUT": path.absolute(), "PACKING": "zlib" if quick else "lzma"}
+        settings = {"VERSION": VERSION, "FILES": folder, "OUT": path.absolute(), "COMPRESS": "off" if quick else "auto"}
         defines = [f"-D{name}={value}" for name, value in settings.items()]
         # makensis syncs its scratch file after every file that it packs, which can take most of the time.
         makensis = ["eatmydata", "makensis"] if shutil.which("eatmydata") else ["makensis"]
@@ -35,7 +35,7 @@ def build(path: Path, quick: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / f"dist/Foveal-{VERSION}-setup.exe")
-    parser.add_argument("--quick", action="store_true", help="pack it faster, into a larger file")
+    parser.add_argument("--quick", action="store_true", help="leave it uncompressed, for trying a change")
     arguments = parser.parse_args()
     build(arguments.out, arguments.quick)
     print(f"{arguments.out}: {arguments.out.stat().st_size / 1e6:.0f} MB")

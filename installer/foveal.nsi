@@ -1,9 +1,10 @@
-; build.py gives VERSION, FILES, OUT and PACKING.
+; build.py gives VERSION, FILES, OUT and COMPRESS.
 Unicode true
 Target amd64-unicode
 ManifestDPIAware true
 RequestExecutionLevel user
-SetCompressor ${PACKING}
+SetCompressor lzma
+SetCompress ${COMPRESS}
 Name "Foveal"
 BrandingText "Foveal ${VERSION}"
 OutFile "${OUT}"
