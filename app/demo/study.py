@@ -8,6 +8,7 @@ import numpy as np
 
 from app.demo.drawing import PALETTES, SIZE_PX, draw_scene
 from tracker.files import make_folder, sha256_of
+from tracker.models import validated
 from tracker.progress import Progress
 from tracker.study.folder import Study
 from tracker.study.geometry import TYPICAL_SCREEN
@@ -16,12 +17,13 @@ from tracker.study.model.settings import ProtocolSettings
 from tracker.study.model.texts import Texts
 from tracker.study.pictures.files import picture_size
 
-TITLE = "Foveal demo (simulated observers, made-up norms)"
+PAPERS = "combined"  # The protocol of the two papers.
 CONSENT = (
     "This is Foveal's demo study. You will see drawn shapes and a few photographs, and rate how they make you feel. "
     "If you agree, your gaze and ratings are stored on this computer, to show how Foveal works. "
     "You may stop at any time."
 )
+_TIMES = {"pairs": 2, "array": 4, "dot-probe": 4}  # Each picture in each place.
 # The planted effect: valence and the range of shape counts. Round and sparse is pleasant, sharp and cluttered is not.
 SHAPES = {"disc": (7.3, (2, 5)), "block": (5.0, (5, 10)), "blade": (2.7, (12, 22))}
 # Public-domain and CC0 photographs that come with scikit-image: its file, valence, arousal.
@@ -35,7 +37,12 @@ PHOTOGRAPHS = {
 }
 
 
-def demo_manifest() -> Manifest:
+def demo_title(protocol: str) -> str:
+    name = "demo" if protocol == PAPERS else f"{protocol} demo"
+    return f"Foveal {name} (simulated observers, made-up norms)"
+
+
+def demo_manifest(protocol: str = PAPERS) -> Manifest:
     """Without hashes, which depend on the encoder and are filled in once the files exist."""
     rng = np.random.default_rng(2017)
 
@@ -60,17 +67,17 @@ def demo_manifest() -> Manifest:
         tags: dict[str, str | float] = {"category": "photograph", "theme": Path(name).stem}
         pictures.append(Picture(path=f"pictures/{name}", norms=norms(*ratings), tags=tags))
     return Manifest(
-        title=TITLE,
+        title=demo_title(protocol),
         screen=TYPICAL_SCREEN.model_copy(),
         pictures_shareable=True,
-        protocol=ProtocolSettings(name="combined"),
+        protocol=validated(ProtocolSettings, {"name": protocol, "times": _TIMES.get(protocol, 1)}, "The protocol"),
         text=Texts(consent=CONSENT),
         pictures=pictures,
     )
 
 
-def write_demo_study(folder: Path, progress: Progress) -> Study:
-    study = Study(folder, demo_manifest())
+def write_demo_study(folder: Path, protocol: str, progress: Progress) -> Study:
+    study = Study(folder, demo_manifest(protocol))
     study.save()  # First, so that a demo that was stopped half-way is known for one.
     make_folder(folder / "pictures")
     for index, picture in enumerate(study.manifest.pictures):

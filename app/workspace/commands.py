@@ -74,13 +74,15 @@ def new_study(window: "Window", pictures: Path | None = None, recordings: list[P
     dialog.open()
 
 
-def open_demo(window: "Window") -> None:
-    folder = Path(window.preferences.text("studies", str(user_documents_path()))) / "Foveal demo"
+def open_demo(window: "Window", template: str = "") -> None:
+    name = f"Foveal {template} demo" if template else "Foveal demo"
+    folder = Path(window.preferences.text("studies", str(user_documents_path()))) / name
 
     def build(progress: Progress) -> Study:
         from app.demo.build import build_demo
+        from app.demo.study import PAPERS
 
-        return build_demo(folder, progress)
+        return build_demo(folder, progress, protocol=template or PAPERS)
 
     window.tasks.run("open", build, window.show_study, "Building the demo")
 

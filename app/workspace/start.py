@@ -51,7 +51,8 @@ class StartPage(QWidget):
         tiles = QGridLayout()
         tiles.setSpacing(12)
         for place, action in enumerate(actions):
-            tiles.addWidget(_tile(*action), place // 2, place % 2)
+            is_alone = place == len(actions) - 1 and not place % 2
+            tiles.addWidget(_tile(*action), place // 2, place % 2, 1, 1 + is_alone)
         self.recent = QListWidget()
         self.recent.setAccessibleName("Recent studies and sessions")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -42,8 +42,13 @@ class Window(QMainWindow):
                 ("Open a study", "Design, record, review and analyse it.", self.choose_study),
                 (
                     "Try the demo",
-                    "Drawn pictures and simulated observers. Needs no tracker.",
+                    "Free viewing and ratings, by simulated observers. Needs no tracker.",
                     partial(commands.open_demo, self),
+                ),
+                (
+                    "Try a dot-probe study",
+                    "Pairs of pictures, reaction times and attention bias, also simulated.",
+                    partial(commands.open_demo, self, "dot-probe"),
                 ),
                 ("Open a session", "Replay one recording, such as a file from a colleague.", self.choose_session),
             ]
