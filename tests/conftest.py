@@ -11,6 +11,7 @@ from hypothesis import settings
 from app.cli.main import run
 from app.qt import check_qt
 from tests.devices.stand_in import hook
+from tests.needs import missing
 from tracker.errors import FovealError
 from tracker.study.screen import Screen
 
@@ -34,7 +35,7 @@ class SkipQt:
 
     def find_spec(self, name, path=None, target=None):
         if name.partition(".")[0] in ("PySide6", "pyqtgraph"):
-            pytest.skip(self.reason, allow_module_level=True)
+            missing(f"Qt. {self.reason}")
 
 
 def pytest_addoption(parser, pluginmanager):
@@ -68,7 +69,7 @@ def data():
     """The folder of public recordings and pictures."""
     folder = Path(os.environ.get("FOVEAL_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("the public data sets are absent; set FOVEAL_DATA to their folder")
+        missing("the public data sets: set FOVEAL_DATA to their folder")
     return folder
 
 

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.learning.archive import check_model_path
 from analysis.learning.content_groups import ContentGroups, content_groups, content_only_votes, named_groups
 from analysis.learning.experiments import Evaluation, checked_labelling, correct_table, make_evaluation
 from analysis.learning.inference import score_votes
 from analysis.learning.inputs import Inputs
 from analysis.learning.labelling import NotEnoughData
-from analysis.learning.model import check_model_path, save_model
+from analysis.learning.model import save_model
 from analysis.learning.papers import lu_table, require_a_score, tavakoli_table
 from analysis.learning.request import Request
 from analysis.learning.runs import Experiment, Prediction, Run

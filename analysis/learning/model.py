@@ -1,7 +1,5 @@
 """A trained classifier as a file: a NumPy .npz archive of plain arrays and one JSON header. Nothing is pickled."""
 
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from analysis.learning.archive import not_a_model, read_archive, write_archive
 from analysis.learning.experiments import Evaluation
 from analysis.learning.inputs import METHOD_VERSION, picture_set_of
 from analysis.learning.kernels import Machine
@@ -20,10 +19,7 @@ from analysis.learning.viewing import length_unit
 from analysis.pictures.extraction.extract import feature_recipes
 from tracker import VERSION
 from tracker.errors import FovealError
-from tracker.files import replacing
 from tracker.models import Model
-
-MAX_MODEL_BYTES = 4_000_000_000
 
 
 class Header(Model):
@@ -60,17 +56,7 @@ def picture_sets(request: Request) -> list[str]:
     return list(dict.fromkeys(picture_set_of(name) for name in request.features if name not in GAZE_SETS))
 
 
-def check_model_path(path: Path) -> None:
-    """Saving may replace an earlier model, and nothing else."""
-    if path.exists():
-        try:
-            _read(path)
-        except FovealError:
-            raise FovealError(f"{path} exists and is not a Foveal model, so it is kept. Choose another name.") from None
-
-
 def save_model(evaluation: Evaluation, path: Path) -> None:
-    check_model_path(path)
     inputs = evaluation.inputs
     request = evaluation.request
     trainer = evaluation.trainer
@@ -94,17 +80,16 @@ def save_model(evaluation: Evaluation, path: Path) -> None:
         background=inputs.study.manifest.protocol.background,
         simulated=inputs.is_simulated(request.features, request.target),
     )
-    arrays = {"header": np.array(header.model_dump_json())}
+    arrays: dict[str, np.ndarray] = {}
     for index, member in enumerate(members):
         fields = vars(member.fit.machine).items()
         arrays |= {f"machine.{index}.{key}": np.asarray(value) for key, value in fields if value is not None}
         arrays |= {f"set.{name}.{key}": value for name, state in member.states.items() for key, value in state.items()}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
+    write_archive(path, header, arrays)
 
 
 def load_model(path: Path) -> Classifier:
-    header, arrays = _read(path)
+    header, arrays = read_archive(path, Header)
     if header.method_version != METHOD_VERSION:
         raise FovealError(
             f"{path} was trained by Foveal {header.foveal_version}, whose features differ from this version's. "
@@ -123,19 +108,3 @@ def load_model(path: Path) -> Classifier:
     except TypeError as error:
         raise not_a_model(path) from error
     return Classifier(header, members)
-
-
-def not_a_model(path: Path) -> FovealError:
-    return FovealError(f"{path} is not a Foveal model, or is damaged. Make one with `foveal classify --save-model`.")
-
-
-def _read(path: Path) -> tuple[Header, dict[str, np.ndarray]]:
-    if not path.is_file():
-        raise FovealError(f"There is no model file {path}. Make one with `foveal classify --save-model`.")
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_MODEL_BYTES:
-                raise FovealError(f"{path} unpacks to over {MAX_MODEL_BYTES // 10**9} GB. Check that it is a model.")
-            return Header.model_validate_json(str(archive["header"])), dict(archive)
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, NotImplementedError) as error:
-        raise not_a_model(path) from error

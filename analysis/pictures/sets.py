@@ -20,6 +20,7 @@ class FeatureSet:
     description: str
     version: int = 1  # Raise it whenever the set's values change, so that cached ones are not used.
     weights: str | None = None  # The pretrained model that a deep set uses by default.
+    reads_text: bool = False  # Its model is open_clip's, and puts texts in the same space.
     details: tuple[str, ...] = ()  # Columns that explain the scores, and that no classifier is given.
 
     @property
@@ -54,7 +55,8 @@ SETS = {
         FeatureSet("vgg16", "The last 4096-unit layer of VGG16", weights="vgg16.tv_in1k"),
         FeatureSet("vgg19", "The last 4096-unit layer of VGG19", weights="vgg19.tv_in1k"),
         FeatureSet("classemes", "Scores of the 1000 ImageNet classes", weights="vgg16.tv_in1k"),
-        FeatureSet("clip", "CLIP's picture embedding", weights="ViT-B-32-quickgelu/openai"),
+        FeatureSet("clip", "CLIP's picture embedding", weights="ViT-B-32-quickgelu/openai", reads_text=True),
+        FeatureSet("siglip", "SigLIP's picture embedding", weights="ViT-B-16-SigLIP/webli", reads_text=True),
     )
 }
 # Cached like the others, but not offered as features.

@@ -18,7 +18,9 @@ from tracker.study.folder import open_study
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 # These need a Tobii, a download, a cluster or minutes of work. Tests of their own run each against a stand-in.
-ONLY_PARSED = re.compile(r"tracker tobii|--participant P01$|--weights|--cluster|--paper|^serve|own-norms")
+ONLY_PARSED = re.compile(
+    r"tracker tobii|--participant P01$|--weights|--cluster|--paper|^serve|own-norms|^collect|norms\.npz|predicted\.csv"
+)
 # Nobody is here to answer or to wait, and CLIP needs a download.
 SWAPS = {
     r"^(record .*)": r"\1 --autopilot",

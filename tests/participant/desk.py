@@ -9,8 +9,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 from PIL import ImageGrab
+
+from tests.needs import missing
 
 ROOT = Path(__file__).resolve().parents[2]
 READING_S = 0.45
@@ -21,7 +22,7 @@ STRICT_MEMORY = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcach
 @contextmanager
 def x_server(size):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("a real window needs Xvfb and xdotool")
+        missing("Xvfb and xdotool")
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", f"{size}x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:

@@ -2,11 +2,13 @@ import json
 import os
 import subprocess
 import sys
+from itertools import count
 
 import numpy as np
 import pytest
 
-from app.participant.stage import swap_time_us
+from app.participant.stage import WindowStage, swap_time_us
+from tests.needs import missing
 from tests.participant.desk import ROOT, STRICT_MEMORY, x_server
 
 
@@ -16,7 +18,7 @@ def probe(tmp_path, renderer="raster", **variables):
     environment = os.environ | STRICT_MEMORY | variables | {"PYTHONPATH": paths}
     result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
     if "has no OpenGL" in result.stderr or "Qt needs the system library" in result.stderr:
-        pytest.skip(result.stderr.splitlines()[-1])
+        missing(f"OpenGL and Qt's libraries: {result.stderr.splitlines()[-1]}")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -63,3 +65,13 @@ def test_the_display_test_reports_what_it_measured(qapp, foveal):
     assert (report["renderer"], report["vsync"], report["changes"]) == ("raster", False, 30)
     assert result.status == (report["worst_error_ms"] > 10)
     assert "There is no monitor 9. Choose from 1:" in foveal("display-test", "--monitor", 9).err
+
+
+@pytest.mark.parametrize(("late_us", "passes"), [(0, True), (4_000, True), (30_000, False)])
+def test_the_display_test_fails_on_one_late_change(qapp, foveal, monkeypatch, late_us, passes):
+    """The stage gives scripted onsets, so that a busy computer does not decide the verdict."""
+    changes = count()
+    monkeypatch.setattr(WindowStage, "present", lambda *shown: (shown[2:] or [0])[0] + late_us * (next(changes) == 7))
+    result = foveal("display-test", "--json")
+    report = json.loads(result.out)
+    assert (result.status == 0, report["passed"], report["worst_error_ms"]) == (passes, passes, late_us / 1000)

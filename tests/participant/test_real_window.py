@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.devices.stand_in.hook import stand_in_environment
 from tests.participant.desk import sit_down
@@ -11,18 +12,20 @@ from tests.protocol.bench import make_study
 from tracker.participants.private import read_private
 from tracker.session.reader import Session
 from tracker.study.manifest import Picture
-from tracker.study.pictures.files import find_pictures, load_picture
+from tracker.study.pictures.files import load_picture
 from tracker.study.screen import Screen
 
 SCREEN = Screen(width_px=1366, height_px=768, width_mm=528, height_mm=297, distance_mm=650)
 
 
 @pytest.mark.parametrize("tracker", ["simulated", "tobii"])
-def test_a_combined_session_from_consent_to_thanks(tmp_path, data, tracker):
+def test_a_combined_session_from_consent_to_thanks(tmp_path, tracker):
     timings = {"picture_s": 3, "mask_s": 0.2, "sam_picture_s": 0.3, "sam_lead_in_s": 0.2}
     calibration = {"settle_s": 0.3, "measure_s": 0.5, "attempts": 100}  # A busy computer may spoil some.
     study = make_study(tmp_path, 0, SCREEN, name="combined", calibration=calibration, **timings)
-    study.manifest.pictures = [Picture(path=str(path)) for path in find_pictures(data / "oasis")[:3]]
+    for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (3, 400, 500, 3), np.uint8)):
+        Image.fromarray(pixels).save(tmp_path / f"{number}.png")
+        study.manifest.pictures.append(Picture(path=f"{number}.png"))
     study.save()
     device = stand_in_environment(rate_hz=120, display_mm=(528, 297))
     with sit_down(study.folder, "--participant", "P01", "--tracker", tracker, **device) as desk:

@@ -1,9 +1,34 @@
+import numpy as np
 import pytest
 
+from analysis.pictures.extraction import deep
+from analysis.pictures.screening.content import SUBJECTS, subject_embeddings
 from tests.pictures import scenes
 from tracker.files import sha256_of
 from tracker.study.folder import Study
 from tracker.study.manifest import Manifest, Norms, Picture
+
+
+@pytest.fixture(autouse=True)
+def no_download(request, monkeypatch):
+    """Only a test that is marked `deep` uses a real model, wherever PyTorch happens to be installed."""
+    if not request.node.get_closest_marker("deep"):
+        monkeypatch.setattr(deep, "deep_available", lambda: False)
+
+
+@pytest.fixture
+def colour_model(monkeypatch):
+    """A stand-in for the image-text model: red is nude, green is a face, and blue is a landscape."""
+
+    subjects = ["a naked woman", "a close-up of a human face", "a landscape"]
+    texts = subject_embeddings()[[SUBJECTS.index(subject) for subject in subjects]]
+
+    def embed_pictures(images, names, weights):
+        mixed = np.array([np.asarray(image).mean(axis=(0, 1)) for image in images], np.float32) @ texts
+        return dict.fromkeys(names, mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
+
+    monkeypatch.setattr(deep, "deep_available", lambda: True)
+    monkeypatch.setattr(deep, "run_network", embed_pictures)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
-"""These download and run one real model, ResNet-50."""
+"""These download and run real models: ResNet-50 and SigLIP."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -9,6 +10,7 @@ from skimage import data as samples
 
 from analysis.pictures.extraction import deep
 from analysis.pictures.extraction.extract import cached_features, picture_features
+from tests.pictures.scenes import writing
 
 pytestmark = [pytest.mark.deep, pytest.mark.skipif(not deep.deep_available(), reason="needs the `deep` extra")]
 MODEL = "timm/resnet50.a1_in1k"
@@ -51,3 +53,12 @@ def test_wrong_weights_are_an_error_and_never_random_ones(foveal, photographs, t
     assert result.status == 1
     assert choice.split("=")[1] in result.err
     assert not (photographs.results_dir / "features").exists()
+
+
+def test_a_real_model_flags_a_face_and_text_and_passes_plain_things(foveal, make_study):
+    photographs = {
+        f"{name}.png": Image.fromarray(getattr(samples, name)()) for name in ("astronaut", "coffee", "brick")
+    }
+    result = foveal("screen", make_study(photographs | {"page.png": writing()}).folder, "--json")
+    flags = {(flag["picture"], flag["kind"]) for flag in json.loads(result.out)["flags"]}
+    assert flags == {("astronaut.png", "face"), ("page.png", "text")}

@@ -1,5 +1,10 @@
 import shutil
 
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
 from analysis.pictures.extraction.settings import load_feature_settings
 from app.workspace.widgets.charts import ChartView
 from tests.pictures.scenes import one, writing
@@ -66,3 +71,20 @@ def test_a_study_without_picture_files_says_what_to_do(open_page, shapes_study):
     shutil.rmtree(shapes_study.folder / "pictures")
     page = open_page(shapes_study, "features")
     assert "locate their folder" in page.tabs.currentWidget().currentWidget().text.text()
+
+
+def test_an_explicit_picture_is_blurred_until_it_is_clicked(open_page, make_study, colour_model):
+    stripes = np.zeros((240, 320, 3), np.uint8)
+    stripes[:, ::2, 0] = 255
+    page = open_page(make_study({"a.png": Image.fromarray(stripes)}), "features")
+    view = page.screening
+    page.tabs.setCurrentWidget(view)
+    press(page, "Start screening")
+
+    def contrast():
+        left, right = (view.views[0].image.pixelColor(x, 100).red() for x in (100, 101))
+        return left - right
+
+    assert (abs(contrast()) < 5, "Click the picture" in view.detail.text()) == (True, True)
+    QTest.mouseClick(view.views[0], Qt.MouseButton.LeftButton)
+    assert contrast() == 255

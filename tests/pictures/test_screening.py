@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from skimage import data as samples
 
+from analysis.pictures.extraction import deep
 from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
 from analysis.pictures.features.text import text_score
 from analysis.pictures.features.working_picture import WorkingPicture
@@ -78,3 +79,19 @@ def test_decisions_are_kept_and_can_be_undone(foveal, study):
     foveal("screen", study.folder, "--drop", "cat.png")
     foveal("screen", study.folder, "--undo", "all")
     assert open_study(study.folder).manifest == study.manifest
+
+
+def test_without_the_deep_extra_it_says_what_was_not_checked(foveal, study):
+    assert "Nude and gory pictures were not looked for" in foveal("screen", study.folder).out
+    assert json.loads(foveal("screen", study.folder, "--json").out)["not_checked"]
+
+
+def test_a_models_flags_are_dropped_by_kind_and_need_no_model_the_second_time(
+    foveal, make_study, colour_model, monkeypatch
+):
+    study = make_study({f"{colour}.png": Image.new("RGB", (90, 60), colour) for colour in ("red", "lime", "blue")})
+    result = foveal("screen", study.folder, "--json")
+    assert flagged(result) == {"red.png": ("explicit", ""), "lime.png": ("face", "")}
+    assert not json.loads(result.out)["not_checked"]
+    monkeypatch.delattr(deep, "run_network")
+    assert json.loads(foveal("screen", study.folder, "--json", "--drop", "explicit").out)["dropped"] == ["red.png"]

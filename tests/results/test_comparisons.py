@@ -1,6 +1,5 @@
 """The verdict under ordinary designs, and comparing by anything."""
 
-import shutil
 import subprocess
 
 import numpy as np
@@ -14,7 +13,9 @@ from analysis.report.sections.verdicts import verdicts
 from analysis.results.correlations import correlations
 from analysis.results.results import compute_results
 from analysis.statistics.anova import between
+from tests.needs import missing
 from tests.results.studies import add_fixations, add_recording, every_picture, make_study
+from tests.statistics.in_r import has_r
 
 DURATION = "fixation_duration_ms"
 
@@ -190,13 +191,13 @@ def test_a_saved_term_that_is_gone_does_not_block_the_rest(rich):
     assert "nothing called 'gender'" in build_report(results).findings[0]
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_the_r_script_gives_the_same_tests(rich, foveal, no_drawing):
+    if not has_r():
+        missing("R with lmerTest and emmeans")
     foveal("analyze", rich.folder, "--compare", "valence class*category", "--compare", "arousal")
     last = "write.csv(do.call(rbind, lapply(results, function(r) tail(r[['Pr(>F)']], 1))), 'r.csv')"
     ran = subprocess.run(["Rscript", "-e", f"source('models.R'); {last}"], cwd=rich.results_dir, capture_output=True)
-    if b"no package called" in ran.stderr:
-        pytest.skip("R lacks lmerTest")
+    assert ran.returncode == 0, ran.stderr
     ours = pd.read_csv(rich.results_dir / "tests.csv").dropna(subset="p")
     theirs = pd.read_csv(rich.results_dir / "r.csv", index_col=0).iloc[:, 0]
     assert list(theirs.index) == list(ours["measure"] + " by " + ours["factor"])

@@ -1,10 +1,11 @@
 import pytest
 
+from tests.needs import missing
 from tests.statistics.in_r import has_r
 
 
 @pytest.fixture
 def r_folder(tmp_path):
     if not has_r():
-        pytest.skip("R with lmerTest and emmeans is not installed")
+        missing("R with lmerTest and emmeans")
     return tmp_path

@@ -67,12 +67,13 @@ def run_network(images: list[Image.Image], names: tuple[str, ...], weights: str)
     """One pass of one model, giving a row a picture for each of the sets that it serves."""
     import torch
 
-    network = _network(weights, str(SETS[names[0]].weights), clip="clip" in names)
+    first = SETS[names[0]]
+    network = _network(weights, str(first.weights), clip=first.reads_text)
     batch = torch.stack([network.prepare(image) for image in images]).to(network.device)
     normalise = torch.nn.functional.normalize
     with torch.inference_mode():
-        if "clip" in names:
-            return {"clip": normalise(network.model.encode_image(batch).float()).cpu().numpy()}
+        if first.reads_text:
+            return dict.fromkeys(names, normalise(network.model.encode_image(batch).float()).cpu().numpy())
         hidden = network.model.forward_head(network.model.forward_features(batch), pre_logits=True)
         scores = network.model.get_classifier()(hidden).softmax(dim=1)
     if "classemes" in names and scores.shape[1] != IMAGENET_CLASSES:
@@ -129,16 +130,19 @@ def _timm(weights: str, default: str) -> tuple[Any, Any]:
 def _open_clip(weights: str, default: str) -> tuple[Any, Any]:
     import open_clip
 
+    architecture, pretrained = _clip_source(weights, default)
+    model, _, prepare = open_clip.create_model_and_transforms(architecture, pretrained=pretrained)
+    return model, prepare
+
+
+def _clip_source(weights: str, default: str) -> tuple[str, str | None]:
+    """The architecture, and the weights' tag or file."""
     file = weights_file(weights)
     if file is None:
         architecture, _, pretrained = weights.partition("/")
         if not pretrained:  # open_clip would quietly give random weights.
             raise FovealError(f"CLIP weights are named MODEL/TAG, such as {default}, but got {weights!r}.")
-    elif (Path(weights) / "open_clip_config.json").exists():
-        architecture = f"local-dir:{weights}"
-        pretrained = ""
-    else:
-        architecture = default.partition("/")[0]
-        pretrained = str(file)
-    model, _, prepare = open_clip.create_model_and_transforms(architecture, pretrained=pretrained or None)
-    return model, prepare
+        return architecture, pretrained
+    if (Path(weights) / "open_clip_config.json").exists():
+        return f"local-dir:{weights}", None
+    return default.partition("/")[0], str(file)

@@ -38,7 +38,9 @@ def with_weights(settings: FeatureSettings, name: str, weights: str) -> FeatureS
 
     feature_set = chosen_sets([name])[0]
     if not feature_set.deep:
-        raise FovealError(f"The set {feature_set.name!r} has no weights. Only vgg16, vgg19, classemes and clip do.")
+        raise FovealError(
+            f"The set {feature_set.name!r} has no weights. Only vgg16, vgg19, classemes, clip and siglip do."
+        )
     path = Path(weights).expanduser()
     chosen = dict(settings.weights)
     if weights in ("", "default", feature_set.weights):

@@ -1,14 +1,17 @@
-"""Flag pictures that an experimenter may not want: near-duplicates, faces and text. Nothing is dropped here."""
+"""Flag pictures that an experimenter may not want: copies, faces, text and explicit ones. Nothing is dropped here."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from analysis.pictures.extraction import deep
 from analysis.pictures.extraction.cache import open_cache
 from analysis.pictures.extraction.extract import study_store
 from analysis.pictures.extraction.store import FeatureStore
 from analysis.pictures.features.duplicates import THUMBNAIL_PX, near_duplicates
+from analysis.pictures.screening.content import CONTENTS, content_chances
 from analysis.pictures.sets import SCREENING, SETS
 from tracker.errors import FovealError
 from tracker.progress import Progress, no_progress
@@ -16,8 +19,11 @@ from tracker.study.folder import Study
 from tracker.study.pictures.files import find_pictures, picture_size
 from tracker.wording import counted
 
-KINDS = ("duplicate", "face", "text", "unreadable")
+KINDS = ("duplicate", "face", "text", "explicit", "unreadable")
 MOSTLY_TEXT = 0.6
+NOT_CHECKED = (
+    "Nude and gory pictures were not looked for, and about four faces in ten are missed. Both need the `deep` extra."
+)
 
 
 class Flag(NamedTuple):
@@ -31,6 +37,7 @@ class Screened(NamedTuple):
     pictures: int
     flags: list[Flag]
     contents: dict[str, str]  # What each picture's file held, so that a decision lapses if it changes.
+    not_checked: str = ""
 
 
 def screen_study(study: Study, progress: Progress = no_progress, workers: int | None = None) -> Screened:
@@ -48,18 +55,36 @@ def screen_folder(folder: Path, progress: Progress = no_progress, workers: int |
 
 
 def screen_store(store: FeatureStore, progress: Progress = no_progress, workers: int | None = None) -> Screened:
-    store.measure([SETS["faces"], SCREENING], workers)
+    by_model = deep.deep_available()
+    weights = str(store.weights_of(SETS["siglip"]))
+    if by_model and weights != SETS["siglip"].weights and deep.weights_file(weights) is None:
+        raise FovealError(f"Screening needs {SETS['siglip'].weights}, and `siglip` is set to {weights}. Set it back.")
+    store.measure([SCREENING, SETS["siglip" if by_model else "faces"]], workers)
     signatures = store.table(SCREENING)
-    faces = store.table(SETS["faces"])["face_count"]
-    text = signatures["text"] / 255
     thumbnails = signatures.to_numpy()[:, 1:].reshape(-1, THUMBNAIL_PX, THUMBNAIL_PX)
     flags = [
         *_duplicates(store, list(signatures.index), thumbnails, progress),
-        *(Flag(str(name), "face", counted(int(count), "face")) for name, count in faces[faces > 0].items()),
-        *(Flag(str(name), "text", "mostly text") for name in text.index[text >= MOSTLY_TEXT]),
+        *(_by_model(store) if by_model else _by_rules(store, signatures["text"] / 255)),
         *(Flag(name, "unreadable", message) for name, message in store.problems.items()),
     ]
-    return Screened(len(store.paths), flags, store.contents)
+    return Screened(len(store.paths), flags, store.contents, "" if by_model else NOT_CHECKED)
+
+
+def _by_model(store: FeatureStore) -> list[Flag]:
+    chances = content_chances(store.table(SETS["siglip"]))
+    return [
+        Flag(str(name), content.kind, content.detail)
+        for content in CONTENTS
+        for name in chances.index[chances[content.detail] >= content.threshold]
+    ]
+
+
+def _by_rules(store: FeatureStore, text: pd.Series) -> list[Flag]:
+    faces = store.table(SETS["faces"])["face_count"]
+    return [
+        *(Flag(str(name), "face", counted(int(count), "face")) for name, count in faces[faces > 0].items()),
+        *(Flag(str(name), "text", "mostly text") for name in text.index[text >= MOSTLY_TEXT]),
+    ]
 
 
 def _duplicates(store: FeatureStore, names: list[str], thumbnails: np.ndarray, progress: Progress) -> list[Flag]:

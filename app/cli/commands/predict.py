@@ -12,7 +12,7 @@ from tracker.files import refuse_foreign_file
 
 
 def command(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `foveal classify --save-model`.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="Saved by `foveal classify` or `foveal learn-norms`.")],
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Pictures and folders of pictures, or one study.")
     ],
@@ -25,7 +25,7 @@ def command(
     from analysis.report.classifiers.wording import SIMULATED
 
     if out:
-        refuse_foreign_file(out, b"picture,predicted,")
+        refuse_foreign_file(out, b"picture,predicted,", b"picture,norms_from,")
     with terminal_progress() as progress:
         table, notes = predict(model, paths, progress)
     for note in [*notes, *([SIMULATED] if table["simulated"].any() else [])]:

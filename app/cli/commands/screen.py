@@ -12,7 +12,7 @@ from tracker.errors import FovealError
 from tracker.files import refuse_foreign_file
 
 if TYPE_CHECKING:
-    from analysis.pictures.screening.flags import Flag
+    from analysis.pictures.screening.flags import Flag, Screened
 
 _Names = list[str] | None
 
@@ -24,13 +24,15 @@ def _names(text: str) -> Any:
 def command(
     path: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of pictures, or a study.")],
     out: Annotated[Path | None, typer.Option(metavar="CSV", help="Write the flags to this table.")] = None,
-    accept: Annotated[_Names, _names("Keep a picture, or every duplicate, face, text or unreadable one.")] = None,
+    accept: Annotated[
+        _Names, _names("Keep a picture, or every duplicate, face, text, explicit or unreadable one.")
+    ] = None,
     drop: Annotated[_Names, _names("Take a picture, or all of such a kind, out of the study. Files stay.")] = None,
     undo: Annotated[_Names, _names("Take back the decision on a picture, or on `all`.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Flag near-duplicates, faces and pictures that are mostly text."""
+    """Flag near-duplicates, faces, pictures that are mostly text, and nude or gory ones."""
     import pandas as pd
 
     from analysis.exports.tables import write_csv
@@ -44,16 +46,19 @@ def command(
         refuse_foreign_file(out, ",".join(Flag._fields).encode())
     dropped: list[str] = []
     if is_study := path.name == MANIFEST_NAME or (path / MANIFEST_NAME).is_file():
-        count, flags, dropped = _screen_and_decide(path, accept or [], drop or [], undo or [], jobs)
+        screened, dropped = _screen_and_decide(path, accept or [], drop or [], undo or [], jobs)
     elif accept or drop or undo:
         raise FovealError(f"{path} is not a study, so it cannot keep decisions. Make one with `foveal new --pictures`.")
     else:
         with terminal_progress() as progress:
-            count, flags, _ = screen_folder(path, progress, jobs)
+            screened = screen_folder(path, progress, jobs)
+    count = screened.pictures
+    flags = screened.flags
     if out:
         write_csv(pd.DataFrame(flags, columns=list(Flag._fields)), out)
     if as_json:
-        typer.echo(json.dumps({"pictures": count, "flags": [flag._asdict() for flag in flags], "dropped": dropped}))
+        found = {"pictures": count, "flags": [flag._asdict() for flag in flags], "dropped": dropped}
+        typer.echo(json.dumps(found | {"not_checked": screened.not_checked}))
         return
     for flag in flags:
         typer.echo(f"{flag.kind:<11}{flag.picture}: {flag.detail}")
@@ -61,11 +66,13 @@ def command(
         typer.echo(f"Dropped {counted(len(dropped), 'picture')} from the study. The files stay; --undo puts them back.")
     advice = " Decide with --accept and --drop, or under Features in the window." if flags and is_study else ""
     typer.echo(f"Flagged {len({flag.picture for flag in flags}):,} of {counted(count, 'picture')}.{advice}")
+    if screened.not_checked:
+        typer.echo(screened.not_checked)
 
 
 def _screen_and_decide(
     path: Path, accept: list[str], drop: list[str], undo: list[str], jobs: int | None
-) -> tuple[int, list["Flag"], list[str]]:
+) -> tuple["Screened", list[str]]:
     from analysis.pictures.screening import decisions
     from analysis.pictures.screening.flags import KINDS, screen_study
     from tracker.study.folder import open_study
@@ -92,4 +99,4 @@ def _screen_and_decide(
         decisions.accept(study, screened, meant(accept))
     if dropped := meant(drop):
         study = decisions.drop(study, screened, dropped)
-    return len(study.manifest.pictures), still_open(), dropped
+    return screened._replace(pictures=len(study.manifest.pictures), flags=still_open()), dropped

@@ -1,8 +1,9 @@
 """Screening: look at each flagged picture, and accept or drop it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractItemView, QSplitter, QStackedWidget
 
@@ -22,11 +23,19 @@ GROUPS = {
     "duplicate": "Near-duplicates",
     "face": "Faces",
     "text": "Mostly text",
+    "explicit": "Nude or gory",
     "unreadable": "Unreadable",
     "accepted": "Accepted",
     "dropped": "Dropped",
 }
 PREVIEW_PX = (1000, 800)
+_BLURRED_PX = 8
+
+
+def blurred(image: QImage) -> QImage:
+    """Only its colours are left."""
+    smooth = Qt.TransformationMode.SmoothTransformation
+    return image.scaled(_BLURRED_PX, _BLURRED_PX, mode=smooth).scaled(image.size(), mode=smooth)
 
 
 class ScreeningView(QStackedWidget):
@@ -36,6 +45,8 @@ class ScreeningView(QStackedWidget):
         self._screened = Screened(0, [], {})
         self._paths = dict[str, Path]()
         self._groups: dict[str, dict[str, str]] = {}
+        self._uncovered: set[str] = set()
+        self._previewed = ""
         self.empty = EmptyState()
         self.group = Choice("Show")
         self.gallery = Gallery(context, "Flagged pictures")
@@ -59,6 +70,8 @@ class ScreeningView(QStackedWidget):
         self.group.activated.connect(lambda: self._fill(0))
         self.gallery.selected.connect(self._preview)
         self.gallery.selectionModel().selectionChanged.connect(self._enable)
+        for label, view in zip(self.names, self.views, strict=True):
+            view.clicked.connect(lambda label=label: self._uncover(label.accessibleName()))
         self._invite()
 
     def refresh(self) -> None:
@@ -69,7 +82,7 @@ class ScreeningView(QStackedWidget):
         decided = decisions.load_decisions(study)
         listed = {picture.name: picture for picture in study.manifest.pictures}
         known = listed | {name: dropped.entry for name, dropped in decided.dropped.items()}
-        self._paths = paths = {name: study.picture_path(picture) for name, picture in known.items()}
+        self._paths = {name: study.picture_path(picture) for name, picture in known.items()}
         self._groups = {group: {} for group in GROUPS}
         still_open = set(decisions.open_flags(screened, decided))
         for flag in screened.flags:
@@ -83,13 +96,32 @@ class ScreeningView(QStackedWidget):
         self.summary.setText(
             f"{counted(waiting, 'picture')} to decide, of {len(listed):,}. " * bool(waiting)
             + "Nothing is left to decide. " * (not waiting)
-            + "Faces that are small, tilted or seen from the side are missed, so look through the set too."
+            + (screened.not_checked or "No check finds everything, so look through the set too.")
         )
-        self.gallery.set_loader(lambda name, fit: load_image(paths[name], fit))
+        self.gallery.set_loader(self._loader())
         self._fill(min((index.row() for index in self.gallery.selectedIndexes()), default=0))
 
+    def _covered(self) -> set[str]:
+        return {flag.picture for flag in self._screened.flags if flag.kind == "explicit"} - self._uncovered
+
+    def _loader(self) -> Callable[[str, tuple[int, int]], QImage]:
+        paths = self._paths
+        covered = self._covered()
+
+        def load(name: str, fit: tuple[int, int]) -> QImage:
+            image = load_image(paths[name], fit)
+            return blurred(image) if name in covered else image
+
+        return load
+
+    def _uncover(self, name: str) -> None:
+        if name in self._covered():
+            self._uncovered.add(name)
+            self.gallery.set_loader(self._loader())
+            self._preview(self._previewed)
+
     def _invite(self) -> None:
-        text = "Find near-duplicates, faces and pictures that are mostly text. You decide which to keep."
+        text = "Find near-duplicates, faces, text, and nude or gory pictures. You decide which to keep."
         self.empty.say("Screen the pictures", text, ("Start screening", self._screen))
 
     def _screen(self) -> None:
@@ -128,11 +160,14 @@ class ScreeningView(QStackedWidget):
 
     def _preview(self, name: str) -> None:
         originals = [flag.original for flag in self._screened.flags if flag.picture == name]
-        paths = {each: self._paths[each] for each in (name, *originals) if each in self._paths}
+        names = [each for each in (name, *originals) if each in self._paths]
         reason = self._groups[self.group.value()][name]
+        reason += ". Click the picture to see it." * bool(self._covered() & {*names})
+        loader = self._loader()
+        self._previewed = name
 
         def load(progress: Progress) -> dict[str, QImage]:
-            return {each: load_image(path, PREVIEW_PX) for each, path in paths.items()}
+            return {each: loader(each, PREVIEW_PX) for each in names}
 
         self._context.tasks.run(
             "screening preview",
@@ -146,6 +181,7 @@ class ScreeningView(QStackedWidget):
         shown: Iterable[tuple[str, QImage]] = [*images.items(), ("", QImage()), ("", QImage())]
         for label, view, (name, image) in zip(self.names, self.views, shown, strict=False):
             label.setText(name)
+            label.setAccessibleName(name)
             view.set_image(image)
 
     def _accept(self) -> None:

@@ -1,11 +1,13 @@
 """A picture as large as its room allows."""
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 
 class PictureView(QWidget):
+    clicked = Signal()
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.image = QImage()
@@ -16,6 +18,9 @@ class PictureView(QWidget):
     def set_image(self, image: QImage) -> None:
         self.image = image
         self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
