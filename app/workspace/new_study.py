@@ -6,6 +6,7 @@ from typing import Any
 
 from platformdirs import user_documents_path
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from app.workspace.design.norms import TABLE_FILTER, NormsQuestions
@@ -20,6 +21,7 @@ from tracker.study.folder import MANIFEST_NAME
 from tracker.study.languages.lookup import LANGUAGES
 from tracker.study.manifest import Manifest
 from tracker.study.model.settings import ProtocolSettings
+from tracker.study.pictures.files import PICTURE_SUFFIXES
 from tracker.study.planning.example import example_slides
 from tracker.study.presets.catalogue import CATALOGUE
 from tracker.study.presets.designs import design_of
@@ -63,8 +65,8 @@ class NewStudyDialog(QDialog):
         )
         self.name.setAccessibleName("Name")
         self.name.selectAll()
-        self.pictures = QLineEdit(str(pictures or ""), placeholderText="Optional: pictures can be added later")
-        self.norms = QLineEdit(placeholderText="Optional: a table of the pictures' valence, or of tags")
+        self.pictures = QLineEdit(str(pictures or ""), placeholderText="Drop it here, or add pictures later")
+        self.norms = QLineEdit(placeholderText="Optional: drop a table of the pictures' valence, or of tags")
         self.questions = NormsQuestions(tasks)
         self.language = Choice("Language", LANGUAGES)
         self.note = ElidedLabel()
@@ -87,6 +89,9 @@ class NewStudyDialog(QDialog):
         self.norms.textChanged.connect(self._read_norms)
         self.questions.changed.connect(self._check)
         self.finished.connect(self.questions.stop)
+        self.setAcceptDrops(True)
+        for field in (self.name, self.pictures, self.norms, self.location):
+            field.setAcceptDrops(False)  # It would take the file's URL as text.
         self.name.setFocus()
         self._check()
 
@@ -104,6 +109,19 @@ class NewStudyDialog(QDialog):
     @property
     def folder(self) -> Path:
         return self._folder_for(self.name.text())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for path in (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()):
+            if path.is_dir():
+                is_on_location = self.childAt(event.position().toPoint()) is self.location
+                (self.location if is_on_location else self.pictures).setText(str(path))
+            elif path.suffix.lower() in PICTURE_SUFFIXES:
+                self.pictures.setText(str(path.parent))
+            else:
+                self.norms.setText(str(path))
 
     def _folder_for(self, name: str) -> Path:
         return (_path_in(self.location) or Path()).absolute() / safe_stem(name.strip())

@@ -1,6 +1,6 @@
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
@@ -41,8 +41,10 @@ def test_a_template_is_ready_to_preview_from_one_dialog(window, tmp_path, pictur
     cards = dialog.protocol
     spot = cards.visualItemRect(cards.item(list(CATALOGUE).index(protocol))).center()
     QTest.mouseClick(cards.viewport(), Qt.MouseButton.LeftButton, pos=spot)
-    dialog.pictures.setText(str(pictures))
-    dialog.norms.setText(str(tmp_path / "norms.csv"))
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(path) for path in (pictures, tmp_path / "norms.csv")])
+    copy = Qt.DropAction.CopyAction
+    dialog.dropEvent(QDropEvent(QPointF(), copy, dropped, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier))
     assert not dialog.create_button.isEnabled()
     dialog.questions.scale.setCurrentText("1-7")
     press(dialog, "Create")
