@@ -67,6 +67,7 @@ def staged(
             clear_leftovers(hidden.parent)
             make_folder(hidden)
             lock = take_lock(hidden / "lock", _STARTING_S)
+            (hidden / "home").write_bytes(os.fsencode(hidden))
             (hidden / "target").write_bytes(os.fsencode(os.path.relpath(target, hidden.parent)))
             make_folder(staging.path)
             yield staging
@@ -108,13 +109,20 @@ def clear_leftovers(folder: Path) -> None:
                 if lock is None:
                     continue
                 try:
-                    target = hidden.parent / os.fsdecode((hidden / "target").read_bytes())
-                    _settle(hidden, target)
+                    _settle(hidden, _target_of(hidden))
                 finally:
                     drop_lock(lock)
             elif time.time() - found.stat().st_mtime < _STARTING_S:
                 continue
             _remove_if_settled(hidden, found)
+
+
+def _target_of(hidden: Path) -> Path:
+    """One that was copied or moved with its study reaches no further than beside itself. Its files then go with it."""
+    target = (hidden.parent / os.fsdecode((hidden / "target").read_bytes())).resolve()
+    home = hidden / "home"
+    is_home = home.exists() and home.read_bytes() == os.fsencode(hidden.resolve())
+    return target if is_home or target.parent == hidden.parent.resolve() else hidden / "discarded"
 
 
 def _place_beside(target: Path, study: Path) -> Path:

@@ -115,6 +115,18 @@ def test_a_study_clears_what_its_killed_export_left_elsewhere(tmp_path):
     assert not any(contents(tmp_path).values())
 
 
+@posix
+def test_a_moved_study_writes_nothing_outside_itself(tmp_path):
+    study = tmp_path / "study"
+    make_folder(study)
+    rewrite_and_die(study / "results", study, signal.SIGKILL, 0)
+    (hidden,) = list_folder(study, ".staging*")
+    (hidden / "new").rename(hidden / "ready")
+    (hidden / "target").write_text("../published")  # As where an export's own disk has no room beside it.
+    clear_leftovers(study.rename(tmp_path / "moved"))
+    assert contents(tmp_path) == {}
+
+
 def test_a_writer_at_work_is_left_alone(results):
     with staged(results, results.parent) as staging:
         write_text(staging.path / "a.csv", "new")
