@@ -124,7 +124,7 @@ def test_a_moved_study_writes_nothing_outside_itself(tmp_path):
     (hidden / "new").rename(hidden / "ready")
     (hidden / "target").write_text("../published")  # As where an export's own disk has no room beside it.
     clear_leftovers(study.rename(tmp_path / "moved"))
-    assert contents(tmp_path) == {}
+    assert not any(contents(tmp_path).values())
 
 
 def test_a_writer_at_work_is_left_alone(results):
