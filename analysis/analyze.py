@@ -2,15 +2,22 @@
 
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from analysis.dataset.dataset import Dataset, NothingToAnalyse, load_dataset
+from analysis.dataset.memo import Memo
 from analysis.dataset.settings import HAND_GROUPS, AnalysisSettings, load_settings
 from analysis.exports.tables import write_csv
+from analysis.last_run import REPORT_NAME, LastRun, private_results_dir
 from analysis.report.content import Section
 from analysis.report.document import Document, build_document
-from analysis.report.report import Report, build_report, private_report
+from analysis.report.overview import packed
+from analysis.report.report import Report, build_overview, build_report, private_report, summary
 from analysis.report.sections.methods import versions
 from analysis.results.columns import DICTIONARY, TABLES, documented
 from analysis.results.comparison_tables import MODELS_FOLDER, comparison_tables, model_files
@@ -24,7 +31,6 @@ from tracker.progress import Progress, no_progress
 from tracker.staging import staged
 from tracker.study.folder import Study
 
-REPORT_NAME = "report.html"
 STAMP_NAME = "run.json"
 SCRIPT_NAME = "models.R"
 MAPS_NAME = "maps.h5"
@@ -35,17 +41,19 @@ _UNSTAMPED = {"groups", "exclusions"}
 
 def analyze(study: Study, settings: AnalysisSettings | None = None, progress: Progress = no_progress) -> Results:
     """Load, compute and write. Without `settings`, the study's saved ones are used."""
-    results = compute_results(load_dataset(study, settings, progress), progress)
-    write_results(results, progress)
+    settings = settings or load_settings(study)
+    last = LastRun(study, settings, progress)
+    dataset = load_dataset(study, settings, progress)
+    dataset.memo = Memo(last.steps())
+    results = compute_results(dataset, progress)
+    write_results(results, last, progress)
     return results
 
 
-def private_results_dir(study: Study) -> Path:
-    return study.private_dir / "results"
-
-
-def write_results(results: Results, progress: Progress = no_progress, share_private: bool = False) -> Path:
-    """Write the tables, maps, figures and report, all or none, and return the report's path.
+def write_results(
+    results: Results, last: LastRun, progress: Progress = no_progress, share_private: bool = False
+) -> dict[str, Any]:
+    """Write the tables, maps, figures and report, all or none, and return their summary.
 
     Even with `share_private`, nobody's own private answer is written to results/.
     """
@@ -55,8 +63,6 @@ def write_results(results: Results, progress: Progress = no_progress, share_priv
     shown = json.dumps({key: value for key, value in settings.items() if key != "areas"}, indent=2, ensure_ascii=False)
     report = build_report(results, share_private)
     report.body += _stored_sections(study, dataset)
-    document = build_document(study, report, progress, results, shown)
-    private = build_document(study, private_report(results), progress) if results.sample else None
     stamp = {
         "versions": versions(),
         "kind": dataset.kind,
@@ -74,17 +80,23 @@ def write_results(results: Results, progress: Progress = no_progress, share_priv
         *results.task_tests,
         *filter(None, [results.pupil_by_arousal]),
     ]
+    tables = result_tables(results, True) if share_private else results.tables
     with staged(study.results_dir, study.folder, dataset.register.require_current) as staging:
         staging.obsolete += _written_before(study.results_dir)
-        write_maps(dataset, groups if len(set(groups.values())) > 1 else {}, staging.path / MAPS_NAME, progress)
-        for name, table in (result_tables(results, True) if share_private else results.tables).items():
-            write_csv(table, staging.path / f"{name}.csv")
-        _write_models(models, dataset, staging.path)
+        with ThreadPoolExecutor(1) as pool:  # Arrow writes without the interpreter's lock, which drawing needs.
+            writing = pool.submit(_write_tables, tables, models, dataset, staging.path)
+            document = build_document(study, report, dataset.memo, progress, results, shown)
+            private = results.sample and build_document(study, private_report(results), dataset.memo, progress)
+            write_maps(dataset, groups if len(set(groups.values())) > 1 else {}, staging.path / MAPS_NAME, progress)
+            writing.result()
         (staging.path / STAMP_NAME).write_text(json.dumps(stamp, indent=2) + "\n", "utf-8")
         _write_document(document, staging.path)
+        last.note_written(staging.path, study.results_dir)
     if private:
-        _write_private(results, private)
-    return study.results_dir / REPORT_NAME
+        _write_private(results, private, last)
+    said = summary(results, share_private)
+    last.save(dataset.register, share_private, said, packed(build_overview(results)), dataset.memo.used)
+    return said
 
 
 def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
@@ -92,23 +104,22 @@ def refresh_report(study: Study, progress: Progress = no_progress) -> Path:
     try:
         analyze(study, _last_settings(study), progress)
     except NothingToAnalyse:
-        document = build_document(study, Report(body=_stored_sections(study, None)), progress)
+        document = build_document(study, Report(body=_stored_sections(study, None)), Memo(), progress)
         with staged(study.results_dir, study.folder) as staging:
             staging.obsolete += _written_before(study.results_dir)
             _write_document(document, staging.path)
     return study.results_dir / REPORT_NAME
 
 
-def _write_private(results: Results, document: Document) -> None:
+def _write_private(results: Results, document: Document, last: LastRun) -> None:
     dataset = results.dataset
     folder = private_results_dir(dataset.study)
     comparisons = [comparison for comparison in results.comparisons if comparison.is_private]
     with staged(folder, dataset.study.folder, dataset.register.require_current) as staging:
         staging.obsolete += _written_before(folder)
-        for name, table in documented(comparison_tables(comparisons), dataset).items():
-            write_csv(table, staging.path / f"{name}.csv")
-        _write_models(comparisons, dataset, staging.path)
+        _write_tables(documented(comparison_tables(comparisons), dataset), comparisons, dataset, staging.path)
         _write_document(document, staging.path)
+        last.note_written(staging.path, folder)
 
 
 def _saved_hash(study: Study) -> str:
@@ -149,11 +160,13 @@ def _written_before(folder: Path) -> list[Path]:
     return [*(folder / name for name in names), *figures, *list_folder(folder / MODELS_FOLDER, "[0-9]*-*-*.csv")]
 
 
-def _write_models(comparisons: list[Comparison], dataset: Dataset, folder: Path) -> None:
-    tables, script = model_files(comparisons)
-    for name, rows in tables.items():
+def _write_tables(tables: dict[str, pd.DataFrame], compared: list[Comparison], dataset: Dataset, folder: Path) -> None:
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+    models, script = model_files(compared)
+    for name, rows in models.items():
         write_csv(rows.assign(simulated=dataset.simulated), folder / name)
-    if tables:
+    if models:
         (folder / SCRIPT_NAME).write_text(script, "utf-8")
 
 

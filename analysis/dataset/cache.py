@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Collection
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -84,9 +85,9 @@ def open_session(path: Path) -> tuple[Session, str]:
 
 
 @lru_cache(maxsize=256)
-def planned(path: Path, _sha256: str) -> Planned:
-    # Opened anew, or every remembered session would hold its own copy of the manifest.
-    session = Session(path)
+def planned(path: Path, sha256: str) -> Planned:
+    # A copy, or every remembered session would keep its own manifest.
+    session = copy(_closed_session(path, sha256))
     manifest = None if session.info.source == "imported" else session.manifest
     if manifest is None:
         return Planned({}, "", asked_questions(session))

@@ -15,6 +15,7 @@ from analysis.dataset.dwell import presentation_measures
 from analysis.dataset.event_tables import fixation_table, of_analysed_trials, pooled_events, saccade_table
 from analysis.dataset.factors import Factor, Level, find_factors, joined
 from analysis.dataset.long_tables import taken
+from analysis.dataset.memo import Memo
 from analysis.dataset.notes import dataset_notes, picture_file_states
 from analysis.dataset.observers import assigned_groups, observer_groups, people_answers
 from analysis.dataset.pupil_table import Pupil, pupil_table
@@ -68,6 +69,7 @@ class Dataset:
     groups: dict[str, str]  # Likewise.
     fingerprint: str  # Changes whenever the analysed data, their labels or the settings behind them do.
     notes: list[str] = field(default_factory=list)
+    memo: Memo = field(default_factory=Memo)
 
     @property
     def pupil_column(self) -> str:
@@ -113,8 +115,12 @@ class Dataset:
 
     def geometry(self, picture: str) -> tuple[tuple[int, int], float] | None:
         """A picture's size and blur in its own pixels, or None if either is unknown."""
-        width, height, sigma_px = (self.pictures.at[picture, name] for name in ("width_px", "height_px", "sigma_px"))
-        return ((int(width), int(height)), float(sigma_px)) if np.isfinite(width + height + sigma_px) else None
+        return self._geometries.get(picture)
+
+    @cached_property
+    def _geometries(self) -> dict[str, tuple[tuple[int, int], float]]:
+        known = self.pictures[["width_px", "height_px", "sigma_px"]].dropna()
+        return {name: ((int(width), int(height)), float(sigma)) for name, width, height, sigma in known.itertuples()}
 
 
 class _Gaze(NamedTuple):

@@ -54,7 +54,7 @@ def _geometry(
     seen = sized.groupby("picture")[["picture_width_px", "picture_height_px"]].first().reindex(names).astype(float)
     seen.columns = listed.columns
     # A hash shows that the recorded size is the file's own. Without one, the manifest knows best.
-    hashed = names.isin(sized.loc[sized["sha256"] != "", "picture"])
+    hashed = names.isin(sized.loc[sized["sha256"] != "", "picture"].unique())
     table = listed.fillna(seen)
     table.loc[hashed] = seen.loc[hashed]
     scales = shown["px_per_degree"] * picture_zoom(shown, table)[0]

@@ -113,6 +113,8 @@ class AnalysisSettings(Model):
     @field_validator("detector")
     @classmethod
     def _spell_detector(cls, detector: str) -> str:
+        if detector == "default":  # The detectors take longer to load than a repeated analysis takes in all.
+            return detector
         from analysis.events.detect import check_detector
 
         return check_detector(detector)

@@ -1,6 +1,5 @@
 """IOVC and entropy over a whole study: for each picture, by the number of observers, and within groups."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset.dataset import Dataset
+from analysis.dataset.memo import Memo
 from analysis.gaze.blur import Size
 from analysis.gaze.density import map_entropy_bits
 from analysis.gaze.iovc import TOLERANCE, centre_baseline, iovc
@@ -21,8 +21,6 @@ _CURVE_PICTURES = 40
 _CURVE_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 # Enough where scores are only averaged over many pictures, in which the errors cancel.
 _POOLED_TOLERANCE = 0.01
-_MAX_REMEMBERED = 20_000
-_remembered: dict[object, np.ndarray] = {}
 
 
 class MappedFixations(NamedTuple):
@@ -35,22 +33,24 @@ class MappedFixations(NamedTuple):
     who: np.ndarray
     size: Size
     sigma_px: float
+    memo: Memo
 
     def scores(self, among: np.ndarray | None = None) -> np.ndarray:
-        """Each observer's ROC area. The answer is remembered, as most changes of settings leave it the same."""
-        own = slice(None) if among is None else np.isin(self.who, among)
-        arrays = self.x[own], self.y[own], self.who[own].astype(np.int64)
-        scalars = self.size, self.sigma_px, TOLERANCE if among is None else _POOLED_TOLERANCE
-        key = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest(), scalars
-        if (areas := _remembered.get(key)) is None:
-            if len(_remembered) > _MAX_REMEMBERED:
-                _remembered.clear()
-            areas = _remembered[key] = iovc(*arrays, *scalars)
-        return areas
+        """Each observer's ROC area."""
+        own = np.ones(len(self.who), bool) if among is None else np.isin(self.who, among, kind="table")
+        # Numbered afresh, so that a new participant changes nothing for the pictures that they did not see.
+        who = np.unique(self.who[own], return_inverse=True)[1]
+        tolerance = TOLERANCE if own.all() else _POOLED_TOLERANCE
+        arguments = self.x[own], self.y[own], who, self.size, self.sigma_px, tolerance
+        return np.array(self.memo.call(list[float], _areas, *arguments))
 
     def random(self) -> np.random.Generator:
         """The picture's own draws, which do not change with the other pictures in the set."""
         return np.random.default_rng(list(self.picture.encode()))
+
+
+def _areas(x: np.ndarray, y: np.ndarray, who: np.ndarray, size: Size, sigma_px: float, tolerance: float) -> list[float]:
+    return iovc(x, y, who, size, sigma_px, tolerance).tolist()
 
 
 def each_picture(dataset: Dataset) -> Iterator[MappedFixations]:
@@ -58,7 +58,7 @@ def each_picture(dataset: Dataset) -> Iterator[MappedFixations]:
     x, y, who = fixations["x"].to_numpy(), fixations["y"].to_numpy(), fixations["participant"].cat.codes.to_numpy()
     for picture, rows in dataset.mapped_rows.items():
         if geometry := dataset.geometry(picture):
-            yield MappedFixations(picture, rows, x[rows], y[rows], who[rows], *geometry)
+            yield MappedFixations(picture, rows, x[rows], y[rows], who[rows], *geometry, dataset.memo)
 
 
 def picture_congruency(dataset: Dataset, progress: Progress) -> tuple[pd.DataFrame, pd.Series]:

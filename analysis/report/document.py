@@ -2,7 +2,7 @@
 
 import base64
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import count, groupby
 from pathlib import Path
@@ -13,6 +13,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from analysis.dataset.dataset import Dataset
+from analysis.dataset.memo import Memo
 from analysis.dataset.notes import KIND_WARNINGS
 from analysis.gaze.maps import picture_map
 from analysis.report import figures
@@ -41,7 +42,7 @@ class Document:
 
 
 def build_document(
-    study: Study, report: Report, progress: Progress, results: Results | None = None, stamp: str = ""
+    study: Study, report: Report, memo: Memo, progress: Progress, results: Results | None = None, stamp: str = ""
 ) -> Document:
     """With `results`, it shows their density maps. `stamp` is the settings, as text."""
     document = Document()
@@ -54,7 +55,7 @@ def build_document(
         if isinstance(item, ReportTable):
             return {"item": item, "number": next(tables), **_table(item.rows)}
         progress("Drawing figures", len(document.figures), total)
-        svg = figures.render(item, stamp="" if report.kind == "real" else report.kind.upper())
+        svg = memo.call(bytes, _svg, replace(item, caption=""), "" if report.kind == "real" else report.kind.upper())
         document.figures[f"{len(document.figures) + 1:02} {safe_stem(item.title)}.svg"] = svg
         source = _data_url("image/svg+xml", svg)
         return {"item": item, "number": len(document.figures), "source": source, "wide": figures.is_wide(item)}
@@ -86,6 +87,10 @@ def build_document(
         stamp=stamp,
     )
     return document
+
+
+def _svg(item: Chart | Heatmap, stamp: str) -> bytes:
+    return figures.render(item, stamp=stamp)
 
 
 def _block_kind(item: object) -> str:

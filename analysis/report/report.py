@@ -1,18 +1,22 @@
 """A study's results in words and figures, in the order in which they are read."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from analysis.dataset.notes import KIND_WARNINGS
 from analysis.dataset.picture_table import describe_set
+from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import Chart, Section
+from analysis.report.overview import Overview
 from analysis.report.sections import biases, comparisons, looking, memory, movements, pupil, quality, ratings, verdicts
 from analysis.report.sections.effect_charts import effects_chart
 from analysis.report.sections.methods import methods_section
 from analysis.report.sections.time_courses import time_course_sections
 from analysis.report.wording import MISSING, number, percent
 from analysis.results.comparisons import Comparison
+from analysis.results.factors import factor_choices, private_questions
 from analysis.results.results import Results
 from tracker.wording import counted
 
@@ -65,6 +69,43 @@ def build_report(results: Results, with_private: bool = False) -> Report:
     return Report(
         dataset.kind, _tiles(results), charts + _effects(shared), findings(results), dataset.notes, body, closing
     )
+
+
+def build_overview(results: Results) -> Overview:
+    dataset = results.dataset
+    return Overview(
+        kind=dataset.kind,
+        sections=build_report(results, with_private=True).sections,
+        tested=len(results.task_tests) + len(results.comparisons),
+        titles={each.term: comparisons.section_title(each) for each in results.comparisons},
+        has_fixations=bool(len(dataset.fixations)),
+        has_private=results.sample is not None,
+        tasks=dataset.trials["task"].unique().tolist(),
+        groupings=private_questions(dataset) + [HAND_GROUPS] * bool(dataset.settings.groups),
+        choices=factor_choices(dataset),
+    )
+
+
+def summary(results: Results, share_private: bool) -> dict[str, Any]:
+    """What the command says. `private_terms` and `has_private` are for the analyst alone."""
+    dataset = results.dataset
+    private = [comparison for comparison in results.comparisons if comparison.is_private]
+    scores = results.tables["pictures"]["iovc_mean"].dropna()
+    return {
+        "kind": dataset.kind,
+        "simulated": dataset.simulated,
+        "participants": dataset.trials["participant"].nunique(),
+        "pictures": len(dataset.pictures),
+        "trials": len(dataset.analysed),
+        "fixations": len(dataset.fixations),
+        "iovc_mean": scores.mean() if len(scores) else None,
+        "findings": findings(results)
+        + [text for each in private if share_private for text in verdicts.summary_of(each)],
+        "notes": dataset.notes,
+        "warning": KIND_WARNINGS.get(dataset.kind),
+        "private_terms": [comparison.term for comparison in private],
+        "has_private": results.sample is not None,
+    }
 
 
 def private_report(results: Results) -> Report:
@@ -123,7 +164,7 @@ def _tiles(results: Results) -> list[tuple[str, str]]:
     answered = dataset.responses.loc[dataset.responses["excluded"] == "", "participant"]
     tiles = [
         (f"{len(np.union1d(dataset.analysed['participant'].unique(), answered.unique())):,}", "participants"),
-        (f"{dataset.pictures.index.isin(dataset.presentations['picture']).sum():,}", "pictures"),
+        (f"{dataset.pictures.index.isin(dataset.presentations['picture'].unique()).sum():,}", "pictures"),
         (f"{len(dataset.fixations):,}" if len(dataset.fixations) else MISSING, "fixations"),
         (f"{rated:,}" if rated else MISSING, "ratings"),
         (number(results.gaze.pictures["iovc_mean"].mean(), 3), "mean IOVC"),

@@ -21,6 +21,7 @@ from analysis.results.groups import Groups, groups_of
 from analysis.results.measures import Measure
 from analysis.results.observations import Observations, with_units
 from analysis.statistics.anova import ALPHA, holm
+from analysis.statistics.design import UNITS
 from analysis.statistics.estimates import MixedTest, NoTest, Outcome
 from analysis.statistics.mixed import compare
 from tracker.errors import FovealError
@@ -126,10 +127,10 @@ def run_comparison(
         if comparison.groups:
             wanted = [measure for measure in wanted if not measure.per]
         if wanted:
-            _test(comparison, name, with_units(dataset, rows), wanted)
+            _test(dataset, comparison, name, with_units(dataset, rows), wanted)
     if comparison.groups and len(rows := comparison.groups.congruency):
         rows = rows.assign(**factor_columns(comparison, rows))
-        _test(comparison, "participants", rows, [measures.IOVC])
+        _test(dataset, comparison, "participants", rows, [measures.IOVC])
     comparison.adjust()
 
 
@@ -139,7 +140,7 @@ def factor_columns(comparison: Comparison, rows: pd.DataFrame) -> dict[str, pd.S
     return {factor.column: factor.values(keys) for factor in (*comparison.factors, *comparison.covariates)}
 
 
-def _test(comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Measure]) -> None:
+def _test(dataset: Dataset, comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Measure]) -> None:
     term = [factor.column for factor in comparison.factors]
     # A covariate that these rows cannot have, such as a picture's for a questionnaire, holds nothing constant.
     held = [factor.column for factor in comparison.covariates if rows[factor.column].notna().any()]
@@ -150,7 +151,12 @@ def _test(comparison: Comparison, name: str, rows: pd.DataFrame, wanted: list[Me
             comparison.untested[measure] = reason
         else:
             outcomes.append(Outcome(measure.column, per=measure.per, covariates=tuple(light * (measure in _PUPILS))))
-    tests = compare(rows, outcomes, term, held)
+    tests = {}
+    # Measures of a whole picture come apart, as they alone change with the blur.
+    for per in (None, "picture"):
+        if own := [outcome for outcome in outcomes if outcome.per == per]:
+            needed = rows.columns.intersection([*UNITS, *term, *held, *light, *(outcome.column for outcome in own)])
+            tests |= dataset.memo.call(dict[str, MixedTest | NoTest], compare, rows[needed], own, term, held)
     for measure in wanted:
         if measure.column in tests:
             comparison.add(measure, name, tests[measure.column])

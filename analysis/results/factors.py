@@ -96,8 +96,8 @@ def find_factor(dataset: Dataset, name: str, progress: Progress = no_progress) -
 
 def group_factor(dataset: Dataset, question: str) -> Factor:
     """The analyst's own groups, or those by a private answer. Numbers are split at the median."""
-    people = [person for person in dataset.register.people if person.kind == dataset.kind]
-    people = [person for person in people if person.label in set(dataset.trials["participant"])]
+    labels = set(dataset.trials["participant"].unique())
+    people = [person for person in dataset.register.people if person.kind == dataset.kind and person.label in labels]
     settings = dataset.settings.model_copy(update={"group_by": question})
     groups = observer_groups(settings, people, dataset.private_answers)
     classes = pd.CategoricalDtype(sorted(set(groups.values())))
@@ -129,6 +129,8 @@ def _named(dataset: Dataset, key: str, form: str, progress: Progress) -> Factor 
         if form == "class" or numbers is None:
             return group_factor(dataset, question)
         return Factor(question, lambda rows: rows["participant"].map(numbers).astype(float), is_private=True)
+    if key.endswith(("_class", "_trend")):  # No feature is called so, and looking would load every set's libraries.
+        return None
     if (feature := _picture_feature(dataset, key, progress)) is not None:
         return _in_form(dataset, Factor(key, lambda rows: rows["picture"].map(feature).astype(float)), form, "picture")
     return None

@@ -29,7 +29,7 @@ def write_maps(dataset: Dataset, groups: dict[str, str], path: Path, progress: P
             weight=dataset.settings.weight,
         )
         file["pictures"] = np.array(names, h5py.string_dtype())
-        everyone = file.create_dataset("maps", (len(names), *STORED_SHAPE), "f4")
+        everyone = np.empty((len(names), *STORED_SHAPE), "f4")
         if members:
             file["groups"] = np.array(list(members), h5py.string_dtype())
             file.create_dataset("group_maps", (len(names), len(members), *STORED_SHAPE), "f4")
@@ -38,3 +38,4 @@ def write_maps(dataset: Dataset, groups: dict[str, str], path: Path, progress: P
             everyone[index] = picture_map(dataset, name, shape=STORED_SHAPE)
             for place, own in enumerate(members.values()):
                 file["group_maps"][index, place] = picture_map(dataset, name, own, STORED_SHAPE)
+        file["maps"] = everyone

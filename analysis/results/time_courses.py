@@ -130,7 +130,8 @@ def _by_term(
     lines = {", ".join(map(str, key)): _line(shown.take(at.to_numpy())) for key, at in groups}
     held = [factor.column for factor in comparison.covariates if rows[factor.column].notna().any()]
     reason = objection(comparison, "trials", rows, measure)
-    result = NoTest(reason) if reason else compare_curves(rows, curves.values[:, tested], term, [*held, *light])
+    arguments = rows, curves.values[:, tested], term, [*held, *light]
+    result = NoTest(reason) if reason else dataset.memo.call(ClusterTest | NoTest, compare_curves, *arguments)
     return TimeCourse(
         measure,
         area,

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from analysis.dataset.ratings import norms_agreement, reliability
-from analysis.statistics.anova import between, holm
+from analysis.statistics.anova import _tukey_p, between, holm
 
 # R's PlantGrowth (Dobson 1983).
 PLANTS = {
@@ -83,3 +83,9 @@ def test_alpha_matches_krippendorffs_example_with_missing_values():
 def test_agreement_with_norms_matches_scipy():
     found, expected = norms_agreement(JUDGES[0], JUDGES[3]), stats.pearsonr(JUDGES[0], JUDGES[3])
     assert found[1:5] == pytest.approx((expected.statistic, *expected.confidence_interval(), 1.0), abs=1e-6)
+
+
+@pytest.mark.parametrize(("t", "levels", "df"), [(0.1, 3, 3), (2.4, 3, 379), (30, 3, 3), (5, 3, 20), (3, 6, 50_000)])
+def test_tukeys_tail_is_scipys(t, levels, df):
+    expected = stats.studentized_range.sf(t * np.sqrt(2), levels, df)
+    assert _tukey_p(t, levels, df) == pytest.approx(expected, abs=1e-8)

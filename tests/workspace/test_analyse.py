@@ -118,3 +118,16 @@ def test_all_heat_maps_are_saved_at_once(page, answers, tmp_path):
     answers.paths.append(tmp_path)
     press(page, "Save all…")
     assert sorted(path.name for path in (tmp_path / "heat maps").iterdir()) == ["a.png", "b.png", "c.png"]
+
+
+def test_stored_results_show_before_anything_is_computed(open_page, study, foveal, monkeypatch):
+    monkeypatch.setattr("analysis.report.figures.render", lambda item, stamp: b"<svg/>")
+    foveal("analyze", study.folder)
+    monkeypatch.setattr("app.workspace.analyse.page.AnalysePage._show_results", lambda *_: None)
+    page = open_page(study, "analyse")
+    for section in page.report_sections:
+        page.show_view(section.title)
+        assert page.views.currentWidget() is page.sections
+    assert page.report_sections[0].title == "Summary"
+    page.show_view("Tables")
+    assert page.message.text.text() == "Reading the sessions…"

@@ -63,7 +63,7 @@ def _tracking(dataset: Dataset, sessions: pd.DataFrame, quality: pd.DataFrame) -
     sentences = []
     if trials["has_fixation_table"].any():
         sentences.append("Fixations were imported as tables; saccades are the steps between consecutive fixations.")
-    tracked = sessions[sessions["session"].isin(trials.loc[trials["has_gaze"], "session"])]
+    tracked = sessions[sessions["session"].isin(trials.loc[trials["has_gaze"], "session"].unique())]
     if tracked.empty:
         return sentences or ["No gaze was recorded."]
     devices = [

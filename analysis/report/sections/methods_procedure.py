@@ -30,7 +30,7 @@ def participants(results: Results, with_private: bool) -> list[str]:
     dataset = results.dataset
     sessions = dataset.sessions[dataset.sessions["left_out"] == ""]
     noun = "participant" if dataset.kind == "real" else f"{dataset.kind} participant"
-    shown = dataset.pictures.index.isin(dataset.presentations["picture"]).sum()
+    shown = dataset.pictures.index.isin(dataset.presentations["picture"].unique()).sum()
     chosen = describe_set(dataset.settings)
     visits = dataset.trials["visit"].nunique()
     sentences = [
@@ -61,12 +61,14 @@ def _sample(sample: Sample) -> list[str]:
 def procedure(results: Results) -> list[str]:
     dataset = results.dataset
     sentences = [sentence for each in results.procedures for sentence in _task(each, len(results.procedures) > 1)]
-    seen = dataset.pictures[dataset.pictures.index.isin(dataset.presentations["picture"])].dropna(subset="width_px")
+    seen = dataset.pictures[dataset.pictures.index.isin(dataset.presentations["picture"].unique())].dropna(
+        subset="width_px"
+    )
     if len(seen):
         scales = seen["px_per_degree"].dropna()
         sentences.append(
             f"Pictures were {span(seen['width_px'], 0)} pixels wide and {span(seen['height_px'], 0)} high"
-            + (f", at {span(scales, 1)} pixels a degree." if len(scales) else ".")
+            + (f", at {span(scales, 1)} pixels a degree." if len(scales) and dataset.kind != "online" else ".")
         )
     return sentences + _screens(dataset.sessions[dataset.sessions["left_out"] == ""])
 

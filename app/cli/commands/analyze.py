@@ -2,13 +2,19 @@
 
 import json
 import re
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli.options import AsJson, StudyFolder
 from app.cli.output import terminal_progress
 from tracker.errors import FovealError
+from tracker.progress import Progress
+
+if TYPE_CHECKING:
+    from analysis.dataset.settings import AnalysisSettings
+    from analysis.last_run import LastRun
+    from tracker.study.folder import Study
 
 _Number = float | None
 _Word = str | None
@@ -50,26 +56,17 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Turn a study's sessions into tables, statistics and a report, in its results folder."""
-    from analysis.analyze import REPORT_NAME, private_results_dir, write_results
-    from analysis.dataset.dataset import load_dataset
-    from analysis.dataset.notes import KIND_WARNINGS
-    from analysis.dataset.observers import grouping_choices
     from analysis.dataset.settings import AnalysisSettings, load_settings, save_settings
-    from analysis.report.report import findings
-    from analysis.report.sections.verdicts import summary_of
-    from analysis.results.factors import find_factor, find_term
-    from analysis.results.results import compute_results
+    from analysis.last_run import REPORT_NAME, LastRun, private_results_dir
     from tracker.models import validated
     from tracker.study.folder import open_study
-    from tracker.study.model.settings import QUESTIONS
 
     opened = open_study(study)
     saved = load_settings(opened)
     if sigma_px is not None and sigma_deg is not None:
         raise FovealError("--sigma-px and --sigma-deg both set the blur. Give one of them.")
-    groupings = dict.fromkeys([*QUESTIONS, *grouping_choices(opened, saved), "none"] if group_by else [])
-    if group_by and group_by not in groupings:
-        raise FovealError(f"Observers cannot be grouped by {group_by!r}. Choose one of: {', '.join(groupings)}.")
+    if group_by:
+        _check_grouping(opened, saved, group_by)
     given = {
         "compare": compare or None,
         "covariates": covariates or None,
@@ -95,42 +92,52 @@ def command(
         changes["group_by"] = None
     settings = validated(AnalysisSettings, saved.model_dump() | changes, "The options")
     with terminal_progress() as progress:
-        dataset = load_dataset(opened, settings, progress)
-        for term in compare or ():
-            find_term(dataset, term, progress)
-        for name in covariates or ():
-            find_factor(dataset, name, progress)
-        results = compute_results(dataset, progress)
-        report = write_results(results, progress, share_private)
+        last = LastRun(opened, settings, progress)
+        stored = last.summary(share_private)
+        summary = stored or _analyse(opened, settings, last, changes, share_private, progress)
     if save:
         save_settings(opened, settings, saved)
 
-    private = [comparison for comparison in results.comparisons if comparison.is_private]
-    private_report = private_results_dir(opened) / REPORT_NAME if results.sample else None
-    found = findings(results) + [sentence for each in private if share_private for sentence in summary_of(each)]
+    report = opened.results_dir / REPORT_NAME
+    private_report = str(private_results_dir(opened) / REPORT_NAME) if summary.pop("has_private") else None
+    terms = ", ".join(summary.pop("private_terms"))
+    lines = [summary.pop("warning"), *summary["findings"], *(f"Note: {note}" for note in summary["notes"])]
     if as_json:
-        scores = results.tables["pictures"]["iovc_mean"].dropna()
-        summary = {
-            "report": str(report),
-            "private_report": private_report and str(private_report),
-            "kind": dataset.kind,
-            "simulated": dataset.simulated,
-            "participants": dataset.trials["participant"].nunique(),
-            "pictures": len(dataset.pictures),
-            "trials": len(dataset.analysed),
-            "fixations": len(dataset.fixations),
-            "iovc_mean": scores.mean() if len(scores) else None,
-            "findings": found,
-            "notes": dataset.notes,
-        }
-        typer.echo(json.dumps(summary))
+        typer.echo(json.dumps({"report": str(report), "private_report": private_report} | summary))
         return
-    lines = [KIND_WARNINGS.get(dataset.kind), *found, *(f"Note: {note}" for note in dataset.notes)]
-    if private:
-        terms = ", ".join(comparison.term for comparison in private)
+    if terms:
         shared = "is now in results/ too, which can give them away" if share_private else "stays private"
         lines.append(f"The comparison by {terms} uses private answers, and {shared}: {private_report}")
     typer.echo("\n".join([*filter(None, lines), f"The report is {report}, and the tables are beside it."]))
+
+
+def _analyse(
+    study: "Study", settings: "AnalysisSettings", last: "LastRun", asked: dict, share_private: bool, progress: Progress
+) -> dict[str, Any]:
+    """A term that was typed is refused if it is unknown. A saved one is only reported."""
+    from analysis.analyze import write_results
+    from analysis.dataset.dataset import load_dataset
+    from analysis.dataset.memo import Memo
+    from analysis.results.factors import find_factor, find_term
+    from analysis.results.results import compute_results
+
+    dataset = load_dataset(study, settings, progress)
+    dataset.memo = Memo(last.steps())
+    for term in asked.get("compare", ()):
+        find_term(dataset, term, progress)
+    for name in asked.get("covariates", ()):
+        find_factor(dataset, name, progress)
+    results = compute_results(dataset, progress)
+    return write_results(results, last, progress, share_private)
+
+
+def _check_grouping(study: "Study", saved: "AnalysisSettings", group_by: str) -> None:
+    from analysis.dataset.observers import grouping_choices
+    from tracker.study.model.settings import QUESTIONS
+
+    groupings = dict.fromkeys([*QUESTIONS, *grouping_choices(study, saved), "none"])
+    if group_by not in groupings:
+        raise FovealError(f"Observers cannot be grouped by {group_by!r}. Choose one of: {', '.join(groupings)}.")
 
 
 def _parse_span(flag: str, text: str | None) -> tuple[float, float] | None:

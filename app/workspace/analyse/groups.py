@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
@@ -12,7 +13,6 @@ from analysis.dataset.dataset import Dataset
 from analysis.dataset.observers import MIN_GROUP_SIZE
 from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import CLASS_COLOURS
-from analysis.results.results import Results
 from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.review.layers import draw_tag
@@ -24,6 +24,9 @@ from app.workspace.widgets.table import DataTable
 from app.workspace.widgets.table_model import natural_order
 from tracker.progress import Progress
 from tracker.wording import counted
+
+if TYPE_CHECKING:
+    from analysis.results.results import Results
 
 MAP_FIT = (1000, 750)
 SAVED_SIZE = QSize(1000, 410)
@@ -105,7 +108,7 @@ class GroupsView(QWidget):
             choice.activated.connect(self._redraw)
         self.gallery.selected.connect(self._choose)
 
-    def show_results(self, results: Results) -> None:
+    def show_results(self, results: "Results") -> None:
         dataset = results.dataset
         groups = sorted(set(dataset.groups.values()))
         self._dataset = dataset if len(groups) > 1 and dataset.mapped_rows else None

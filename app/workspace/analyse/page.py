@@ -1,28 +1,27 @@
 """The Analyse step. Results are computed again whenever a setting, an exclusion or a session changes."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
-from analysis.analyze import REPORT_NAME, write_results
-from analysis.dataset.dataset import load_dataset
-from analysis.dataset.settings import HAND_GROUPS
+from analysis.last_run import REPORT_NAME, LastRun
 from analysis.report.content import Section
-from analysis.report.report import build_report
-from analysis.report.sections.comparisons import section_title
-from analysis.results.factors import Choosable, factor_choices, private_questions
-from analysis.results.results import Results, compute_results
+from analysis.report.overview import Overview
+from analysis.results.factors import Choosable
+from app.workspace.analyse import work
 from app.workspace.analyse.compare import CompareBar
 from app.workspace.analyse.groups import GroupsDialog, GroupsView
 from app.workspace.analyse.pictures import PicturesView
 from app.workspace.analyse.settings import SettingsPanel
+from app.workspace.analyse.tables import TablesView
 from app.workspace.page import Context, Page
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import (
-    Choice,
     EmptyState,
     Label,
     button,
@@ -35,10 +34,11 @@ from app.workspace.widgets.basics import (
     stacked,
 )
 from app.workspace.widgets.sections import SectionView
-from app.workspace.widgets.table import DataTable
-from app.workspace.widgets.table_model import heading_of
 from tracker.errors import FovealError
 from tracker.progress import Progress
+
+if TYPE_CHECKING:
+    from analysis.results.results import Results
 
 PICTURES = "Heat maps"
 GROUPS = "Groups side by side"
@@ -47,41 +47,13 @@ LONGEST_TITLE = "Agreement between observers"
 _WATCH_MS = 2000
 
 
-class Computed(NamedTuple):
-    results: Results
-    sections: list[Section]
-    choices: dict[str, Choosable]
-
-
-class TablesView(QWidget):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self._results: Results | None = None
-        self.choice = Choice("Table")
-        self.table = DataTable(context, "Table")
-        self.table.tools.insertWidget(0, self.choice)
-        self.table.links = True
-        self.choice.activated.connect(self._show)
-        self.setLayout(column(self.table, margin=12))
-
-    def show_results(self, results: Results) -> None:
-        self._results = results
-        names = dict.fromkeys(["pictures", *(name for name, rows in results.tables.items() if len(rows))])
-        self.choice.set_options({name: heading_of(name) for name in names})
-        self._show()
-
-    def _show(self) -> None:
-        if self._results:
-            rows = self._results.tables[self.choice.value()]
-            self.table.name = self.choice.value()
-            self.table.kind = self._results.dataset.kind
-            self.table.set_frame(rows, {name: name for name in rows})
-
-
 class AnalysePage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.results: Results | None = None
+        self._last: LastRun | None = None
+        self._overview: Overview | None = None
+        self._steps: dict[str, str] = {}
         self.report_sections: list[Section] = []
         self._asked_term: str | None = None
         self._drawn: dict[QWidget, object] = {}
@@ -169,22 +141,27 @@ class AnalysePage(Page):
                 ("Import…", self.context.import_files),
             )
             return
-        if self.results is None:
+        if self._overview is None:
             self._say("", "Analysing…")
         else:
             self.stale.setText("Updating the results…")
 
-        def analyse(progress: Progress) -> Computed:
-            dataset = load_dataset(study, settings, progress)
-            results = compute_results(dataset, progress)
-            sections = build_report(results, with_private=True).sections
-            return Computed(results, sections, factor_choices(dataset))
+        def go_on(found: tuple[LastRun, Overview | None]) -> None:
+            last, stored = found
+            if stored:
+                self.results = None
+                self._show_overview(stored)
+            compute = partial(work.compute, study, settings, last, stored, self._steps)
+            self._run(compute, lambda computed: self._show_results(last, *computed))
 
+        self._run(partial(work.look_up, study, settings), go_on)
+
+    def _run(self, job: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         again = ("Analyse", self.refresh)
         self.tasks.run(
             "analysis",
-            analyse,
-            self._show_results,
+            job,
+            done,
             "Analysing",
             failed=lambda message: self._say("These data and settings cannot be analysed", message, again),
             cancelled=lambda: self._say("Stopped", "The analysis was cancelled.", again),
@@ -208,6 +185,7 @@ class AnalysePage(Page):
     def _say(self, title: str, text: str, *actions: tuple) -> None:
         """Results that no longer match the settings are taken away, never left standing."""
         self.results = None
+        self._overview = None
         self.nav.setEnabled(False)
         self.save_button.setEnabled(False)
         self.stale.clear()
@@ -219,28 +197,33 @@ class AnalysePage(Page):
             if self.results and not self.tasks.busy("analysis"):
                 self.results.dataset.register.require_current()
         except FovealError:
-            self.results = None
+            self._overview = None
             self.refresh()
 
-    def _show_results(self, computed: Computed) -> None:
-        self.results = computed.results
-        self.report_sections = computed.sections
+    def _show_results(self, last: LastRun, results: "Results", overview: Overview) -> None:
+        self.results = results
+        self._last = last
+        self._steps |= results.dataset.memo.used
+        self.save_button.setEnabled(True)
+        if overview is self._overview:
+            self._show_view()
+        else:
+            self._show_overview(overview)
+
+    def _show_overview(self, overview: Overview) -> None:
+        self._overview = overview
+        self.report_sections = overview.sections
         self._drawn.clear()
-        dataset = self.results.dataset
-        groupings = private_questions(dataset) + [HAND_GROUPS] * bool(dataset.settings.groups)
-        self.settings.offer(dataset.trials["task"].unique().tolist(), groupings)
-        self.compare.offer(computed.choices)
+        self.settings.offer(overview.tasks, overview.groupings)
+        self.compare.offer({name: Choosable(*choice) for name, choice in overview.choices.items()})
         self.compare.show()
-        self.share_private.setVisible(self.results.sample is not None)
+        self.share_private.setVisible(overview.has_private)
         current = self.nav.currentItem()
-        titles = [section.title for section in computed.sections]
-        after = 1 + len(self.results.task_tests) + len(self.results.comparisons)
-        titles[after:after] = [PICTURES, GROUPS] if len(dataset.fixations) else []
+        titles = [section.title for section in overview.sections]
+        after = 1 + overview.tested
+        titles[after:after] = [PICTURES, GROUPS] * overview.has_fixations
         titles.append(TABLES)
-        wanted = current.text() if current else ""
-        wanted = next(
-            (section_title(each) for each in self.results.comparisons if each.term == self._asked_term), wanted
-        )
+        wanted = overview.titles.get(self._asked_term or "", current.text() if current else "")
         self._asked_term = None
         self.nav.blockSignals(True)
         self.nav.clear()
@@ -251,26 +234,28 @@ class AnalysePage(Page):
         self.nav.blockSignals(False)
         self.nav.setEnabled(True)
         self.stale.clear()
-        self.save_button.setEnabled(True)
-        self.badge.setText(f"{dataset.kind.capitalize()} data")
-        self.badge.setVisible(dataset.kind != "real")
+        self.badge.setText(f"{overview.kind.capitalize()} data")
+        self.badge.setVisible(overview.kind != "real")
         self._show_view()
 
     def _show_view(self) -> None:
-        results = self.results
         item = self.nav.currentItem()
-        if results is None or item is None:
+        if self._overview is None or item is None:
             return
         title = item.text()
         view = {PICTURES: self.pictures, GROUPS: self.groups, TABLES: self.tables}.get(title, self.sections)
+        if self.results is None and view is not self.sections:
+            self.message.say("", "Reading the sessions…")
+            self.views.setCurrentWidget(self.message)
+            return
         self.views.setCurrentWidget(view)
         if self._drawn.get(view) == title:
             return
         self._drawn[view] = title
         if isinstance(view, SectionView):
-            view.set_sections([each for each in self.report_sections if each.title == title], results.dataset.kind)
-        elif isinstance(view, PicturesView | TablesView | GroupsView):
-            view.show_results(results)
+            view.set_sections([each for each in self.report_sections if each.title == title], self._overview.kind)
+        elif self.results and isinstance(view, PicturesView | TablesView | GroupsView):
+            view.show_results(self.results)
 
     def _edit_groups(self) -> None:
         if self.results is None:
@@ -279,17 +264,18 @@ class AnalysePage(Page):
             GroupsDialog(self.context, self.results.dataset.trials["participant"].unique().tolist(), self).open()
 
     def _save(self) -> None:
-        def saved(path: Path) -> None:
+        def saved(_: object) -> None:
             self.open_button.setEnabled(True)
-            self.context.notify(f"Saved the report and the tables in {path.parent}")
+            self.context.notify(f"Saved the report and the tables in {self._report_path.parent}")
 
         share = self.share_private.isChecked()
         question = "Means by a private answer, beside each person's own results, can show who gave which answer."
-        if (results := self.results) and (not share or dialogs.confirm(self, question, "Include them")):
+        if self.results is None or self._last is None:
+            return
+        write = partial(work.save, self.results, self._last, share)
+        if not share or dialogs.confirm(self, question, "Include them"):
             self.share_private.setChecked(False)
-            self.tasks.run(
-                "report", lambda progress: write_results(results, progress, share), saved, "Saving the report"
-            )
+            self.tasks.run("report", write, saved, "Saving the report")
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_path.absolute()))

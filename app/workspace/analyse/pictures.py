@@ -2,13 +2,13 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from analysis.report.content import CLASS_COLOURS
 from analysis.report.heat_maps import write_heat_maps
-from analysis.results.results import Results
 from app.workspace.analyse.maps import OVERLAYS, mapped_picture
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
@@ -16,6 +16,9 @@ from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column,
 from app.workspace.widgets.gallery import Gallery, GalleryItem
 from app.workspace.widgets.table_model import arranged, cell_text, even_format, heading_of
 from tracker.wording import counted
+
+if TYPE_CHECKING:
+    from analysis.results.results import Results
 
 _FIRST = ("iovc_mean", "valence", "arousal", "entropy_bits")
 _NOT_MEASURES = {"picture", "width_px", "height_px", "px_per_degree", "sigma_px", "simulated", "file"}
@@ -44,7 +47,7 @@ class PicturesView(QWidget):
         self.overlay.activated.connect(self._redraw)
         self.gallery.opened.connect(context.state.open_picture)
 
-    def show_results(self, results: Results) -> None:
+    def show_results(self, results: "Results") -> None:
         self._results = results
         table = results.tables["pictures"]
         names = [name for name in dict.fromkeys([*_FIRST, *table]) if name in table and name not in _NOT_MEASURES]
