@@ -70,6 +70,6 @@ def measured_distance_mm(dataset: Dataset) -> float:
     """The median, or NaN. Where a tracker gives no eye position, trials carry the distance that was typed in."""
     trials = candidate_trials(dataset)
     typed = dataset.sessions.set_index("session").reindex(columns=["screen_distance_mm"])["screen_distance_mm"]
-    is_measured = (trials["distance_mm"] - trials["session"].map(typed)).abs().gt(0.01)
+    is_measured = (trials["distance_mm"] - trials["session"].map(typed).astype(float)).abs().gt(0.01)
     distances = trials.loc[is_measured.groupby(trials["session"]).transform("any"), "distance_mm"].dropna()
     return float(distances.median()) if len(distances) else float("nan")
