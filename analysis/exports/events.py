@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.events.detect import check_detector, detect_events
 from analysis.exports.tables import write_csv
 from analysis.readers.files import read_recordings
+from analysis.readers.recording.notes import said_once
 from analysis.readers.recording.options import ReadOptions
 from analysis.readers.recording.plausibility import doubts_about
 from analysis.readers.recording.recording import Recording
@@ -40,9 +41,9 @@ def write_events(
     check_detector(detector)
     refuse_foreign_file(out, b"recording,type,")
     counts = Counter[str]()
-    notes = list[str]()
+    notes = list[tuple[Path, str]]()
 
-    def detect(named: tuple[str, Recording]) -> tuple[pd.DataFrame, list[str]]:
+    def detect(named: tuple[str, Recording]) -> tuple[pd.DataFrame, list[tuple[Path, str]]]:
         name, recording = named
         table = detect_events(recording.gaze, recording.require_screen(), detector, recording.eyes)
         table.insert(0, "recording", pd.Categorical([name]).repeat(len(table)))
@@ -50,7 +51,7 @@ def write_events(
         remarks = [*recording.notes, *(doubt.problem for doubt in doubts_about(recording))]
         if not (table["type"] == "fixation").any():
             remarks.append(f"{name} has no fixations. See how much gaze it holds with `foveal check`.")
-        return table.round(_DECIMALS), remarks
+        return table.round(_DECIMALS), [(recording.path, remark) for remark in remarks]
 
     def tables() -> Iterator[pd.DataFrame]:
         is_large = any(path.is_dir() or (path.is_file() and path.stat().st_size > _LARGE_BYTES) for path in paths)
@@ -61,7 +62,7 @@ def write_events(
             yield table
 
     write_csv(tables(), out)
-    return Found(counts, list(dict.fromkeys(notes)))
+    return Found(counts, said_once(notes))
 
 
 def _named_recordings(

@@ -145,3 +145,10 @@ def test_messages_are_offered_by_the_words_that_tell_them_apart():
     texts += ["show dog", "show cat", "start_a.jpg", "start_b.jpg", "!V TRIAL_VAR a 1"]
     offered = common_messages([Message(0, text) for text in texts])
     assert offered == ["photo on", "photo off", "show", "start_"]
+
+
+def test_stamps_that_only_jitter_are_kept(write):
+    time_ms = np.round(np.arange(600) * 1000 / 60 + np.random.default_rng(0).normal(0, 2, 600), 3)
+    (recording,) = read_recordings(write(as_text([{"time_ms": time, "x": time, "y": 5} for time in time_ms])))
+    assert recording.gaze["time_us"].tolist() == np.rint(time_ms * 1000).tolist()
+    assert (round(recording.rate_hz), recording.loss, recording.notes) == (60, 0, [])

@@ -1,16 +1,15 @@
 """Recordings as a study would store them: on a known screen, under its names for the pictures, and plausible."""
 
-import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from analysis.readers.importing.long_tables import add_responses, add_slides
 from analysis.readers.importing.placing import Placer
+from analysis.readers.recording.notes import said_once
 from analysis.readers.recording.options import NeedsAnswer, ReadOptions
 from analysis.readers.recording.plausibility import require_plausible
 from analysis.readers.recording.recording import Recording
 from tracker.study.folder import Study
-from tracker.wording import counted, some_of
+from tracker.wording import some_of
 
 
 def prepare(
@@ -30,17 +29,7 @@ def prepare(
 
 
 def notes_of(recordings: list[Recording]) -> list[str]:
-    """What is said of one file after another is said once, so that it hides nothing else."""
-    alike: dict[str, dict[Path | None, str]] = {}
-    for recording in recordings:
-        for note in recording.notes:
-            before, named, after = note.partition(str(recording.path))
-            key = re.sub(r"\b\d[\d,]*\b", "", before + after) if named else note
-            alike.setdefault(key, {}).setdefault(recording.path if named else None, note)
-    return [
-        first + (f" Likewise for {counted(len(others), 'more file')}." if others else "")
-        for first, *others in (notes.values() for notes in alike.values())
-    ]
+    return said_once((recording.path, note) for recording in recordings for note in recording.notes)
 
 
 def _prepared(

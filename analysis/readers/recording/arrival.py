@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.session.stamps import sampling_rate_hz
+from tracker.session.stamps import missing_rows, sampling_rate_hz
 
 _FEWEST_ROWS = 30
 _TRIAL_ROWS = 4000
@@ -18,6 +18,7 @@ _DRIFT = 0.015
 """How fast the beat may wander, as a share of the period in each row."""
 _MISSING_FROM = 0.7
 """A move of the beat by this share of a period is a missing row."""
+_SAME_RATE = 0.005
 _LONG_GAP_ROWS = 8
 _SLOWEST_POLLED_US = 45_000
 _STRETCH_US = 400_000
@@ -89,7 +90,18 @@ def sampling_times(time_us: np.ndarray) -> np.ndarray:
     fits += [_fit(part, period_us) for period_us in usual_us[(usual_us > 0.6 * pace_us) & (usual_us < 1.03 * pace_us)]]
     best = min(fits, key=lambda beat: _misfit(part, beat))
     sampled_us = _fit(since_us, _fit(part, best.period_us).period_us).time_us
-    return time_us[0] + np.rint(np.maximum.accumulate(sampled_us)).astype(np.int64)
+    sampled_us = time_us[0] + np.rint(np.maximum.accumulate(sampled_us)).astype(np.int64)
+    return time_us if _only_jitters(time_us, sampled_us) else sampled_us
+
+
+def _only_jitters(time_us: np.ndarray, sampled_us: np.ndarray) -> bool:
+    """Stamps that stay near the beat, and give its rate and its gaps, may be the truth. Nothing needs repair."""
+    rate_hz = sampling_rate_hz(sampled_us)
+    delay_us = time_us - sampled_us
+    if np.abs(delay_us - np.median(delay_us)).max() > 0.5e6 / rate_hz:
+        return False
+    gaps = [missing_rows(stamps_us / 1000, 1000 / rate_hz)[0] for stamps_us in (time_us, sampled_us)]
+    return abs(sampling_rate_hz(time_us) / rate_hz - 1) < _SAME_RATE and np.array_equal(*gaps)
 
 
 def _keeps_a_beat(time_us: np.ndarray) -> bool:
