@@ -214,7 +214,7 @@ class RecordPage(Page):
 
     def _launch(self, *arguments: str) -> None:
         self.output.hide()
-        self.context.show_error("")  # What went wrong last time is being mended.
+        self.context.show_error("")  # What went wrong last time is being fixed.
         self.child.start(list(arguments))
         self._show_readiness()
 

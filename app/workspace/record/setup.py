@@ -48,7 +48,9 @@ class Setup(QWidget):
         self.tracker, self.eyes, self.monitor = Choice("Tracker", TRACKERS), Choice("Eyes", EYES), Choice("Monitor")
         self.rate, self.trials = _number("Rate", 1200, "As the tracker is set", " Hz"), _number("Trials", 10**6, "All")
         self.device = _text("Device", "Serial number, if there are several")
-        self.licence, self.replay = _text("Licence file", "If the tracker needs one"), _text("Gaze file", "")
+        self.mode = _text("Tracking mode", "For adults, unless named")  # Never remembered: it may be for monkeys.
+        self.licence = _text("Licence file", "If the tracker needs one")
+        self.replay = _text("Gaze file", "")
         self.pilot = QCheckBox("Pilot: never pooled with real sessions")
         self.console = QCheckBox("Live console on the other monitor")
         self.console.setChecked(True)
@@ -62,6 +64,7 @@ class Setup(QWidget):
         self._options: dict[Option, QWidget] = {
             "rate": self.rate,
             "device": self.device,
+            "mode": self.mode,
             "licence": licence,
             "file": replay,
         }
@@ -98,7 +101,12 @@ class Setup(QWidget):
             if not self.replay.text().strip():
                 raise FovealError("Choose the gaze file to replay.")
             return [f"--tracker={driver.name}:{_absolute(self.replay)}"]
-        values = {"rate": self.rate.value(), "device": self.device.text().strip(), "licence": _absolute(self.licence)}
+        values = {
+            "rate": self.rate.value(),
+            "device": self.device.text().strip(),
+            "mode": self.mode.text().strip(),
+            "licence": _absolute(self.licence),
+        }
         options = {"tracker": driver.name} | {name: value for name, value in values.items() if name in driver.options}
         return [f"--{name}={value}" for name, value in options.items() if value]
 

@@ -1,4 +1,4 @@
-"""Adding Tobii's SDK from Record. Nothing is downloaded: pip is given a folder with a made-up package."""
+"""A Tobii in Record. No SDK is downloaded: pip is given a folder with a made-up package."""
 
 import sys
 import zipfile
@@ -56,3 +56,10 @@ def test_the_sdk_is_added_only_once_the_terms_are_accepted(open_page, add_ons, t
 def test_a_download_that_fails_says_why(add_ons):
     with pytest.raises(FovealError, match=r"could not be added \(No matching distribution.*connection"):
         adding.add_sdk()
+
+
+def test_the_window_asks_for_a_tracking_mode_only_if_one_is_named(open_page, tmp_path, screen):
+    setup = open_page(create_study(tmp_path / "study", screen=screen)[0], "record").setup
+    assert setup.tracker_arguments() == ["--tracker=tobii"]
+    setup.mode.setText("infant")
+    assert setup.tracker_arguments() == ["--tracker=tobii", "--mode=infant"]
