@@ -20,6 +20,8 @@ def test_record_serves_shows_the_counts_growing_and_saves_norms(open_page, study
             rater.go(1)
             online.look()
             assert online.pictures.model.frame["raters"].sum() == total
+            assert total == 1 or online.pictures.current()["picture"] == "4.png"
+            online.pictures.select(picture="4.png")
         assert online.heading.text() == "Raters: 1 at work. For each picture: 0 to 1."
         assert online.raters.row_at(0)["platform_id"] == "abc"
         answers.confirm = False

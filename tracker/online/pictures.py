@@ -4,10 +4,12 @@ import hashlib
 import io
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 
 from PIL import ExifTags, Image
 
 from tracker.errors import FovealError
+from tracker.files import sha256_of
 from tracker.study.folder import Study
 from tracker.study.manifest import Picture
 from tracker.study.pictures.copies import mean_luminance_copy, scrambled_copy
@@ -36,10 +38,18 @@ class Pictures:
             try:
                 if name not in self.listed:
                     raise FovealError(f"{name} has left the study.")
-                self._found[name] = check_pictures(self._study, [self.listed[name]])[name]
+                self._found[name] = self._check(self.listed[name])
             except FovealError as error:
                 self._give_up(name, error)
         return self._found[name]
+
+    def _check(self, picture: Picture) -> Checked:
+        """A file that is as it joined the study was decoded then."""
+        path = self._study.picture_path(picture)
+        with suppress(OSError):
+            if picture.width_px and picture.height_px and picture.sha256 and sha256_of(path) == picture.sha256:
+                return Checked(path, (picture.width_px, picture.height_px), picture.sha256, {})
+        return check_pictures(self._study, [picture])[picture.name]
 
     def _give_up(self, name: str, error: Exception) -> None:
         self._found[name] = None

@@ -1,5 +1,6 @@
 """Record's view of online rating. The server runs in a process of its own, and this watches its files."""
 
+import pandas as pd
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QTabWidget, QWidget
@@ -37,6 +38,17 @@ _RATERS = {
     "failed_checks": "Failed checks",
     "code": "Code",
 }
+
+
+def _refill(table: DataTable, frame: pd.DataFrame, headings: dict[str, str]) -> None:
+    """Whoever is reading the table keeps their place in it."""
+    key = next(iter(headings))
+    chosen = table.current()
+    scrolled = table.view.verticalScrollBar().value()
+    table.set_frame(frame, headings)
+    if chosen:
+        table.select(**{key: chosen[key]})
+    table.view.verticalScrollBar().setValue(scrolled)
 
 
 class Online(QWidget):
@@ -130,9 +142,9 @@ class Online(QWidget):
         self.standing = standing
         self.pictures.kind = self.raters.kind = self.kind
         if before is None or not before.pictures.equals(standing.pictures):
-            self.pictures.set_frame(standing.pictures)
+            _refill(self.pictures, standing.pictures, {"picture": "Picture", "raters": "Raters"})
         if before is None or not before.raters.equals(standing.raters):
-            self.raters.set_frame(standing.raters, _RATERS)
+            _refill(self.raters, standing.raters, _RATERS)
             self._has_news = before is not None
         self._settings = settings
         self.settings.show_value(settings)
