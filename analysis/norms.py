@@ -105,7 +105,7 @@ def _notes(shown: Shown, table: pd.DataFrame) -> Iterator[str]:
 def _left_out(sittings: list[Sitting], shown: Shown) -> Iterator[str]:
     reasons = pd.Series([sitting.left_out for sitting in sittings if sitting.left_out], dtype=object)
     for reason, count in reasons.value_counts().items():
-        yield f"Left out {counted(count, 'session')}: {str(reason).rstrip('.')}."
+        yield f"Left out {counted(count, 'session')} ({str(reason).rstrip('.')})."
     pages = shown.ratings.table["excluded"]
     for reason, count in pages[~pages.isin(["", "practice"])].value_counts().items():
-        yield f"Left out {counted(count, 'rating')}: {reason}."
+        yield f"Left out {counted(count, 'rating')} ({reason})."

@@ -81,7 +81,8 @@ export function thank(ending, { code, url } = {}) {
   const reward = code && make("div", { className: "reward" }, text.completion_code, make("output", { dir: "ltr" }, code));
   const back = url && make("nav", {}, make("a", { className: "button main", href: url, rel: "noreferrer" }, text.proceed));
   const id = study.participant && paragraph(fill(text.own_id, study), "hint");
-  show("thanks", text.thanks_title, [paragraph(ending), reward, paragraph(text.debrief), id, back]);
+  const debrief = study.participant && paragraph(text.debrief); // Somebody who declines may yet reload and agree.
+  show("thanks", text.thanks_title, [paragraph(ending), reward, debrief, id, back]);
 }
 
 export function tell(message) {
