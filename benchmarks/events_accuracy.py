@@ -19,6 +19,7 @@ from tracker.study.screen import Screen
 
 CODES = {"fixation": 1, "saccade": 2}
 NOISES_DEG = (None, 0.25, 0.5)
+FAST_NOISE_DEG = 0.2
 COPIES = 3
 CHEAP_HZ, JITTER_MS, LOST_SHARE, LONGEST_BURST = 60, 2, 0.05, 6
 
@@ -53,12 +54,23 @@ def degraded(coded: Coded, noise_deg: float, rng: np.random.Generator) -> Coded:
     return Coded(Trace(ticks, *points, trace.screen), coded.codes[:, rows])
 
 
+def fast_and_noisy(coded: Coded, rng: np.random.Generator) -> Coded:
+    """Straight lines between the samples, read at 1000 Hz, with white noise."""
+    trace = coded.trace
+    ticks = np.arange(trace.time_ms[0], trace.time_ms[-1])
+    rows = np.searchsorted((trace.time_ms[1:] + trace.time_ms[:-1]) / 2, ticks)
+    points = np.array([np.interp(ticks, trace.time_ms, axis) for axis in (trace.x, trace.y)])
+    points += rng.normal(0, FAST_NOISE_DEG * trace.screen.px_per_degree, points.shape)
+    return Coded(Trace(ticks, *points, trace.screen), coded.codes[:, rows])
+
+
 def conditions(data: Path) -> dict[str, list[Coded]]:
     found, rng = {}, np.random.default_rng(2027)
     for name in ("Lund", "Hooge"):
         found[name] = clean = read_coded(data / "coded" / name.lower())
         for noise_deg in NOISES_DEG[1:]:
             found[f"{name}, 60 Hz, {noise_deg}°"] = [degraded(one, noise_deg, rng) for one in clean * COPIES]
+    found[f"Lund, 1000 Hz, {FAST_NOISE_DEG}°"] = [fast_and_noisy(one, rng) for one in found["Lund"]]
     return found
 
 

@@ -63,6 +63,7 @@ def test_agreement_is_scored_rightly():
 
 def test_agreement_with_human_coders_holds(data):
     floors = [(0.8, 0.86, 0.95), (0.69, 0.73, 0.88), (0.66, 0.7, 0.84), (0.87, 0.93), (0.85, 0.89), (0.82, 0.85)]
+    floors.append((0.78, 0.8, 0.92))
     for (name, recordings), floor in zip(conditions(data).items(), floors, strict=True):
         scores, failures = score(recordings, foveal_spans)
         assert not failures
