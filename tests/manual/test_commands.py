@@ -57,8 +57,8 @@ def tutorial(tmp_path_factory, qapp):
         patch.chdir(folder)
         patch.setattr(build, "OBSERVERS", 4)
         for line in lines(TUTORIAL):
-            said[line.split()[0]] = type_in(line)
-            if line.startswith("new"):
+            said[line.split()[0]] = said.get(line.split()[0], "") + type_in(line)
+            if line.startswith("new my-study"):
                 study = open_study(Path("my-study"))
                 study.manifest.protocol = study.manifest.protocol.model_copy(update=QUICK)
                 study.save()
@@ -92,6 +92,7 @@ def test_the_tutorial_finds_the_planted_effect(tutorial, foveal):
     for name in ("demo", "classify"):
         assert "better than chance" in said[name] and "SIMULATED" in said[name]
     assert "my-study/results/report.html" in said["analyze"].replace("\\", "/")
+    assert "my-pairs/results/report.html" in said["analyze"].replace("\\", "/")
     assert "holds something other" in foveal("demo", "--out", folder / "my-study", "--no-window").err
 
 

@@ -68,7 +68,7 @@ class DesignPage(Page):
         self.unsaved.hide()
         edits.changed.connect(self._show_tab)
         edits.noted.connect(self._show_notes)
-        self.preview = button("Preview", self._start_preview, tip="A few trials, as shown. Nothing is stored.")
+        self.preview = button("Preview", self._start_preview, tip="The participant's screens. Nothing is stored.")
         onward = button("Go on to Record", lambda: context.go_to("record"), "primary")
         facts = scrolling(framed(column(self.unsaved, self._summary, self.notes, STRETCH, margin=4)))
         side = framed(column(row(self._undo, self._redo, STRETCH), facts, self.preview, onward, margin=6))
