@@ -5,10 +5,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QPushButton, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from app.workspace.widgets.basics import STRETCH, Label, column, framed, plain_tip, row, set_role
 from tracker import VERSION
+
+_TILES_IN_A_ROW = 3
 
 
 def logo(size: int) -> QPixmap:
@@ -48,11 +50,12 @@ class StartPage(QWidget):
         name = column(
             Label("Foveal", "hero"), Label("Eye-tracking studies of how pictures make people feel", "muted"), spacing=0
         )
-        tiles = QGridLayout()
-        tiles.setSpacing(12)
-        for place, action in enumerate(actions):
-            is_alone = place == len(actions) - 1 and not place % 2
-            tiles.addWidget(_tile(*action), place // 2, place % 2, 1, 1 + is_alone)
+        tiles = column(spacing=12)
+        for first in range(0, len(actions), _TILES_IN_A_ROW):
+            line = row(spacing=12)
+            for action in actions[first : first + _TILES_IN_A_ROW]:
+                line.addWidget(_tile(*action), 1)
+            tiles.addLayout(line)
         self.recent = QListWidget()
         self.recent.setAccessibleName("Recent studies and sessions")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -65,7 +68,7 @@ class StartPage(QWidget):
         body = framed(
             column(row(mark, name, STRETCH, spacing=16), tiles, self._recent_heading, self.recent, hint, spacing=16)
         )
-        body.setFixedWidth(680)
+        body.setFixedWidth(760)
         self.setLayout(column(STRETCH, row(STRETCH, body, STRETCH), STRETCH, margin=16))
 
     def set_recent(self, paths: list[Path]) -> None:

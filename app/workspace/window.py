@@ -40,6 +40,7 @@ class Window(QMainWindow):
                     partial(commands.new_study, self),
                 ),
                 ("Open a study", "Design, record, review and analyse it.", self.choose_study),
+                ("Open a session", "Replay one recording, such as a file from a colleague.", self.choose_session),
                 (
                     "Try the demo",
                     "Free viewing and ratings, by simulated observers. Needs no tracker.",
@@ -50,7 +51,6 @@ class Window(QMainWindow):
                     "Pairs of pictures, reaction times and attention bias, also simulated.",
                     partial(commands.open_demo, self, "dot-probe"),
                 ),
-                ("Open a session", "Replay one recording, such as a file from a colleague.", self.choose_session),
             ]
         )
         self.start.recent_chosen.connect(self.open)

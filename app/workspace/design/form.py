@@ -17,6 +17,7 @@ Key = tuple[str, ...]
 # Gets each valid state and the field that was typed in. It may refuse the state with a ValueError.
 Apply = Callable[[Any, Hashable], object]
 _FRIENDLIER = {
+    "missing": "Fill this in too.",
     "float_type": "Enter a number.",
     "float_parsing": "Enter a number, such as 2.5.",
     "int_type": "Enter a whole number.",
