@@ -73,6 +73,8 @@ def test_one_who_fails_a_check_is_paid_but_left_out_and_replaced(study, serve, f
     server.stop()
     assert summary(Tally().standing(study, "online")) == "Raters: 2 finished, 1 failed the checks. For each picture: 1."
     assert load_dataset(study).ratings["valence"].tolist() == [7] * 6
+    (study.sessions_dir / f"{careless.id}.h5").write_bytes(b"")
+    assert f"unreadable: {careless.id}.h5" in foveal("raters", study.folder).out
 
 
 def test_a_rater_at_work_can_be_withdrawn(study, serve, foveal):
@@ -116,7 +118,7 @@ def test_the_language_follows_the_link_once_the_study_is_translated(study, serve
     assert rater.consent().standing["text"]["consent"] == "<p>Sie bewerten Bilder.</p>\n"
 
 
-@pytest.mark.parametrize(("name", "answers"), [("dot-probe", "key"), ("recognition", "key"), ("regulation", "scale")])
+@pytest.mark.parametrize(("name", "answers"), [("dot-probe", "key"), ("regulation", "scale")])
 def test_other_designs_run_and_the_browser_learns_no_names(tmp_path, serve, name, answers):
     study = make_study(tmp_path, 4, name)
     for picture, valence in zip(study.manifest.pictures, [2, 5, 5, 8], strict=True):

@@ -19,6 +19,7 @@ from tracker.session.info import Kind
 from tracker.session.reader import Session
 from tracker.study.folder import Study
 from tracker.study.session_files import journal_path
+from tracker.wording import some_of
 
 RATER_COLUMNS = ["participant", "platform_id", "status", "pictures", "failed_checks", "code", "started_utc"]
 
@@ -27,6 +28,7 @@ class Standing(NamedTuple):
     link: str  # Empty unless the study is being served.
     pictures: pd.DataFrame  # `picture`, and the attentive `raters` who have been through a whole trial of it.
     raters: pd.DataFrame  # Private, since it holds the platform's IDs.
+    unreadable: list[str]  # Session files, whose raters may be missing.
 
 
 class _Sitting(NamedTuple):
@@ -43,7 +45,7 @@ class Tally:
 
     def standing(self, study: Study, kind: Kind, progress: Progress = no_progress) -> Standing:
         link = served_link(study, kind)
-        self._read(study, link, progress)
+        unreadable = self._read(study, link, progress)
         sessions = [each.session for each in self._sittings.values()]
         wanted = [each for each in sessions if (each.info.kind, each.info.source) == (kind, "online")]
         settings = load_online_settings(study)
@@ -67,19 +69,28 @@ class Tally:
             link,
             pd.DataFrame({"picture": names, "raters": np.array([counts[name] for name in names], int)}),
             pd.DataFrame(rows, columns=RATER_COLUMNS).sort_values("started_utc", kind="stable", ignore_index=True),
+            unreadable,
         )
 
-    def _read(self, study: Study, link: str, progress: Progress) -> None:
+    def _read(self, study: Study, link: str, progress: Progress) -> list[str]:
+        """Returns the names of the files that cannot be read."""
         paths = study.session_paths()
         self._sittings = {path: self._sittings[path] for path in paths if path in self._sittings}
         for done, path in enumerate(paths):
             progress("Reading sessions", done, len(paths))
-            # A file that is just being made or closed is read next time. Record's list reports a damaged one.
+            # A journal that is just being begun is read next time.
             with suppress(FovealError, OSError):
-                journal = journal_path(path)
-                stamp = (journal.stat().st_size, link) if journal.exists() else (path.stat().st_mtime_ns,)
+                stamp = _stamp(path, link)
                 if path not in self._sittings or self._sittings[path].stamp != stamp:
                     self._sittings[path] = _sitting(study, Session(path), stamp)
+        return [path.name for path in paths if path not in self._sittings and path.exists()]
+
+
+def _stamp(path: Path, link: str) -> tuple:
+    """A journal's rater is at work only while its server runs, so the link is a part of it."""
+    with suppress(FileNotFoundError):
+        return journal_path(path).stat().st_size, link
+    return (path.stat().st_mtime_ns,)
 
 
 def _sitting(study: Study, session: Session, stamp: tuple) -> _Sitting:
@@ -112,7 +123,8 @@ def summary(standing: Standing) -> str:
     }
     parts["broke off"] = len(status) - sum(parts.values())
     people = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
+    damaged = f" Not counted, as unreadable: {some_of(standing.unreadable)}." if standing.unreadable else ""
     if not people:
-        return "Nobody has begun yet."
+        return f"Nobody has begun yet.{damaged}"
     each = " to ".join(map(str, sorted({counts.min(), counts.max()}))) if len(counts) else "0"
-    return f"Raters: {people}. For each picture: {each}."
+    return f"Raters: {people}. For each picture: {each}.{damaged}"
