@@ -14,7 +14,7 @@ win() {
   return "${PIPESTATUS[1]}"
 }
 
-# add_library NAME EXPORT...: a system library that Wine 8 lacks. An export that is not forwarded returns zero.
+# add_library NAME EXPORT...: a system library that Wine 8 lacks or has not finished. An export that is not forwarded returns zero.
 add_library() {
   local stem=$WINEPREFIX/$1
   printf '%s\n' "LIBRARY $1" EXPORTS "${@:2}" >"$stem.def"
@@ -26,11 +26,13 @@ add_library() {
 start_wine() {
   # NumPy needs Microsoft's ucrtbase. Without winedbg a crash ends, instead of hanging.
   export WINEPREFIX=$1 WINEDEBUG=-all LC_ALL=C.UTF-8
-  export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase=n,b'
+  export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase,mscms=n,b'
   export WINEQT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu # Wine drops QT_ variables, but passes these on as such.
   mkdir -p "$WINEPREFIX"
   { wineserver -p; timeout 300 wineboot -i; timeout 60 wine winecfg -v win10; } </dev/null >/dev/null 2>&1
   add_library bcryptprimitives.dll ProcessPrng=advapi32.SystemFunction036
+  # Wine's own aborts when Qt asks for a monitor's colour profile, and Qt then finds no monitor.
+  add_library mscms.dll {OpenColorProfileW,CloseColorProfile,GetColorProfileFromHandle,WcsCreateIccProfile}=zero
 }
 
 stop_wine() {

@@ -1,5 +1,6 @@
 """The `foveal` command. Each module in `commands/` is one subcommand, and only the one asked for is imported."""
 
+import ctypes
 import glob
 import io
 import pkgutil
@@ -16,6 +17,7 @@ from tracker import VERSION
 HELP = "Eye-tracking studies of how pictures make people feel. `foveal [PATH]` opens the window."
 # The order of a study, for --help. Commands that are not named come last.
 ORDER = ["demo", "new", "record", "simulate", "check", "events", "import", "analyze", "features", "classify", "export"]
+_ERROR_ICON = 0x10
 
 
 def command_modules() -> dict[str, str]:
@@ -54,6 +56,13 @@ def _with_command(arguments: list[str]) -> list[str]:
     return ["open", *arguments]
 
 
+def _show_error(message: str) -> None:
+    if sys.platform == "win32" and sys.stderr is None:  # Started from the Start menu, and Qt may be what failed.
+        ctypes.windll.user32.MessageBoxW(None, message, "Foveal", _ERROR_ICON)
+    else:
+        typer.echo(f"Error: {message}", err=True)
+
+
 def run(arguments: list[str]) -> int:
     """Run a command and return its exit status. Users get one message; tracebacks go to the log."""
     arguments = _with_command(arguments)
@@ -62,7 +71,7 @@ def run(arguments: list[str]) -> int:
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except Exception as error:
-        typer.echo(f"Error: {explain(error)}", err=True)
+        _show_error(explain(error))
         return 1
     return 0
 
