@@ -39,7 +39,9 @@ def save_norms(
         raise FovealError(" ".join([f"{study.folder} has no ratings to make norms from.", *why]))
     table = _rated(shown)
     low, high = _common_scale(shown.ratings.scales)
-    table = table.assign(**dict(zip(SCALE_COLUMNS, (low, high), strict=True)), norms_from=f"{kind} ratings")
+    table = table.assign(**dict(zip(SCALE_COLUMNS, (low, high), strict=True)))
+    # A picture with no mean keeps any norms that a study has for it, and must keep the word on where they are from.
+    table["norms_from"] = pd.Series(f"{kind} ratings", table.index).where(table["raters"] >= settings.min_raters)
     with locked(study.folder):
         register.require_current()
         write_csv(table.join(_tags(study, table)).reset_index(), path)

@@ -32,6 +32,7 @@ def test_means_sds_and_counts_make_a_new_study_with_the_pictures_tags(tmp_path, 
     tags = open_study(tmp_path / "next").manifest.pictures[0].tags
     assert (tags["creator"], tags["valence_n"], tags["norms_from"]) == ("@ann", 3, "online ratings")
     assert "no mean yet: 1 picture" in foveal("norms", study.folder, "--out", out, "--min-raters", 4).out
+    assert pd.read_csv(out)[["valence", "norms_from"]].isna().all(axis=None)
     assert "did not write it" in foveal("norms", study.folder, "--out", study.folder / "stimuli_manifest.json").err
 
 
