@@ -16,9 +16,9 @@ from analysis.exports.tables import write_csv
 from analysis.last_run import REPORT_NAME, LastRun, private_results_dir
 from analysis.report.content import Section
 from analysis.report.document import Document, build_document
-from analysis.report.overview import packed
-from analysis.report.report import Report, build_overview, build_report, private_report, summary
+from analysis.report.report import Report, build_report, build_snapshot, private_report, summary
 from analysis.report.sections.methods import versions
+from analysis.report.snapshot import packed
 from analysis.results.columns import DICTIONARY, TABLES, documented
 from analysis.results.comparison_tables import MODELS_FOLDER, comparison_tables, model_files
 from analysis.results.comparisons import Comparison
@@ -95,7 +95,7 @@ def write_results(
     if private:
         _write_private(results, private, last)
     said = summary(results, share_private)
-    last.save(dataset.register, share_private, said, packed(build_overview(results)), dataset.memo.used)
+    last.save(dataset.register, share_private, said, packed(build_snapshot(results)), dataset.memo.used)
     return said
 
 

@@ -60,8 +60,8 @@ class LastRun:
                 return self._run["summary"]
         return None
 
-    def overview(self) -> Any:
-        return self._read("overview") if self.is_current else None
+    def snapshot(self) -> Any:
+        return self._read("snapshot") if self.is_current else None
 
     def steps(self) -> dict[str, str]:
         """For a `Memo`. They hold under any settings and data."""
@@ -72,7 +72,7 @@ class LastRun:
             name = folder.relative_to(self._study.folder) / path.relative_to(staging)
             self._written[name.as_posix()] = sha256_of(path)
 
-    def save(self, register: Register, share_private: bool, summary: dict, overview: object, steps: dict) -> None:
+    def save(self, register: Register, share_private: bool, summary: dict, snapshot: object, steps: dict) -> None:
         """A failure only costs the next run some time."""
         is_whole = not register.unreadable  # A file that was locked may open next time, with the same bytes.
         run = {
@@ -89,7 +89,7 @@ class LastRun:
         ):
             make_folder((staging.path / _NAME).parent)
             with ZipFile(staging.path / _NAME, "x") as archive:
-                for name, content in {"run": run, "overview": overview, "steps": steps}.items():
+                for name, content in {"run": run, "snapshot": snapshot, "steps": steps}.items():
                     archive.writestr(f"{_code_version()}/{name}.json", json.dumps(content))
 
     def _read(self, name: str) -> Any:

@@ -163,7 +163,7 @@ def _draw_chart(axes: Axes, chart: Chart, legend_side: str) -> None:
 
 def _name_rows(axes: Axes, chart: Chart) -> None:
     names = chart.categories or []
-    axes.set_yticks(range(len(names)), [_wrapped(name, 32, 1) for name in names])
+    axes.set_yticks(range(len(names)), [_wrapped(name, 44, 1) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params("y", length=0)
     axes.spines["left"].set_visible(False)

@@ -9,11 +9,12 @@ from analysis.dataset.notes import KIND_WARNINGS
 from analysis.dataset.picture_table import describe_set
 from analysis.dataset.settings import HAND_GROUPS
 from analysis.report.content import Chart, Section
-from analysis.report.overview import Overview
 from analysis.report.sections import biases, comparisons, looking, memory, movements, pupil, quality, ratings, verdicts
 from analysis.report.sections.effect_charts import effects_chart
 from analysis.report.sections.methods import methods_section
+from analysis.report.sections.questionnaires import questionnaires_section
 from analysis.report.sections.time_courses import time_course_sections
+from analysis.report.snapshot import Snapshot
 from analysis.report.wording import MISSING, number, percent
 from analysis.results.comparisons import Comparison
 from analysis.results.factors import factor_choices, private_questions
@@ -62,6 +63,8 @@ def build_report(results: Results, with_private: bool = False) -> Report:
         body.append(looking.areas_section(results))
     if len(dataset.ratings):
         body.append(ratings.ratings_section(results))
+    if len(results.questionnaires):
+        body.append(questionnaires_section(results.questionnaires))
     closing = [quality.quality_section(results), quality.exclusions_section(results)]
     closing.append(methods_section(results, with_private))
     charts = [biases.overview_chart(results.biases)] if results.biases and results.biases.tests.effects else []
@@ -71,9 +74,9 @@ def build_report(results: Results, with_private: bool = False) -> Report:
     )
 
 
-def build_overview(results: Results) -> Overview:
+def build_snapshot(results: Results) -> Snapshot:
     dataset = results.dataset
-    return Overview(
+    return Snapshot(
         kind=dataset.kind,
         sections=build_report(results, with_private=True).sections,
         tested=len(results.task_tests) + len(results.comparisons),

@@ -5,6 +5,7 @@ import pandas as pd
 from analysis.dataset.dataset import Dataset
 from analysis.results import measures
 from analysis.results.measures import Measure, scale_range
+from analysis.results.questionnaires import questionnaire_scores
 from analysis.results.statistics_columns import TEST_TABLES, Columns
 from analysis.results.task_columns import TASK_TABLES
 from tracker.study.manifest import Norms
@@ -252,7 +253,8 @@ def _own_columns(table: str, dataset: Dataset) -> Columns:
     if table in _BY_CONDITION:
         return conditions
     if table == "participants":
-        return dict.fromkeys(dataset.assigned, ("as given", "a group in the design, or a detail that is not private"))
+        groups = dict.fromkeys(dataset.assigned, ("as given", "a group in the design, or a detail that is not private"))
+        return groups | dict.fromkeys(questionnaire_scores(dataset), ("points", "a questionnaire's score"))
     if table == "ratings":
         timed = [name for name in dataset.ratings if name.endswith("_latency_ms")]
         return (

@@ -14,13 +14,14 @@ from analysis.results.columns import documented
 from analysis.results.comparison_tables import comparison_tables
 from analysis.results.comparisons import Comparison, compare_study, run_comparison
 from analysis.results.descriptives import CentreBias, centre_bias
-from analysis.results.factors import find_factor
+from analysis.results.factors import find_factor, has_lone_pictures
 from analysis.results.gaze_measures import GazeMeasures, measure_gaze, pooled_mean, valence_classes
 from analysis.results.memory import Memory, recognition_memory
 from analysis.results.observations import Observations, answer_observations, gaze_observations
 from analysis.results.procedure import Procedure, Sample, procedures, sample_of
 from analysis.results.pupil_response import pupil_curves
 from analysis.results.quality import exclusion_counts, participant_quality
+from analysis.results.questionnaires import questionnaire_scores
 from analysis.results.ratings import RatingResults, rating_results
 from analysis.results.time_courses import TimeCourse, course_tables, time_courses
 from analysis.statistics import anova
@@ -45,6 +46,7 @@ class Results:
     areas: pd.DataFrame  # A row for each picture and area.
     pooled_areas: pd.DataFrame
     ratings: RatingResults
+    questionnaires: pd.DataFrame
     quality: pd.DataFrame
     exclusions: pd.DataFrame
     procedures: list[Procedure]
@@ -73,7 +75,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
         biases=biases,
         memory=recognition_memory(dataset),
         time_courses=time_courses(dataset, gaze, area_trials, biases, comparisons, progress),
-        anovas=paper_anovas(gaze),
+        anovas=paper_anovas(gaze) if has_lone_pictures(dataset) else [],
         iovc_by_count=congruency.by_observer_count(dataset, progress),
         centre_bias=centre_bias(dataset),
         pupil_curves=pupil_curves(dataset, gaze.trials, gaze.brightness),
@@ -83,6 +85,7 @@ def compute_results(dataset: Dataset, progress: Progress = no_progress) -> Resul
         areas=areas,
         pooled_areas=pooled_areas(area_trials),
         ratings=rating_results(dataset),
+        questionnaires=questionnaire_scores(dataset),
         quality=participant_quality(dataset),
         exclusions=exclusion_counts(dataset),
         procedures=procedures(dataset),
@@ -107,7 +110,7 @@ def result_tables(results: Results, with_private: bool = False) -> dict[str, pd.
     means = {each.column: pooled_mean(gaze.trials, each, ["participant"]) for each in measures.OF_TRIALS}
     measured = gaze.trials[gaze.trials.columns.difference(dataset.trials.columns)]
     trials = dataset.trials.join(measured.rename(columns={"pupil_adjusted": f"pupil_adjusted_{unit}"}))
-    people = results.quality.assign(**means)
+    people = results.quality.assign(**means).join(results.questionnaires)
     groups = dataset.assigned.rename(columns=lambda name: f"{name}_group" if name in people else name)
     tables = {
         "fixations": dataset.fixations,

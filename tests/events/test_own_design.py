@@ -11,6 +11,7 @@ from analysis.dataset.settings import AnalysisSettings, Area, Exclusion
 from analysis.exports.bids import export_bids
 from analysis.gaze.areas import area_measures, pooled_areas
 from analysis.readers.importing.importer import import_files
+from analysis.results.questionnaires import questionnaire_scores
 from tests.protocol.bench import make_study
 from tests.workspace.fixtures import choose
 from tracker.simulation.simulate import simulate_study
@@ -115,6 +116,7 @@ def test_answers_conditions_groups_and_visits_are_factors(study):
     answers = dataset.responses.pivot_table("value", ["participant", "visit"], "question")
     eases = rows.groupby(["participant", "visit"])["ease"].first()
     assert eases.tolist() == (answers["calm"] + 6 - answers["tense"]).tolist()
+    assert questionnaire_scores(dataset)["ease_score_visit_2"].tolist() == eases[:, 2].tolist()
     assert rows["own_confidence"][::2].tolist() == dataset.ratings["confidence"].tolist()
 
 

@@ -10,8 +10,8 @@ from analysis.dataset.settings import AnalysisSettings, load_settings, save_sett
 from analysis.gaze import congruency
 from analysis.last_run import LastRun
 from analysis.report import figures
-from analysis.report.overview import packed, unpacked
-from analysis.report.report import build_overview
+from analysis.report.report import build_snapshot
+from analysis.report.snapshot import packed, unpacked
 from tests.results.studies import add_crowd, add_fixations, everything_in, make_study
 from tracker.participants.details import change_details
 
@@ -81,9 +81,9 @@ def test_a_changed_setting_redoes_only_what_it_touches_and_gives_fresh_results(s
     assert everything_in(study.results_dir) == reused
 
 
-def test_the_stored_overview_is_the_computed_one_and_damage_only_costs_time(study):
-    computed = build_overview(analysing.analyze(study))
-    stored = unpacked(LastRun(study, load_settings(study)).overview())
+def test_the_stored_snapshot_is_the_computed_one_and_damage_only_costs_time(study):
+    computed = build_snapshot(analysing.analyze(study))
+    stored = unpacked(LastRun(study, load_settings(study)).snapshot())
     assert repr(packed(stored.sections)) == repr(packed(computed.sections))
     (study.results_dir / "cache" / "last-run.zip").write_bytes(b"PK")
-    assert LastRun(study, load_settings(study)).overview() is None
+    assert LastRun(study, load_settings(study)).snapshot() is None

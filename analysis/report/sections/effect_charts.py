@@ -27,9 +27,9 @@ def effects_chart(comparison: Comparison) -> Chart:
         series.append(Series("means", name, x, y, low, high, faint=(found == 0) | spans_zero))
     is_trend = any(effect.test.trends for effect in comparison.effects)
     label = "Change in SDs for one SD of the factor" if is_trend else "Difference in SDs of one observation"
-    only = f"{series[0].name}: " if len(series) == 1 and series[0].name else ""
+    label += f" ({series[0].name})" if len(series) == 1 and series[0].name else ""
     what = "an interaction" if len(comparison.factors) > 1 else "a finding"
-    caption = f"{only}Estimates with 95% intervals. Full colour marks {what} that survives Holm's correction."
+    caption = f"Estimates with 95% intervals. Full colour marks {what} that survives Holm's correction."
     if len(points) > _MAX_CONTRASTS:
         caption += f" These are the first {_MAX_CONTRASTS} of {len(points)} contrasts."
     names = [effect.measure.name for effect in comparison.effects]

@@ -29,7 +29,7 @@ def time_course_sections(results: Results, is_private: bool) -> list[Section]:
             "curves of one term. It shows that the curves differ, but its ends are no test of when. The test also "
             "allows for the choice of pictures, so bands may part where it finds nothing."
         )
-    section = Section("Time courses" + " by private answers" * is_private, [text], is_private)
+    section = Section("Private time courses" if is_private else "Time courses", [text], is_private)
     section.items += [_chart(course) for course in courses]
     rows = [
         {

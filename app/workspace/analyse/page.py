@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from analysis.last_run import REPORT_NAME, LastRun
 from analysis.report.content import Section
-from analysis.report.overview import Overview
+from analysis.report.snapshot import Snapshot
 from analysis.results.factors import Choosable
 from app.workspace.analyse import work
 from app.workspace.analyse.compare import CompareBar
@@ -52,7 +52,7 @@ class AnalysePage(Page):
         super().__init__(context)
         self.results: Results | None = None
         self._last: LastRun | None = None
-        self._overview: Overview | None = None
+        self._snapshot: Snapshot | None = None
         self._steps: dict[str, str] = {}
         self.report_sections: list[Section] = []
         self._asked_term: str | None = None
@@ -141,16 +141,16 @@ class AnalysePage(Page):
                 ("Import…", self.context.import_files),
             )
             return
-        if self._overview is None:
+        if self._snapshot is None:
             self._say("", "Analysing…")
         else:
             self.stale.setText("Updating the results…")
 
-        def go_on(found: tuple[LastRun, Overview | None]) -> None:
+        def go_on(found: tuple[LastRun, Snapshot | None]) -> None:
             last, stored = found
             if stored:
                 self.results = None
-                self._show_overview(stored)
+                self._show_snapshot(stored)
             compute = partial(work.compute, study, settings, last, stored, self._steps)
             self._run(compute, lambda computed: self._show_results(last, *computed))
 
@@ -185,7 +185,7 @@ class AnalysePage(Page):
     def _say(self, title: str, text: str, *actions: tuple) -> None:
         """Results that no longer match the settings are taken away, never left standing."""
         self.results = None
-        self._overview = None
+        self._snapshot = None
         self.nav.setEnabled(False)
         self.save_button.setEnabled(False)
         self.stale.clear()
@@ -197,33 +197,33 @@ class AnalysePage(Page):
             if self.results and not self.tasks.busy("analysis"):
                 self.results.dataset.register.require_current()
         except FovealError:
-            self._overview = None
+            self._snapshot = None
             self.refresh()
 
-    def _show_results(self, last: LastRun, results: "Results", overview: Overview) -> None:
+    def _show_results(self, last: LastRun, results: "Results", snapshot: Snapshot) -> None:
         self.results = results
         self._last = last
         self._steps |= results.dataset.memo.used
         self.save_button.setEnabled(True)
-        if overview is self._overview:
+        if snapshot is self._snapshot:
             self._show_view()
         else:
-            self._show_overview(overview)
+            self._show_snapshot(snapshot)
 
-    def _show_overview(self, overview: Overview) -> None:
-        self._overview = overview
-        self.report_sections = overview.sections
+    def _show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.report_sections = snapshot.sections
         self._drawn.clear()
-        self.settings.offer(overview.tasks, overview.groupings)
-        self.compare.offer({name: Choosable(*choice) for name, choice in overview.choices.items()})
+        self.settings.offer(snapshot.tasks, snapshot.groupings)
+        self.compare.offer({name: Choosable(*choice) for name, choice in snapshot.choices.items()})
         self.compare.show()
-        self.share_private.setVisible(overview.has_private)
+        self.share_private.setVisible(snapshot.has_private)
         current = self.nav.currentItem()
-        titles = [section.title for section in overview.sections]
-        after = 1 + overview.tested
-        titles[after:after] = [PICTURES, GROUPS] * overview.has_fixations
+        titles = [section.title for section in snapshot.sections]
+        after = 1 + snapshot.tested
+        titles[after:after] = [PICTURES, GROUPS] * snapshot.has_fixations
         titles.append(TABLES)
-        wanted = overview.titles.get(self._asked_term or "", current.text() if current else "")
+        wanted = snapshot.titles.get(self._asked_term or "", current.text() if current else "")
         self._asked_term = None
         self.nav.blockSignals(True)
         self.nav.clear()
@@ -234,13 +234,13 @@ class AnalysePage(Page):
         self.nav.blockSignals(False)
         self.nav.setEnabled(True)
         self.stale.clear()
-        self.badge.setText(f"{overview.kind.capitalize()} data")
-        self.badge.setVisible(overview.kind != "real")
+        self.badge.setText(f"{snapshot.kind.capitalize()} data")
+        self.badge.setVisible(snapshot.kind != "real")
         self._show_view()
 
     def _show_view(self) -> None:
         item = self.nav.currentItem()
-        if self._overview is None or item is None:
+        if self._snapshot is None or item is None:
             return
         title = item.text()
         view = {PICTURES: self.pictures, GROUPS: self.groups, TABLES: self.tables}.get(title, self.sections)
@@ -253,7 +253,7 @@ class AnalysePage(Page):
             return
         self._drawn[view] = title
         if isinstance(view, SectionView):
-            view.set_sections([each for each in self.report_sections if each.title == title], self._overview.kind)
+            view.set_sections([each for each in self.report_sections if each.title == title], self._snapshot.kind)
         elif self.results and isinstance(view, PicturesView | TablesView | GroupsView):
             view.show_results(self.results)
 

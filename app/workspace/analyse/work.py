@@ -6,7 +6,7 @@ from analysis.dataset.dataset import load_dataset
 from analysis.dataset.memo import Memo
 from analysis.dataset.settings import AnalysisSettings
 from analysis.last_run import LastRun
-from analysis.report.overview import Overview, unpacked
+from analysis.report.snapshot import Snapshot, unpacked
 from tracker.progress import Progress
 from tracker.study.folder import Study
 
@@ -14,26 +14,26 @@ if TYPE_CHECKING:
     from analysis.results.results import Results
 
 
-def look_up(study: Study, settings: AnalysisSettings, progress: Progress) -> tuple[LastRun, Overview | None]:
+def look_up(study: Study, settings: AnalysisSettings, progress: Progress) -> tuple[LastRun, Snapshot | None]:
     last = LastRun(study, settings, progress)
-    return last, unpacked(last.overview())
+    return last, unpacked(last.snapshot())
 
 
 def compute(
     study: Study,
     settings: AnalysisSettings,
     last: LastRun,
-    stored: Overview | None,
+    stored: Snapshot | None,
     steps: dict[str, str],
     progress: Progress,
-) -> "tuple[Results, Overview]":
-    from analysis.report.report import build_overview
+) -> "tuple[Results, Snapshot]":
+    from analysis.report.report import build_snapshot
     from analysis.results.results import compute_results
 
     dataset = load_dataset(study, settings, progress)
     dataset.memo = Memo(last.steps() | steps)
     results = compute_results(dataset, progress)
-    return results, stored or build_overview(results)
+    return results, stored or build_snapshot(results)
 
 
 def save(results: "Results", last: LastRun, share_private: bool, progress: Progress) -> None:

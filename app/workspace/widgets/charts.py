@@ -236,7 +236,8 @@ class ChartView(pg.PlotWidget):
         metrics = self.fontMetrics()
         names = [str(name) for name in names]
         if side == "left" or _slants(names):
-            labels = [name if len(name) <= SLANTED_LETTERS else name[: SLANTED_LETTERS - 1] + "…" for name in names]
+            letters = HALF_CARD_LETTERS if side == "left" else SLANTED_LETTERS
+            labels = [name if len(name) <= letters else name[: letters - 1] + "…" for name in names]
             height = max(map(metrics.horizontalAdvance, labels)) * np.sin(np.radians(SLANT_DEG)) + metrics.height() / 2
         else:
             letters = max(6, 60 // len(names))

@@ -10,7 +10,7 @@ from analysis.report.content import Chart, Heatmap, ReportTable, Section, Series
 
 
 @dataclass
-class Overview:
+class Snapshot:
     kind: str  # Of the sessions.
     sections: list[Section]  # Private ones among them.
     tested: int  # How many sections of tests follow the summary.
@@ -22,7 +22,7 @@ class Overview:
     choices: dict[str, Any]  # What can be compared by, each as the fields of a `Choosable`.
 
 
-_TYPES = {each.__name__: each for each in (Overview, Section, Chart, Series, Heatmap, ReportTable)}
+_TYPES = {each.__name__: each for each in (Snapshot, Section, Chart, Series, Heatmap, ReportTable)}
 
 
 def packed(value: Any) -> Any:
