@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ class FeatureCache:
         stamp = file_stamp(path)
         if stamp is None:
             return content_hash(path)
-        key = bytes(path.absolute())
+        key = sha256(bytes(path.absolute())).digest()  # results/ may be published, and must not name folders.
         row = self._database.execute("SELECT digest FROM files WHERE path = ? AND stamp = ?", (key, stamp)).fetchone()
         if row:
             return row[0]
