@@ -4,12 +4,14 @@ import pytest
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from analysis.report.design import balance, overview
+from app.workspace.child import Child
 from app.workspace.widgets import dialogs
 from tests.workspace.fixtures import press
 from tracker.progress import no_progress
 from tracker.session.info import SessionInfo
 from tracker.session.writer import whole_session
 from tracker.study.folder import MANIFEST_NAME, open_study
+from tracker.study.model.settings import ProtocolSettings
 from tracker.study.new import create_study
 
 
@@ -150,3 +152,11 @@ def test_a_refused_value_is_not_forgotten_behind_another_tab(page):
     editor.setText("4")
     page.open_tab("Study")
     assert page.unsaved.isHidden()
+
+
+def test_preview_shows_a_few_trials_of_each_block(page, monkeypatch):
+    started = []
+    monkeypatch.setattr(Child, "start", lambda _, arguments: started.extend(arguments))
+    page.edits.set(protocol=ProtocolSettings(name="combined"))
+    press(page, "Preview")
+    assert started[2:] == ["--preview", "--visit=1", "--trials=6"]

@@ -29,6 +29,7 @@ from tracker.study.pictures.files import PICTURE_SUFFIXES
 from tracker.study.presets.pairing import kinds_of
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods"}
+_PREVIEW_TRIALS = 3  # For each block, so that the last block comes within minutes.
 
 
 class DesignPage(Page):
@@ -68,7 +69,7 @@ class DesignPage(Page):
         self.unsaved.hide()
         edits.changed.connect(self._show_tab)
         edits.noted.connect(self._show_notes)
-        self.preview = button("Preview", self._start_preview, tip="The participant's screens. Nothing is stored.")
+        self.preview = button("Preview", self._start_preview, tip="Every screen, and a few trials. Nothing is stored.")
         onward = button("Go on to Record", lambda: context.go_to("record"), "primary")
         facts = scrolling(framed(column(self.unsaved, self._summary, self.notes, STRETCH, margin=4)))
         side = framed(column(row(self._undo, self._redo, STRETCH), facts, self.preview, onward, margin=6))
@@ -182,8 +183,10 @@ class DesignPage(Page):
 
     def _start_preview(self) -> None:
         self.edits.save_and_wait()
-        visit = ["--visit", str(self._tab("Protocol").visit + 1)]
-        self._preview.start(["record", str(self.state.study.folder.absolute()), "--preview", *visit])
+        visit = min(self._tab("Protocol").visit, len(self.edits.design.visits) - 1)
+        trials = _PREVIEW_TRIALS * max(1, len(self.edits.design.visits[visit].trial_blocks))
+        choices = ["--preview", f"--visit={visit + 1}", f"--trials={trials}"]
+        self._preview.start(["record", str(self.state.study.folder.absolute()), *choices])
         self.preview.setEnabled(False)
 
     def _previewed(self, output: str, error: str) -> None:

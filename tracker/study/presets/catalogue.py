@@ -98,8 +98,9 @@ def pairing_notes(manifest: Manifest) -> list[str]:
             f"kinds ({_counts(kinds)}). Add pictures, or pair them by a tag."
         ]
     spare = sum(not picture.practice for picture in manifest.pictures) - sum(map(len, rows))
-    made = f"By {kinds.column} ({_counts(kinds)}), each beside {kinds.reference} and none twice"
-    return [f"{made}, the pictures make {counted(len(rows), 'trial')} and leave {spare:,} over."] if spare else []
+    sets = counted(len(rows), "pair" if len(rows[0]) == 2 else "array")
+    why = f"Partners must be {kinds.reference}, none is used twice, and there are {_counts(kinds)}."
+    return [f"The pictures make {sets} and leave {spare:,} over. {why}"] if spare else []
 
 
 def _counts(kinds: Kinds) -> str:
