@@ -161,3 +161,12 @@ def test_a_form_that_is_never_shown_or_asks_nothing_is_flagged():
     assert "never shown" in flags(own(even_study("sam"), design))[0]
     design = replaced(design, ("visits", 0, "blocks", 0), FormBlock(name="mood", form="mood"))
     assert "Write the text of item" in flags(own(even_study("sam"), design))[0]
+
+
+def test_slips_in_a_questionnaire_are_named_by_row_or_do_no_harm():
+    header = "text\tlow\thigh\tscore\n"
+    for rows, cause in {"a\t0\t3\ts\nb\t\t3\ts": "question 2 has no `low`", "a\tn/a\t3\ts": "question 1: low"}.items():
+        with pytest.raises(FovealError, match=cause):
+            form_from_grid(pasted_grid(header + rows), "mood", "The table")
+    (score,) = form_from_grid(pasted_grid(header + "a\t0\t3\tWorry\nb\t0\t3\tworry"), "mood", "The table").scores
+    assert (score.name, score.items) == ("Worry", ["mood 1", "mood 2"])

@@ -10,7 +10,7 @@ from tracker.errors import FovealError
 from tracker.models import validated
 from tracker.study.manifest import Manifest
 from tracker.study.model.design import MAX_ROWS, Design, Row
-from tracker.study.model.forms import Form
+from tracker.study.model.forms import Form, Question
 from tracker.study.model.names import COLUMN
 from tracker.study.model.slides import FROM_FILE, columns_named
 from tracker.study.pictures.matching import NameMatcher
@@ -128,20 +128,31 @@ def form_from_grid(grid: Grid, name: str, source: object) -> Form:
         method = cells.pop("method", "").lower()
         counts_in = _listed(cells.pop("score", ""))
         question = _question(cells, where)
-        if "score" not in map(meaning.get, row) and "reversed" in map(meaning.get, row) and question["kind"] == "scale":
+        if "score" not in map(meaning.get, row) and "reversed" in map(meaning.get, row) and question.kind == "scale":
             counts_in = [f"{name} total"]
         if is_reversed and not counts_in:
             raise FovealError(f"{where} is reversed but counts in no score. Name its score in the column `score`.")
         for score_name in counts_in:
-            score = scores.setdefault(score_name, {"name": score_name, "items": [], "reversed": []})
+            score = scores.setdefault(score_name.casefold(), {"name": score_name, "items": [], "reversed": []})
             score["items"].append(cells["name"])
             score["reversed"] += [cells["name"]] * is_reversed
             score |= {"method": method} if method else {}
         questions.append(question)
+    _refuse_forgotten_low(questions, source)
     return validated(Form, {"questions": questions, "scores": list(scores.values())}, source)
 
 
-def _question(cells: dict[str, str], where: str) -> dict[str, Any]:
+def _refuse_forgotten_low(questions: list[Question], source: object) -> None:
+    """An empty `low` means 1, which among scales from 0 is more likely a slip, and would spoil the score."""
+    lows = {n: each.low for n, each in enumerate(questions, 1) if (each.kind, each.style) == ("scale", "buttons")}
+    empty = [number for number, low in lows.items() if low is None]
+    if empty and (others := {low for low in lows.values() if low is not None} - {1}):
+        raise FovealError(
+            f"{source}, question {empty[0]} has no `low`, and another starts at {min(others):g}. Fill it in."
+        )
+
+
+def _question(cells: dict[str, str], where: str) -> Question:
     question: dict[str, Any] = dict(cells)
     question |= {field: _listed(cells[field]) for field in ("ends", "labels", "choices") if field in cells}
     question |= {field: _is_yes(cells[field], where) for field in ("required", "private") if field in cells}
@@ -155,7 +166,7 @@ def _question(cells: dict[str, str], where: str) -> dict[str, Any]:
     ):
         # A guessed range would score the reversed items wrongly.
         raise FovealError(f"{where} is a scale with no range. Fill in the columns `low` and `high`, or `labels`.")
-    return {"required": question["kind"] == "scale"} | question
+    return validated(Question, {"required": question["kind"] == "scale"} | question, where)
 
 
 def _listed(cell: str) -> list[str]:
