@@ -65,9 +65,9 @@ def add_observers(study, total):
         (study.private_dir / f"{name}.json").write_text(answers, "utf-8")
 
 
-def timed_analysis(study):
+def timed_analysis(study, *flags):
     """Seconds and peak megabytes of the whole command, start-up included."""
-    return measured_run([sys.executable, "-m", "app", "analyze", str(study.folder)])
+    return measured_run([sys.executable, "-m", "app", "analyze", str(study.folder), *flags])
 
 
 def plain_seconds(study):
@@ -84,6 +84,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         study = build_study(Path(folder) / "study")
         runs = {"From raw sessions to the report": timed_analysis(study)}
+        runs["Again, with nothing changed"] = timed_analysis(study)
+        runs["With another term to compare by"] = timed_analysis(study, "--compare", "arousal")
         plain_s = plain_seconds(study)
         add_observers(study, OBSERVERS + 1)
         runs["After adding one participant"] = timed_analysis(study)

@@ -59,14 +59,8 @@ def write_physio(path: Path, columns: Sequence[np.ndarray], places: np.ndarray) 
     with path.open("wb") as raw, igzip.IGzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file:
         for start in range(0, length, _BLOCK_ROWS):
             rows = np.arange(start, min(start + _BLOCK_ROWS, length))
-            first, last = np.searchsorted(places, rows[[0, -1]])
-            after = first + np.searchsorted(places[first : last + 1], rows)
-            before = np.maximum(after - 1, 0)
-            padded = places[after] != rows
-            share = (places[after] - rows) / np.maximum(places[after] - places[before], 1)
-            stamps = columns[0][after] - np.rint(share * (columns[0][after] - columns[0][before])).astype(np.int64)
-            taken = after if padded.any() else slice(first, last + 1)
-            parts = [_integers(stamps)]
+            taken, stamps, padded = _samples_in(rows, places, columns[0])
+            parts: list[pa.Array | str] = [_integers(stamps)]
             for kind, run in groupby(columns[1:], lambda values: values.dtype):
                 own = [values[taken] for values in run]
                 if kind.kind == "f":
@@ -77,6 +71,20 @@ def write_physio(path: Path, columns: Sequence[np.ndarray], places: np.ndarray) 
             file.write(_lines(parts))
 
 
+def _samples_in(
+    rows: np.ndarray, places: np.ndarray, times: np.ndarray
+) -> tuple[np.ndarray | slice, np.ndarray, np.ndarray]:
+    """For each row, its sample or else the next one, its time, and whether it is padding."""
+    first, last = np.searchsorted(places, rows[[0, -1]])
+    if np.array_equal(places[first : last + 1], rows):
+        return slice(first, last + 1), times[first : last + 1], np.zeros(len(rows), bool)
+    after = first + np.searchsorted(places[first : last + 1], rows)
+    before = np.maximum(after - 1, 0)
+    share = (places[after] - rows) / np.maximum(places[after] - places[before], 1)
+    stamps = times[after] - np.rint(share * (times[after] - times[before])).astype(np.int64)
+    return after, stamps, places[after] != rows
+
+
 def _integers(values: np.ndarray, missing: np.ndarray | None = None) -> pa.Array:
     return pa.array(values, mask=missing).cast(pa.string())
 
@@ -85,11 +93,13 @@ def _decimals(columns: list[np.ndarray], missing: np.ndarray) -> pa.Array:
     """Each row as one text, with a tab before every cell. orjson writes exact numbers five times as fast as Arrow."""
     values = np.column_stack(columns)
     values[missing] = np.nan
-    listed = orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY).replace(b"null", NOT_AVAILABLE.encode())
-    text = np.frombuffer(listed, np.uint8)[:-1].copy()
+    unknown = np.flatnonzero(~np.isfinite(values))
+    values.flat[unknown] = 0  # It is written as 0.0, which n/a can take the place of.
+    text = np.frombuffer(orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[:-1].copy()
     text[0] = ord(",")
     starts = np.flatnonzero(text == ord(","))
     text[starts] = ord("\t")
+    text[starts[unknown, None] + [1, 2, 3]] = list(NOT_AVAILABLE.encode())
     offsets = np.append(starts[:: len(columns)], len(text)).astype(np.int32)
     return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(text))
 
