@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -77,3 +78,9 @@ def test_the_choice_is_read_or_refused(wrong):
     assert parse_markers("serial:/dev/a:b", "cedrus") == MarkerSpec("serial", "/dev/a:b", "cedrus")
     with pytest.raises(FovealError, match="serial:COM3, or lsl"):
         parse_markers(wrong)
+
+
+def test_a_missing_box_is_named_even_if_no_ports_can_be_listed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "serial.tools.list_ports", None)
+    with pytest.raises(FovealError, match=r"at nowhere cannot be opened.*Ports found: none"):
+        open_markers(parse_markers("serial:nowhere"), local_us)

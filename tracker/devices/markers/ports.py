@@ -1,5 +1,6 @@
 """What every marker port offers, and how one is chosen. It loads quickly, and loads no library until one is opened."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -83,11 +84,15 @@ def lsl_problem() -> str:
     return "" if find_spec("pylsl") else LSL_MISSING
 
 
-def serial_ports() -> dict[str, str]:
-    """This computer's ports, each with its description. None is opened."""
-    from serial.tools.list_ports import comports
+def serial_ports() -> list[str]:
+    """This computer's ports. None is opened."""
+    try:
+        from serial.tools.list_ports import comports
 
-    return {port.device: port.description for port in sorted(comports())}
+        return [port.device for port in sorted(comports())]
+    except Exception as error:  # The list is only a help: a port that is typed in works without it.
+        logging.warning("The serial ports cannot be listed: %r", error)
+        return []
 
 
 def open_markers(spec: MarkerSpec | None, now_us: Callable[[], int]) -> MarkerPort:

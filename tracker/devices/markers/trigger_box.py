@@ -151,5 +151,5 @@ def _cannot_open(name: str, error: Exception) -> str:
     if name.upper() in map(str.upper, ports) or "lock" in str(error) or "denied" in str(error):
         way_out = "Close any other program that uses it. On Linux, your login must be in the group dialout."
     else:
-        way_out = f"Check its cable and the port's name. Ports on this computer: {', '.join(ports) or 'none'}."
+        way_out = f"Check its cable and the port's name. Ports found: {', '.join(ports) or 'none'}."
     return f"The trigger box at {name} cannot be opened. {way_out}"

@@ -3,11 +3,13 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 
 from tracker.devices.base import TrackerNotFound
+from tracker.devices.tobii.adding import add_on_folder
 from tracker.devices.tobii.calls import bounded
 from tracker.devices.tobii.link import FoundTobii, Sdk
 from tracker.devices.tobii.research import ResearchSdk
@@ -21,7 +23,6 @@ SDKS: dict[str, tuple[str, Callable[[], Sdk]]] = {
 }
 SEARCH_LIMIT_S = 15.0
 SEARCH_AGAIN_S = 0.5  # A first search often misses a device that is there.
-_INSTALL = 'Add it in the window\'s Record step, or install Foveal with `pip install ".[tobii]"`.'
 
 
 def installed_sdks() -> list[str]:
@@ -38,7 +39,8 @@ def sdks_to_try(wanted: str | None) -> list[str]:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
         if wanted == "tobii-research" and sys.version_info >= (3, 11):
             raise FovealError(f"tobii-research exists only for Python 3.10, and this is {python}. Use --sdk titta-v2.")
-        raise FovealError(f"{wanted or 'The Tobii SDK'} is not installed. {_INSTALL}")
+        extra = "" if add_on_folder() else ' Or run `pip install ".[tobii]"` in Foveal\'s folder.'
+        raise FovealError(f"{wanted or 'The Tobii SDK'} is not installed. Press Add Tobii's SDK in Record.{extra}")
     return names[:1] if names[0] == "tobii-research" else names
 
 
@@ -51,11 +53,9 @@ def describe_sdks(wanted: str | None) -> str:
     names = sdks_to_try(wanted) + ([] if wanted else spare_sdks())
     packages = []
     for package in ("tobii-research", "tittapy"):
-        try:
+        with suppress(PackageNotFoundError):
             packages.append(f"{package} {version(package)}")
-        except PackageNotFoundError:
-            packages.append(f"no {package}")
-    return f"{', '.join(packages)}. Foveal would use {', then '.join(names)}."
+    return f"Tobii's SDK is installed ({', '.join(packages)}). Foveal tries {', then '.join(names)}."
 
 
 def load_sdk(name: str) -> Sdk:
