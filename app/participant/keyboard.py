@@ -1,10 +1,12 @@
 """Which key was pressed, under any layout, and when."""
 
+import ctypes
+import os
 import sys
 from collections import deque
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QInputEvent, QKeyEvent
+from PySide6.QtGui import QGuiApplication, QInputEvent, QKeyEvent
 
 from tracker.devices.base import Clock
 
@@ -40,6 +42,15 @@ def key_names(event: QKeyEvent) -> list[str]:
 def digit_of(event: QKeyEvent) -> str:
     """Empty for any other key."""
     return next((name for name in key_names(event) if name.isdecimal()), "")
+
+
+def keys_go_elsewhere() -> bool:
+    """On Windows, Qt can call a window active once it has asked for the keyboard, even if that was refused."""
+    if sys.platform == "win32" and QGuiApplication.platformName() == "windows":
+        owner = ctypes.c_ulong()
+        ctypes.windll.user32.GetWindowThreadProcessId(ctypes.windll.user32.GetForegroundWindow(), ctypes.byref(owner))
+        return owner.value != os.getpid()
+    return False
 
 
 class InputClock:

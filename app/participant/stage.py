@@ -180,7 +180,8 @@ class WindowStage:
             self._reclaimed_us = None
         elif self._reclaimed_us is None:
             self._reclaimed_us = self._now_us()
-            self.reclaim_keyboard()
+            if sys.platform != "win32":
+                self.reclaim_keyboard()
         elif self._had_keyboard:
             return self._now_us() - self._reclaimed_us < _RECLAIM_WITHIN_US
         return True

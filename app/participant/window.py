@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from app.participant import style
 from app.participant.canvas import Canvas
 from app.participant.form_page import FormWidget
-from app.participant.keyboard import InputClock, digit_of, key_names
+from app.participant.keyboard import InputClock, digit_of, key_names, keys_go_elsewhere
 from app.participant.monitors import is_offscreen
 from app.participant.pages import ENTER_KEYS, LEFT_ALIGNED, PageWidget, Setting, TextPage
 from app.participant.painting import screen_transform
@@ -138,7 +138,8 @@ class ParticipantWindow(QWidget):
 
     def current_troubles(self) -> set[str]:
         hidden = not self.isVisible() or self.isMinimized() or not self.windowHandle().isExposed()
-        focused = self.isActiveWindow() or (self._canvas is not None and self._canvas.isActive())
+        active = self.isActiveWindow() or (self._canvas is not None and self._canvas.isActive())
+        focused = active and not keys_go_elsewhere()
         return {name for name, holds in (("hidden", hidden), ("lost_focus", not focused)) if holds}
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from app.cli.main import run
+from app.participant import keyboard
 from tracker.devices.base import TrackerSpec
 from tracker.errors import FovealError
 from tracker.recorder import process
@@ -28,3 +29,8 @@ def test_with_no_terminal_an_error_comes_in_a_box(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stderr", None)
     assert run(["check", str(tmp_path / "absent.h5")]) == 1
     assert "absent.h5" in shown[0]
+
+
+def test_windows_itself_is_asked_who_has_the_keyboard(monkeypatch):
+    monkeypatch.setattr(keyboard.QGuiApplication, "platformName", lambda: "windows")
+    assert keyboard.keys_go_elsewhere()  # The tests have no window on the desktop.
