@@ -13,6 +13,7 @@ from tracker.errors import FovealError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+ICON = Path(__file__).with_name("icon.png")
 # Debian and Ubuntu name a library's package after its file, but for these.
 _ODD_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
 
@@ -57,5 +58,5 @@ def start_qt() -> "QApplication":
     application = existing if isinstance(existing, QApplication) else QApplication(["foveal"])
     application.setOrganizationName("Foveal")
     application.setApplicationName("Foveal")
-    application.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.png"))))
+    application.setWindowIcon(QIcon(str(ICON)))
     return application

@@ -3,27 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
+from app.qt import ICON
 from app.workspace.widgets.basics import STRETCH, Label, column, framed, plain_tip, row, set_role
 from tracker import VERSION
 
 _TILES_IN_A_ROW = 3
-
-
-def logo(size: int) -> QPixmap:
-    pixmap = QPixmap(size, size)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        centre = QPointF(size / 2, size / 2)
-        for radius, colour in ((0.48, "#0072B2"), (0.32, "#56B4E9"), (0.15, "#E69F00")):
-            painter.setPen(QPen(Qt.PenStyle.NoPen))
-            painter.setBrush(QColor(colour))
-            painter.drawEllipse(centre, radius * size, radius * size)
-    return pixmap
 
 
 def _tile(title: str, text: str, action: Callable[[], object]) -> QPushButton:
@@ -44,7 +32,7 @@ class StartPage(QWidget):
     def __init__(self, actions: list[tuple[str, str, Callable[[], object]]]) -> None:
         super().__init__()
         mark = Label()
-        mark.setPixmap(logo(192))
+        mark.setPixmap(QPixmap(str(ICON)))
         mark.setScaledContents(True)
         mark.setFixedSize(64, 64)
         name = column(

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeySequence
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from app.workspace import commands
 from app.workspace.opening import LoneSession, is_foreign, open_path
 from app.workspace.page import STEPS, Context
 from app.workspace.preferences import Preferences
-from app.workspace.start import StartPage, logo
+from app.workspace.start import StartPage
 from app.workspace.state import State
 from app.workspace.status import ErrorBanner, TaskBar, open_log
 from app.workspace.steps import Steps
@@ -66,7 +66,6 @@ class Window(QMainWindow):
         self._build_menus()
         self._show_start()
         self.setAcceptDrops(True)
-        self.setWindowIcon(QIcon(logo(128)))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         if not self.restoreGeometry(self.preferences.data("layout/window")):
             resize_within_screen(self, 1440, 900)
