@@ -1,10 +1,9 @@
-; build.py gives VERSION, FILES, OUT and COMPRESS.
+; build.py gives VERSION, FILES and OUT.
 Unicode true
 Target amd64-unicode
 ManifestDPIAware true
 RequestExecutionLevel user
-SetCompressor lzma
-SetCompress ${COMPRESS}
+SetCompressor zlib
 Name "Foveal"
 BrandingText "Foveal ${VERSION}"
 OutFile "${OUT}"

@@ -30,6 +30,8 @@ start_wine() {
   export WINEQT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu # Wine drops QT_ variables, but passes these on as such.
   mkdir -p "$WINEPREFIX"
   { wineserver -p; timeout 300 wineboot -i; timeout 60 wine winecfg -v win10; } </dev/null >/dev/null 2>&1
+  # Wine links Documents and the like to the real home.
+  find "$WINEPREFIX/drive_c/users" -maxdepth 2 -type l -delete -exec mkdir {} \;
   add_library bcryptprimitives.dll ProcessPrng=advapi32.SystemFunction036
   # Wine's own aborts when Qt asks for a monitor's colour profile, and Qt then finds no monitor.
   add_library mscms.dll {OpenColorProfileW,CloseColorProfile,GetColorProfileFromHandle,WcsCreateIccProfile}=zero
