@@ -99,7 +99,7 @@ def _decimals(columns: list[np.ndarray], missing: np.ndarray) -> pa.Array:
     text[0] = ord(",")
     starts = np.flatnonzero(text == ord(","))
     text[starts] = ord("\t")
-    text[starts[unknown, None] + [1, 2, 3]] = list(NOT_AVAILABLE.encode())
+    text[np.add.outer(starts[unknown], [1, 2, 3])] = list(NOT_AVAILABLE.encode())
     offsets = np.append(starts[:: len(columns)], len(text)).astype(np.int32)
     return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(text))
 

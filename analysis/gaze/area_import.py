@@ -54,7 +54,7 @@ def scaled(areas: list[Area], size: Size, to: Size | None) -> list[Area]:
     """On the same share of a picture of another size."""
     factors = np.divide(to or size, size)
     return [
-        area.model_copy(update={"points": [(x, y) for x, y in (area.points * factors).round(2).tolist()]})
+        area.model_copy(update={"points": [(x, y) for x, y in np.multiply(area.points, factors).round(2).tolist()]})
         for area in areas
     ]
 

@@ -110,7 +110,7 @@ def train_norms_model(
     return header
 
 
-def _require_enough(study: Study, norms: pd.DataFrame) -> list[str]:
+def _require_enough(study: Study, norms: pd.DataFrame) -> list[Target]:
     """The targets that can be learnt."""
     targets = [target for target in TARGETS if norms[target].count() >= MIN_PICTURES and norms[target].nunique() > 1]
     if not targets:

@@ -237,7 +237,8 @@ def _points(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
 def _means(axes: Axes, series: Series, x: np.ndarray, colour: str, horizontal: bool) -> None:
     faint = np.zeros(len(x), bool) if series.faint is None else series.faint
     colours = [to_rgba(colour, FAINT_OPACITY if each else 1) for each in faint]
-    (axes.hlines if horizontal else axes.vlines)(x, *np.array([series.low, series.high]), colors=colours, linewidth=1.6)
+    low, high = np.array([series.low, series.high])
+    (axes.hlines if horizontal else axes.vlines)(x, low, high, colors=colours, linewidth=1.6)
     across, up = (series.y, x) if horizontal else (x, series.y)
     axes.scatter(across, up, 22 if horizontal else 40, colours, linewidths=0, zorder=3)
 

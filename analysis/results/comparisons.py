@@ -151,7 +151,7 @@ def _test(dataset: Dataset, comparison: Comparison, name: str, rows: pd.DataFram
             comparison.untested[measure] = reason
         else:
             outcomes.append(Outcome(measure.column, per=measure.per, covariates=tuple(light * (measure in _PUPILS))))
-    tests = {}
+    tests: dict[str, MixedTest | NoTest] = {}
     # Measures of a whole picture come apart, as they alone change with the blur.
     for per in (None, "picture"):
         if own := [outcome for outcome in outcomes if outcome.per == per]:

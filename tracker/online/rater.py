@@ -56,11 +56,11 @@ class Rater:
 
     def pictures_held(self) -> set[str]:
         """Those that they have seen through, and while they are at work those still to come."""
-        held = set()
-        lost = set()
+        held: set[str] = set()
+        lost: set[str] = set()
         for at, step in enumerate(self.script.steps if self.is_attentive else []):
-            if step.kind == "trial" and not self.script.plan.trials[step.index].practice:
-                counts = step.index in self.seen or (self.at_work and at >= self.next_step)
+            if step.kind == "trial" and not self.script.plan.trials[step.plan_index].practice:
+                counts = step.plan_index in self.seen or (self.at_work and at >= self.next_step)
                 (held if counts else lost).update(self.script.pictures_of(step))
         return held - (lost - self.skipped)
 
@@ -164,6 +164,6 @@ class Rater:
         for session in earlier.sittings:
             rater._note_trials(session.trials)
         for at, step in enumerate(script.steps):
-            done = step.index < earlier.next_index if step.kind == "trial" else step.block in earlier.forms_done
+            done = step.plan_index < earlier.next_index if step.kind == "trial" else step.block in earlier.forms_done
             rater.next_step = at + 1 if done and step.is_stored else rater.next_step
         return rater

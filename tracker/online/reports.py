@@ -86,7 +86,9 @@ class Rows:
         self._counts = counts
         self._screens = script.screens(step)
         self._trial = counts["trials"] if step.kind == "trial" else NO_TRIAL
-        self._main = script.plan.block_of(script.plan.trials[step.index]).main_index if step.kind == "trial" else None
+        self._main = (
+            script.plan.block_of(script.plan.trials[step.plan_index]).main_index if step.kind == "trial" else None
+        )
         self._rows: dict[str, list[np.ndarray]] = defaultdict(list)
         self.private: list[PrivateAnswer] = []
         self._check()
@@ -196,7 +198,7 @@ class Rows:
         """Its row stands for the main slide or, if that never came, for the first exposed one."""
         plan = self._script.plan
         report = self._report
-        trial = plan.trials[self._step.index]
+        trial = plan.trials[self._step.plan_index]
         block = plan.block_of(trial)
         own = {shown.at: shown for shown in report.shown if shown.name == "slide"}
         shown = own.get(block.main_index) or own.get(block.exposed.start)
@@ -207,7 +209,7 @@ class Rows:
         self._add(
             "trials",
             trial=self._trial,
-            plan_index=self._step.index,
+            plan_index=self._step.plan_index,
             block=block.name,
             row=trial.row,
             task=block.task or block.name,

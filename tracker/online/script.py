@@ -54,13 +54,13 @@ class Script:
         return steps_of(self.plan, self.checks)
 
     def pictures_of(self, step: Step) -> list[str]:
-        return self.plan.pictures_of(self.plan.trials[step.index]) if step.kind == "trial" else []
+        return self.plan.pictures_of(self.plan.trials[step.plan_index]) if step.kind == "trial" else []
 
     def screens(self, step: Step) -> list[Screenful]:
         """A form outside the trials is one slide."""
         forms = self.plan.design.forms
         if step.kind == "trial":
-            trial = self.plan.trials[step.index]
+            trial = self.plan.trials[step.plan_index]
             pairs = zip(self.plan.block_of(trial).slides, self.plan.slides_of(trial), strict=True)
             return [self._screenful(template, slide, trial.values) for template, slide in pairs]
         if step.kind == "check":
@@ -90,7 +90,7 @@ class Script:
         return self._block(step).rest_colour or self.manifest.protocol.background
 
     def describe(self, step: Step) -> Json:
-        done = sum(not trial.practice for trial in self.plan.trials[: step.index])
+        done = sum(not trial.practice for trial in self.plan.trials[: step.plan_index])
         total = sum(not trial.practice for trial in self.plan.trials)
         described: Json = {"progress": done / max(1, total)}
         if not step.is_stored:
@@ -118,7 +118,7 @@ class Script:
             return {"title": text.break_title, "text": body, "button": text.proceed, "wait_ms": wait_ms}
         block = self._block(step)
         has_trials = block.kind == "trials"
-        practice = text.practice if has_trials and self.plan.trials[step.index].practice else ""
+        practice = text.practice if has_trials and self.plan.trials[step.plan_index].practice else ""
         return {
             "title": self.language.say(block.title, self.plan.groups),
             "html": as_html(f"{self.language.say(block.text, self.plan.groups)}\n\n{practice}"),

@@ -10,7 +10,7 @@ from tracker.study.planning.plan import Plan
 class Step(NamedTuple):
     kind: Literal["instructions", "practice-done", "break", "form", "check", "trial"]
     block: str
-    index: int = 0  # The planned trial that it is, or that comes next.
+    plan_index: int = 0  # The planned trial that it is, or that comes next.
     number: int = 0  # What an attention check asks for.
 
     @property
@@ -30,7 +30,7 @@ def steps_of(plan: Plan, checks: Sequence[Sequence[int]]) -> list[Step]:
             steps.append(Step("break", block.name, index))
         elif block.kind == "trials":
             steps += _trial_steps(plan, block, asked_after)
-            index = steps[-1].index + (steps[-1].kind == "trial")
+            index = steps[-1].plan_index + (steps[-1].kind == "trial")
     return steps
 
 

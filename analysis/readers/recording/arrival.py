@@ -100,8 +100,8 @@ def _only_jitters(time_us: np.ndarray, sampled_us: np.ndarray) -> bool:
     delay_us = time_us - sampled_us
     if np.abs(delay_us - np.median(delay_us)).max() > 0.5e6 / rate_hz:
         return False
-    gaps = [missing_rows(stamps_us / 1000, 1000 / rate_hz)[0] for stamps_us in (time_us, sampled_us)]
-    return abs(sampling_rate_hz(time_us) / rate_hz - 1) < _SAME_RATE and np.array_equal(*gaps)
+    gaps, own_gaps = [missing_rows(stamps_us / 1000, 1000 / rate_hz)[0] for stamps_us in (time_us, sampled_us)]
+    return abs(sampling_rate_hz(time_us) / rate_hz - 1) < _SAME_RATE and np.array_equal(gaps, own_gaps)
 
 
 def _keeps_a_beat(time_us: np.ndarray) -> bool:

@@ -62,7 +62,7 @@ def sources_of(path: Path) -> Iterator[Source]:
         text = decode_text(b"".join(chunk.data for chunk in file_chunks(path)), path)
         records = _tagged_records(text) if is_tagged else _dictionaries(text, path)
         names = list({name: None for record in records for name in record})
-        rows = [names, *([record.get(name) for name in names] for record in records)]
+        rows: list[list] = [names, *([record.get(name) for name in names] for record in records)]
         yield partial(_row_chunks, rows.__iter__, len(rows))
     else:
         yield lambda: _as_utf8(file_chunks(path), encoding, path)
@@ -84,7 +84,7 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     with path.open("rb") as raw, igzip.open(raw) if packed else raw as file:
         try:
             yield file, raw
-        except (igzip.BadGzipFile, isal_zlib.error, EOFError) as error:
+        except (igzip.BadGzipFile, isal_zlib.error, EOFError) as error:  # type: ignore[misc]
             raise FovealError(f"{path} is cut off or corrupt: it cannot be unpacked. Copy it again.") from error
 
 
