@@ -76,7 +76,7 @@ def _merge_records(base: list, ours: list, theirs: list, path: Path, keys: tuple
     named = all(_name(item) is not None for items in lists for item in items)
     was, mine, other = ({_name(item) if named else json.dumps(item): item for item in items} for items in lists)
     if not named and _edited_in_place(base, ours) and _edited_in_place(base, theirs):
-        was, mine, other = ({str(place): item for place, item in enumerate(items)} for items in lists)
+        was, mine, other = (dict(enumerate(items)) for items in lists)
     elif [len(was), len(mine), len(other)] != [len(items) for items in lists]:
         return None
     elif not named and was.keys() - mine.keys() - other.keys() and (mine.keys() ^ other.keys()) - was.keys():
@@ -86,7 +86,7 @@ def _merge_records(base: list, ours: list, theirs: list, path: Path, keys: tuple
     return list(_merge_mappings(was, mine, other, path, keys).values())
 
 
-def _name(record: dict) -> str | None:
+def _name(record: dict) -> object:
     return next((str(record[key]) for key in _NAMING_KEYS if key in record), None)
 
 
