@@ -86,7 +86,7 @@ def write_results(
         with ThreadPoolExecutor(1) as pool:  # Arrow writes without the interpreter's lock, which drawing needs.
             writing = pool.submit(_write_tables, tables, models, dataset, staging.path)
             document = build_document(study, report, dataset.memo, progress, results, shown)
-            private = results.sample and build_document(study, private_report(results), dataset.memo, progress)
+            private = build_document(study, private_report(results), dataset.memo, progress) if results.sample else None
             write_maps(dataset, groups if len(set(groups.values())) > 1 else {}, staging.path / MAPS_NAME, progress)
             writing.result()
         (staging.path / STAMP_NAME).write_text(json.dumps(stamp, indent=2) + "\n", "utf-8")
