@@ -27,7 +27,8 @@ def missing_library_message(error: str) -> str:
     match = re.search(r"(lib[\w.+-]+?)\.so\.(\d+)(?=: cannot open)", error)
     if match is None:
         return f"Qt cannot start: {error}. Reinstall PySide6-Essentials."
-    stem, version = match[1].lower(), match[2]
+    stem = match[1].lower()
+    version = match[2]
     package = _ODD_PACKAGES.get(match[0], f"{stem}{'-' if stem[-1].isdigit() else ''}{version}")
     return f"Qt needs the system library {match[0]}. On Debian or Ubuntu, run: sudo apt install {package}"
 

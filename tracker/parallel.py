@@ -18,7 +18,8 @@ def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, threads: int = THREADS
 ) -> list[Result]:
     """Results in the items' order. After an error or a cancel, no further item is started."""
-    pool, results = ThreadPoolExecutor(threads), []
+    pool = ThreadPoolExecutor(threads)
+    results = []
     try:
         for done, job in enumerate([pool.submit(work, item) for item in items]):
             progress(stage, done, len(items))

@@ -74,6 +74,9 @@ def _merge_records(base: list, ours: list, theirs: list, path: Path, keys: tuple
     if not all(isinstance(item, dict) for items in lists for item in items):
         return None
     named = all(_name(item) is not None for items in lists for item in items)
+    was: dict[Any, Any]
+    mine: dict[Any, Any]
+    other: dict[Any, Any]
     was, mine, other = ({_name(item) if named else json.dumps(item): item for item in items} for items in lists)
     if not named and _edited_in_place(base, ours) and _edited_in_place(base, theirs):
         was, mine, other = (dict(enumerate(items)) for items in lists)
@@ -86,7 +89,7 @@ def _merge_records(base: list, ours: list, theirs: list, path: Path, keys: tuple
     return list(_merge_mappings(was, mine, other, path, keys).values())
 
 
-def _name(record: dict) -> object:
+def _name(record: dict) -> str | None:
     return next((str(record[key]) for key in _NAMING_KEYS if key in record), None)
 
 

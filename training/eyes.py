@@ -44,7 +44,8 @@ class Saccades:
         size = np.where(small, log_uniform(rng, 0.12, 1.5, count), np.minimum(size, rng.uniform(22, 40, count)))
         angle = np.where(rng.random(count) < 0.35, rng.normal(0, 0.2, count), rng.uniform(0, np.pi, count))
         heading = np.exp(1j * angle) * rng.choice([-1, 1], count)
-        self.size, self.step = size, size * heading
+        self.size = size
+        self.step = size * heading
 
         usual_ms = 21 * size / (size + 0.3) + 2.2 * size + 3
         self.duration = usual_ms * rng.uniform(0.85, 1.35) * rng.lognormal(0, 0.18, count)
@@ -91,11 +92,14 @@ class Saccades:
         k = self.current(time_ms)
         elapsed = time_ms - self.start[k]
         done = np.clip(elapsed / self.duration[k], 0, 1) ** self.skew[k]
-        cosine, minimum_jerk = (1 - np.cos(np.pi * done)) / 2, done**3 * (10 - 15 * done + 6 * done**2)
+        cosine = (1 - np.cos(np.pi * done)) / 2
+        minimum_jerk = done**3 * (10 - 15 * done + 6 * done**2)
         progress = cosine + self.softness[k] * (minimum_jerk - cosine)
         after = np.maximum(elapsed - self.duration[k], 0)
-        turn, decay = self.turn[k], self.decay[k]
-        fade, sine = np.exp(-after / decay), np.sin(turn * after)
+        turn = self.turn[k]
+        decay = self.decay[k]
+        fade = np.exp(-after / decay)
+        sine = np.sin(turn * after)
         ring = self.overshoot[k] * fade * (np.cos(turn * after) + sine / (turn * decay))
         glide = self.glide[k] * np.exp(-after / self.glide_ms[k])
         earlier = np.maximum(k - 1, 0)
@@ -119,7 +123,8 @@ def _add_blinks(rng: np.random.Generator, time_ms: np.ndarray, truth: Truth) -> 
     for _ in range(rng.poisson(log_uniform(rng, 0.05, 0.6) * (time_ms[-1] - time_ms[0]) / 1000)):
         shut = rng.uniform(time_ms[0] - 100, time_ms[-1])
         reopen = shut + rng.lognormal(np.log(120), 0.6) * (rng.random() > 0.05)
-        closing_ms, opening_ms = rng.uniform(12, 60), log_uniform(rng, 8, 60)
+        closing_ms = rng.uniform(12, 60)
+        opening_ms = log_uniform(rng, 8, 60)
         drag = drag_deg * rng.lognormal(0, 0.4) * 1j * np.exp(1j * rng.normal(0, 0.35)) * rng.choice([1, 1, 1, -1])
         release = drag * (rng.lognormal(0, 0.5) * rng.choice([1, 1, 1, 1, -0.5, 0]) if reopen > shut else 1)
         closing = np.clip((time_ms - shut) / closing_ms + 1, 0, 1) ** rng.uniform(1, 3)

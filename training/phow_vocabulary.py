@@ -28,7 +28,8 @@ def random_view(photograph: Image.Image, rng: np.random.Generator) -> WorkingPic
 
 
 def main() -> None:
-    rng, samples = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    samples = []
     for name, views in PHOTOGRAPHS.items():
         photograph = Image.fromarray(getattr(data, name)()).convert("RGB")
         for _ in range(views):

@@ -41,7 +41,10 @@ class Stretch:
     """Some slides with the gaze around them. A sample belongs to the slide in which it was stamped."""
 
     def __init__(self, slides: np.ndarray, gaze: np.ndarray, samples: Samples, labels: np.ndarray) -> None:
-        self.slides, self.gaze, self.samples, self.labels = slides, gaze, samples, labels
+        self.slides = slides
+        self.gaze = gaze
+        self.samples = samples
+        self.labels = labels
         self.onset_ms = slides["onset_us"] / 1000
         self.offset_ms = np.maximum(slides["offset_us"] / 1000, self.onset_ms)
         self.first, self.last = np.searchsorted(samples.time_ms, [self.onset_ms, self.offset_ms])
@@ -58,7 +61,8 @@ class Stretch:
         return np.maximum(pieces.starts, self.first[pieces.owner]), np.minimum(pieces.stops, self.last[pieces.owner])
 
     def _times(self, pieces: Pieces) -> Columns:
-        onset, offset = self.onset_ms[pieces.owner], self.offset_ms[pieces.owner]
+        onset = self.onset_ms[pieces.owner]
+        offset = self.offset_ms[pieces.owner]
         start, end = (
             (np.clip(self.samples.edges_ms[rows], onset, offset) - onset).round(3)
             for rows in (pieces.starts, pieces.stops)
@@ -106,7 +110,9 @@ class Stretch:
         return {"type": TYPE_NAMES[self.labels[pieces.starts]], **self._times(pieces)}
 
     def quality(self) -> Columns:
-        samples, span, count = self.samples, (self.first, self.last), len(self.slides)
+        samples = self.samples
+        span = (self.first, self.last)
+        count = len(self.slides)
         expected = expected_rows(samples.time_ms, samples.period_ms, self.onset_ms, self.offset_ms)
         delivered = run_counts(samples.delivered, *span)
         fixations = self._fixation_pieces

@@ -97,8 +97,10 @@ def _settle_saccades(labels: np.ndarray, midpoint: np.ndarray, nearby: np.ndarra
     # A saccade may fall between two samples. The nearest then stands for it.
     starts, stops = true_runs(nearby >= PARTING_PROBABILITY)
     unmarked = run_counts((labels == SACCADE) | (labels == BLINK), starts, stops) == 0
-    starts, stops = starts[unmarked], stops[unmarked]
-    rows, counts = run_rows(starts, stops), stops - starts
+    starts = starts[unmarked]
+    stops = stops[unmarked]
+    rows = run_rows(starts, stops)
+    counts = stops - starts
     order = np.lexsort((-midpoint[rows], np.repeat(np.arange(len(starts)), counts)))
     labels[rows[order[np.cumsum(counts) - counts]]] = SACCADE
 
@@ -173,10 +175,13 @@ def _binned(samples: Samples, position: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def default_detector(samples: Samples) -> np.ndarray:
-    time_ms, period_ms, counts = samples.time_ms, samples.period_ms, None
+    time_ms = samples.time_ms
+    period_ms = samples.period_ms
+    counts = None
     position = samples.x_deg + np.complex64(1j) * samples.y_deg
     if 1000 / period_ms > FAST.rates_hz[1]:
-        (time_ms, position, counts), period_ms = _binned(samples, position), _BIN_MS
+        time_ms, position, counts = _binned(samples, position)
+        period_ms = _BIN_MS
     probability = _probabilities(time_ms, position, period_ms)
     labels = _likeliest_labels(probability)
     _settle_saccades(labels, probability[MIDPOINT], probability[NEARBY])

@@ -78,7 +78,8 @@ def detect_events(gaze: np.ndarray, screen: Screen, detector: str = "default", e
     samples, labels = label_recording(gaze, screen, detector, eyes)
     starts, stops = label_runs(labels)
     kept = (labels[starts] != UNKNOWN) & (samples.duration_ms(starts, stops) > 0)
-    starts, stops = starts[kept], stops[kept]
+    starts = starts[kept]
+    stops = stops[kept]
     kinds = labels[starts]
     table = {
         "type": pd.Categorical.from_codes(kinds, pd.Index(TYPE_NAMES)),
@@ -86,7 +87,8 @@ def detect_events(gaze: np.ndarray, screen: Screen, detector: str = "default", e
         "end_ms": samples.edges_ms[stops],
         "duration_ms": samples.duration_ms(starts, stops).round(3),
     }
-    fixations, saccades = np.flatnonzero(kinds == FIXATION), np.flatnonzero(kinds == SACCADE)
+    fixations = np.flatnonzero(kinds == FIXATION)
+    saccades = np.flatnonzero(kinds == SACCADE)
     for rows, measures in (
         (fixations, fixation_measures(samples, starts[fixations], stops[fixations])),
         (saccades, saccade_measures(samples, labels, starts[saccades], stops[saccades])),

@@ -26,7 +26,8 @@ def _local_noise(step_deg: np.ndarray, measured: np.ndarray) -> np.ndarray:
 
 def _means_around(step: np.ndarray, widths: tuple[int, ...]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each width, the mean position of that many rows before each row, and after it, seen from that row."""
-    count, pad = len(step), max(widths) + 1
+    count = len(step)
+    pad = max(widths) + 1
     position = np.cumsum(np.pad(step, pad), dtype=complex)
     total = np.cumsum(position)
     here = position[pad:-pad]

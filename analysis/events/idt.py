@@ -8,10 +8,13 @@ from analysis.events.samples import Samples
 
 def _window_ranges(values: np.ndarray, width: int) -> np.ndarray:
     """Maximum minus minimum of the window that starts at each row, by doubling. NaN if it holds a lost row."""
-    high, low, covered = values, values, 1
+    high = values
+    low = values
+    covered = 1
     while covered < width:
         step = min(covered, width - covered)
-        high, low = np.maximum(high[:-step], high[step:]), np.minimum(low[:-step], low[step:])
+        high = np.maximum(high[:-step], high[step:])
+        low = np.minimum(low[:-step], low[step:])
         covered += step
     return high - low
 

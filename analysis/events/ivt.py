@@ -8,7 +8,9 @@ from analysis.events.samples import Samples, angle_deg, speed_deg_s
 
 def _median_of_three(values: np.ndarray) -> np.ndarray:
     """A sample beside a gap stays as it is."""
-    before, middle, after = values[:-2], values[1:-1], values[2:]
+    before = values[:-2]
+    middle = values[1:-1]
+    after = values[2:]
     median = np.maximum(np.minimum(before, middle), np.minimum(np.maximum(before, middle), after))
     smooth = values.copy()
     np.copyto(smooth[1:-1], median, where=~np.isnan(median))
@@ -32,10 +34,12 @@ def ivt(
     labels = np.where(speed >= threshold_deg_s, np.int8(SACCADE), np.int8(UNKNOWN))
 
     starts, stops = true_runs(speed < threshold_deg_s)
-    centre_x, centre_y = run_means(x, starts, stops), run_means(y, starts, stops)
+    centre_x = run_means(x, starts, stops)
+    centre_y = run_means(y, starts, stops)
     close = angle_deg(centre_x[:-1], centre_y[:-1], centre_x[1:], centre_y[1:]) <= merge_deg
     merged = np.flatnonzero(close & (samples.duration_ms(stops[:-1], starts[1:]) <= merge_ms))
-    starts, stops = np.delete(starts, merged + 1), np.delete(stops, merged)
+    starts = np.delete(starts, merged + 1)
+    stops = np.delete(stops, merged)
 
     long = samples.duration_ms(starts, stops) >= min_fixation_ms - 1e-3
     labels[run_rows(starts[long], stops[long])] = FIXATION

@@ -34,7 +34,8 @@ def _end_points(samples: Samples, starts: np.ndarray, stops: np.ndarray, fallbac
     rows = run_rows(starts, stops)
     owner = np.repeat(np.arange(len(starts)), stops - starts)
     seen = samples.valid[rows]
-    rows, owner = rows[seen], owner[seen]
+    rows = rows[seen]
+    owner = owner[seen]
     counts = np.bincount(owner, minlength=len(starts))
     points = []
     for axis in (samples.x, samples.y, samples.x_deg, samples.y_deg):
@@ -48,12 +49,15 @@ def saccade_measures(samples: Samples, labels: np.ndarray, starts: np.ndarray, s
     run_starts, run_stops = label_runs(labels)
     last_run = len(run_starts) - 1
     own = np.searchsorted(run_starts, starts)
-    before, after = np.maximum(own - 1, 0), np.minimum(own + 1, last_run)
+    before = np.maximum(own - 1, 0)
+    after = np.minimum(own + 1, last_run)
     after = np.minimum(after + (labels[run_starts[after]] == PSO), last_run)
     # The sample next to a saccade may still be on its way, so it is passed over where the fixation has others.
-    reach, lengths = max(2, samples.rows_in(_END_POINT_MS)), run_stops - run_starts
+    reach = max(2, samples.rows_in(_END_POINT_MS))
+    lengths = run_stops - run_starts
     rests = labels[run_starts] == FIXATION
-    leaving, landed = starts - (lengths[before] > 2), run_starts[after] + (lengths[after] > 2)
+    leaving = starts - (lengths[before] > 2)
+    landed = run_starts[after] + (lengths[after] > 2)
     rest_start = np.where(rests[before], np.maximum(run_starts[before], leaving - reach), leaving)
     rest_stop = np.where(rests[after], np.minimum(run_stops[after], landed + reach), landed)
 

@@ -52,7 +52,8 @@ def _reliable_sizes(
     rows = np.flatnonzero((size_mm >= limits[0]) & (size_mm <= limits[1]))
     if not len(rows):
         return kept
-    owner, sizes = owner[rows], size_mm[rows]
+    owner = owner[rows]
+    sizes = size_mm[rows]
     steps_ms = np.maximum(np.diff(time_ms[rows], append=np.inf), 0.5)
     steps_ms[np.diff(owner, append=-1) != 0] = np.nan
     change = np.abs(np.diff(sizes, append=0)) / steps_ms
@@ -62,7 +63,8 @@ def _reliable_sizes(
     steady = speed <= np.maximum(limit, _MIN_SPEED_LIMIT_MM_MS)
     # Some trackers measure the pupil on every few rows only, and their usual step is no gap.
     gap_ms = np.maximum(GAP_MS, 2 * _middle_in_span(steps_ms, owner))[steady][:-1] + 1e-3
-    rows, owner = rows[steady], owner[steady]
+    rows = rows[steady]
+    owner = owner[steady]
     kept[rows], times = size_mm[rows], time_ms[rows]
     gaps = np.flatnonzero((np.diff(times) > gap_ms) & (np.diff(owner) == 0))
     kept[run_rows(*time_ms.searchsorted([times[gaps] - TRIM_MS + 1e-4, times[gaps + 1] + TRIM_MS - 1e-4]))] = np.nan
@@ -71,7 +73,8 @@ def _reliable_sizes(
 
 def _smooth(time_ms: np.ndarray, size_mm: np.ndarray, grid_ms: np.ndarray) -> np.ndarray:
     measured = ~np.isnan(size_mm)
-    times, sizes = time_ms[measured], size_mm[measured]
+    times = time_ms[measured]
+    sizes = size_mm[measured]
     if not len(times):
         return np.full(len(grid_ms), np.nan)
     # Means over each grid step, so that a fast tracker's noise is averaged and not sampled.

@@ -16,10 +16,13 @@ def loss(measured: np.ndarray, starts: np.ndarray, stops: np.ndarray, expected: 
 
 def fixation_precision(samples: Samples, starts: np.ndarray, stops: np.ndarray) -> Columns:
     """RMS sample-to-sample, SD and BCEA of each fixation. A step across a lost row is no step."""
-    x, y = samples.x_deg.astype(float), samples.y_deg.astype(float)
+    x = samples.x_deg.astype(float)
+    y = samples.y_deg.astype(float)
     steps = angle_deg(x[:-1], y[:-1], x[1:], y[1:])
     mean_x, mean_y, xx, yy, xy = (run_means(values, starts, stops) for values in (x, y, x * x, y * y, x * y))
-    var_x, var_y, covariance = xx - mean_x**2, yy - mean_y**2, xy - mean_x * mean_y
+    var_x = xx - mean_x**2
+    var_y = yy - mean_y**2
+    covariance = xy - mean_x * mean_y
     return {
         "rms_deg": np.sqrt(run_means(steps * steps, starts, stops - 1)),
         "sd_deg": np.sqrt(np.maximum(var_x + var_y, 0)),
@@ -30,7 +33,8 @@ def fixation_precision(samples: Samples, starts: np.ndarray, stops: np.ndarray) 
 def group_medians(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """The median of each group's measured values, or NaN. Groups are numbered from 0."""
     measured = ~np.isnan(values)
-    values, groups = values[measured], groups[measured]
+    values = values[measured]
+    groups = groups[measured]
     ordered = np.append(values[np.lexsort((values, groups))], np.nan)
     sizes = np.bincount(groups, minlength=count)
     first = np.cumsum(sizes) - sizes

@@ -60,7 +60,8 @@ def run_counts(mask: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.nd
 
 def run_means(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """The mean of each run's measured values, or NaN."""
-    lost, summed = np.flatnonzero(np.isnan(values)), values.astype(float)
+    lost = np.flatnonzero(np.isnan(values))
+    summed = values.astype(float)
     summed[lost] = 0
     counts = stops - starts - (np.searchsorted(lost, stops) - np.searchsorted(lost, starts))
     return ratio(reduce_runs(np.add, summed, starts, stops), counts)

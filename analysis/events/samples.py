@@ -12,7 +12,8 @@ from tracker.session.tables import EYES
 from tracker.study.screen import Screen
 
 # What is known about the eyes holds this long once it can no longer be measured, and has faded by the second time.
-_HOLD_MS, _FADED_MS = 500.0, 1500.0
+_HOLD_MS = 500.0
+_FADED_MS = 1500.0
 _PLAUSIBLE_DISTANCE_MM = (200.0, 3000.0)
 # Trackers extrapolate a little beyond the screen. Values like these are codes for "lost".
 _MAX_PX = 1e5
@@ -92,7 +93,8 @@ def _spread(values: np.ndarray, delivered: np.ndarray, blank: float) -> np.ndarr
 
 def eye_position(gaze: np.ndarray, eye: str) -> tuple[np.ndarray, np.ndarray]:
     """One eye's gaze point, NaN where it was not measured."""
-    x, y = gaze[f"{eye}_x_px"].copy(), gaze[f"{eye}_y_px"].copy()
+    x = gaze[f"{eye}_x_px"].copy()
+    y = gaze[f"{eye}_y_px"].copy()
     lost = np.flatnonzero(~(gaze[f"{eye}_gaze_valid"].copy() & (np.maximum(np.abs(x), np.abs(y)) < _MAX_PX)))
     x[lost] = y[lost] = np.nan
     return x, y
@@ -113,9 +115,11 @@ def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: n
     """
     if not len(known):
         return np.full(len(rows), usual)
-    known_ms, total = time_ms[known], np.append(0.0, np.cumsum(values[known], dtype=float))
+    known_ms = time_ms[known]
+    total = np.append(0.0, np.cumsum(values[known], dtype=float))
     following = np.searchsorted(known, rows)
-    previous, upcoming = np.maximum(following - 1, 0), np.minimum(following, len(known) - 1)
+    previous = np.maximum(following - 1, 0)
+    upcoming = np.minimum(following, len(known) - 1)
     first = np.searchsorted(known_ms, known_ms[previous] - 100)
     last = np.searchsorted(known_ms, known_ms[upcoming] + 100, side="right")
     earlier = (total[previous + 1] - total[first]) / (previous + 1 - first)
@@ -123,7 +127,8 @@ def _carried(time_ms: np.ndarray, values: np.ndarray, known: np.ndarray, rows: n
     since = np.where(following > 0, time_ms[rows] - known_ms[previous], np.inf).clip(1e-3, _FADED_MS)
     until = np.where(following < len(known), known_ms[upcoming] - time_ms[rows], np.inf).clip(1e-3, _FADED_MS)
     fade_since, fade_until = (np.interp(ms, [_HOLD_MS, _FADED_MS], [1, 0]) for ms in (since, until))
-    weight_since, weight_until = fade_since / since, fade_until / until
+    weight_since = fade_since / since
+    weight_until = fade_until / until
     blend = (earlier * weight_since + later * weight_until) / np.maximum(weight_since + weight_until, 1e-12)
     return usual + (blend - usual) * np.maximum(fade_since, fade_until)
 
@@ -139,7 +144,8 @@ def mean_of_eyes(
 ) -> np.ndarray:
     """The mean of two signals. Where one is lost, the other is moved by half their recent difference: no step."""
     mean = (left + right) / 2
-    left_lost, right_lost = np.isnan(left), np.isnan(right)
+    left_lost = np.isnan(left)
+    right_lost = np.isnan(right)
     alone = np.flatnonzero(left_lost != right_lost)
     if not len(alone):
         return mean
@@ -150,7 +156,8 @@ def mean_of_eyes(
     side = np.where(right_lost[alone], 1, -1)
     # Where the eyes take turns and are never seen together, the hand-over itself shows their difference.
     turns = np.flatnonzero((np.diff(side) != 0) & (np.diff(time_ms[alone]) <= 100))
-    known_ms, turn_ms = time_ms[known], time_ms[alone[turns]]
+    known_ms = time_ms[known]
+    turn_ms = time_ms[alone[turns]]
     turns = turns[np.searchsorted(known_ms, turn_ms - _HOLD_MS) == np.searchsorted(known_ms, turn_ms + _HOLD_MS)]
     if len(turns):
         half[alone[turns]] = side[turns] * (single[turns] - single[turns + 1]) / 2

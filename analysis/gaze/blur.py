@@ -50,7 +50,8 @@ def blur_into_cells(sources: np.ndarray, cells: int, length: int, sigma_px: floa
 
 @lru_cache(maxsize=8)
 def _cell_shares(cells: int, length: int, sigma_px: float) -> np.ndarray:
-    kernel, sources = _kernel(length, sigma_px), np.arange(length)
+    kernel = _kernel(length, sigma_px)
+    sources = np.arange(length)
     part, whole = np.modf(np.linspace(0, length, cells + 1))
     edges = whole.astype(np.intp)
     before = _with_mirror(np.cumsum(kernel) - kernel, sources, edges, length)
@@ -69,6 +70,7 @@ def on_picture(x: ArrayLike, y: ArrayLike, width: ArrayLike, height: ArrayLike) 
 
 def picture_pixels(x: ArrayLike, y: ArrayLike, size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The column and row of each position on the picture, and the mask that picks those positions."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
+    x = np.asarray(x, float)
+    y = np.asarray(y, float)
     on = on_picture(x, y, *size)
     return x[on].astype(np.intp), y[on].astype(np.intp), on

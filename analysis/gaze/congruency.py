@@ -55,7 +55,9 @@ def _areas(x: np.ndarray, y: np.ndarray, who: np.ndarray, size: Size, sigma_px: 
 
 def each_picture(dataset: Dataset) -> Iterator[MappedFixations]:
     fixations = dataset.fixations
-    x, y, who = fixations["x"].to_numpy(), fixations["y"].to_numpy(), fixations["participant"].cat.codes.to_numpy()
+    x = fixations["x"].to_numpy()
+    y = fixations["y"].to_numpy()
+    who = fixations["participant"].cat.codes.to_numpy()
     for picture, rows in dataset.mapped_rows.items():
         if geometry := dataset.geometry(picture):
             yield MappedFixations(picture, rows, x[rows], y[rows], who[rows], *geometry, dataset.memo)

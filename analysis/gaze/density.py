@@ -25,7 +25,8 @@ def density_map(
     Positions are in picture pixels; those off the picture are left out. `weights` are durations, or None to
     count. `shape` is (rows, columns), and each cell then holds the sum of the pixels it covers.
     """
-    width, height = int(size[0]), int(size[1])
+    width = int(size[0])
+    height = int(size[1])
     row_count, column_count = shape or (height, width)
     fixations = _weighted(x, y, size, weights)
     if fixations is None:
@@ -50,7 +51,8 @@ def map_entropy_bits(
     x: ArrayLike, y: ArrayLike, size: Size, sigma_px: float, weights: ArrayLike | None = None
 ) -> float:
     """The entropy of the full-size density map, to about 0.01 bit, from two pixels in every SD of the blur."""
-    width, height = int(size[0]), int(size[1])
+    width = int(size[0])
+    height = int(size[1])
     fixations = _weighted(x, y, size, weights)
     if fixations is None:
         return float("nan")

@@ -26,19 +26,23 @@ def iovc(
 
     Their mean is within `tolerance` of the one from every pixel, which a tolerance of 0 gives.
     """
-    width, height = int(size[0]), int(size[1])
+    width = int(size[0])
+    height = int(size[1])
     column, row, on = picture_pixels(x, y, size)
     _, who, counts = np.unique(np.asarray(observers)[on], return_inverse=True, return_counts=True)
     if len(counts) < 2:
         return np.empty(0)
     order = np.argsort(who, kind="stable")
-    column, row = column[order], row[order]
+    column = column[order]
+    row = row[order]
     spans = [slice(*ends) for ends in pairwise([0, *np.cumsum(counts).tolist()])]
 
     hits = _others_at_fixations(column, row, spans, (width, height), sigma_px)
     step_px = _step_px(hits, counts, (width, height), sigma_px, tolerance)
-    columns, rows = even_pixels(width, step_px), even_pixels(height, step_px)
-    near_columns, near_rows = _within_reach(column, columns, sigma_px), _within_reach(row, rows, sigma_px)
+    columns = even_pixels(width, step_px)
+    rows = even_pixels(height, step_px)
+    near_columns = _within_reach(column, columns, sigma_px)
+    near_rows = _within_reach(row, rows, sigma_px)
     cells = len(columns) * len(rows)
     if near_columns.size * near_rows.shape[1] < min(len(spans) * cells * PATCH_SHARE, MAX_PATCH_CELLS):
         across = blur_at(column, columns[near_columns], width, sigma_px)
@@ -46,7 +50,8 @@ def iovc(
         places = near_rows[:, :, None] * len(columns) + near_columns[:, None, :]
         ranks = _ranks_by_patches(places, down[:, :, None] * across[:, None, :], cells, hits, spans)
     else:
-        across, down = blur_at(column, columns, width, sigma_px), blur_at(row, rows, height, sigma_px)
+        across = blur_at(column, columns, width, sigma_px)
+        down = blur_at(row, rows, height, sigma_px)
         # Single precision sorts twice as fast, and is enough unless the blur is so wide that the map is nearly flat.
         precision = np.float64 if _is_wide(sigma_px, (width, height)) else np.float32
         ranks = _ranks_by_maps(across, down, precision, hits, spans)
@@ -85,7 +90,8 @@ def _others_at_fixations(
     columns, column_index = np.unique(column, return_inverse=True)
     rows, row_index = np.unique(row, return_inverse=True)
     across = csr_array((np.ones(len(row)), (row_index, column_index))) @ blur_at(columns, columns, width, sigma_px)
-    across, down = across.T.copy(), blur_at(rows, rows, height, sigma_px)
+    across = across.T.copy()
+    down = blur_at(rows, rows, height, sigma_px)
     return np.concatenate(
         [np.vecdot(down[row_index[own]], across[column_index[own]]) - pairs(own, own).sum(axis=0) for own in spans]
     )
@@ -116,7 +122,8 @@ def _ranks_by_maps(
 ) -> np.ndarray:
     """Rank each observer's hits in everyone's map less their own."""
     everyone = down.T @ across
-    bounds, one = _tie_bounds(hits, everyone, precision), np.empty_like(everyone)
+    bounds = _tie_bounds(hits, everyone, precision)
+    one = np.empty_like(everyone)
     return np.concatenate(
         [
             _ranks(np.subtract(everyone, np.dot(down[own].T, across[own], out=one), out=one), bounds[own])
@@ -149,7 +156,8 @@ def _is_wide(sigma_px: float, size: Size) -> bool:
 
 def _step_px(hits: np.ndarray, counts: np.ndarray, size: Size, sigma_px: float, tolerance: float) -> float:
     """The widest grid on which each of two standard errors stays under a seventh of the tolerance."""
-    area_px, fixations = size[0] * size[1], len(hits)
+    area_px = size[0] * size[1]
+    fixations = len(hits)
     allowed_px = tolerance / 7 * area_px
     share = np.repeat(1 / (counts * len(counts)), counts)  # Each fixation's weight in the mean area.
     side_px = min(2 * radius_px(sigma_px) + 1, max(size))

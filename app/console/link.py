@@ -56,7 +56,9 @@ class ConsoleLink:
         until_us = (status.last_sample_us or 0) + 1
         gaze = rig.recent_gaze(max(self._sent_until_us, until_us - 1_000_000), until_us)
         self._channel.send("update", view, status, gaze.tobytes(), droppable=True)
-        self._view, self._sent_at_us, self._sent_until_us = view, now_us, until_us
+        self._view = view
+        self._sent_at_us = now_us
+        self._sent_until_us = until_us
 
     def commands(self) -> list[Command]:
         return [message[0] for message in self._channel.receive()]

@@ -36,18 +36,22 @@ def _image(path: Path) -> QImage:
 class ScreenView(QWidget):
     def __init__(self, screen: Screen) -> None:
         super().__init__()
-        self._screen, self._view, self._trail = screen, ConsoleView(""), blank_rows("gaze")
+        self._screen = screen
+        self._view = ConsoleView("")
+        self._trail = blank_rows("gaze")
         self._images: dict[Path, QImage] = {}
         self.setAccessibleName("The participant's screen, with live gaze")
         self.setMinimumSize(320, 180)
 
     def present(self, view: ConsoleView, trail: np.ndarray) -> None:
-        self._view, self._trail = view, trail[:: -max(1, len(trail) // _TRAIL_POINTS)]
+        self._view = view
+        self._trail = trail[:: -max(1, len(trail) // _TRAIL_POINTS)]
         self._images = {path: self._images.get(path) or _image(path) for path, _ in view.pictures}
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        frame, view = _fitted(self, self._screen.width_px, self._screen.height_px), self._view
+        frame = _fitted(self, self._screen.width_px, self._screen.height_px)
+        view = self._view
         scale = frame.width() / self._screen.width_px
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
@@ -90,7 +94,8 @@ class HeadView(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        box, colours = _fitted(self, 8, 5), theme().colours
+        box = _fitted(self, 8, 5)
+        colours = theme().colours
         good = QRectF(0, 0, (2 * TOLERANCE[0] + 0.2) * box.width(), 2 * TOLERANCE[1] * box.height())
         good.moveCenter(box.center())
         with QPainter(self) as painter:

@@ -35,13 +35,23 @@ class Console(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setWindowTitle("Foveal console")
         theme().apply(self, Preferences().text("theme", "system"))
-        self._send, self._max_loss = send, setup.max_loss
-        self._alerts, self._gaze = Alerts(setup.max_loss), RecentGaze(SPAN_US)
-        self._view, self._status, self._heard_s = ConsoleView("Starting"), Status(), float("inf")
-        self._screen, self._head, self._traces = ScreenView(setup.screen), HeadView(), Traces(setup.screen)
-        self.stage, self.alert, self.summary = ElidedLabel(role="title"), Label(wrap=True), Label(wrap=True)
+        self._send = send
+        self._max_loss = setup.max_loss
+        self._alerts = Alerts(setup.max_loss)
+        self._gaze = RecentGaze(SPAN_US)
+        self._view = ConsoleView("Starting")
+        self._status = Status()
+        self._heard_s = float("inf")
+        self._screen = ScreenView(setup.screen)
+        self._head = HeadView()
+        self._traces = Traces(setup.screen)
+        self.stage = ElidedLabel(role="title")
+        self.alert = Label(wrap=True)
+        self.summary = Label(wrap=True)
         self.figures = {name: Label() for name in ("Head", "Rate", "Loss", "Late frames")}
-        self.verdict, self.progress, self.count = Label(wrap=True), QProgressBar(textVisible=False), Label(role="muted")
+        self.verdict = Label(wrap=True)
+        self.progress = QProgressBar(textVisible=False)
+        self.count = Label(role="muted")
         self.pause = button("Pause", lambda: send("continue" if self._view.paused else "pause"), "primary")
         self.recalibrate = button("Recalibrate", lambda: send("recalibrate"))
         self.stop = button("Stop", self._ask_to_stop, tip="Ends the session and keeps the data.")
@@ -54,7 +64,8 @@ class Console(QWidget):
         self.alert.setMinimumHeight(2 * self.fontMetrics().height() + 6)
         self.summary.setMargin(24)
         self.summary.hide()
-        figures, legend = QFormLayout(), row(spacing=14)
+        figures = QFormLayout()
+        legend = row(spacing=14)
         for name, label in self.figures.items():
             figures.addRow(Label(name, "muted"), label)
         for eye, colour in EYE_COLOURS.items():
@@ -73,11 +84,15 @@ class Console(QWidget):
         self.setLayout(layout)
 
     def take(self, view: ConsoleView, status: Status, gaze: bytes) -> None:
-        self._view, self._status, self._heard_s = view, status, time.monotonic()
+        self._view = view
+        self._status = status
+        self._heard_s = time.monotonic()
         self._gaze.add(np.frombuffer(gaze, TABLES["gaze"].dtype))
 
     def redraw(self) -> None:
-        view, status, end_us = self._view, self._status, (self._gaze.last_us or 0) + 1
+        view = self._view
+        status = self._status
+        end_us = (self._gaze.last_us or 0) + 1
         self._screen.present(view, self._gaze.between(end_us - (0 if status.tracker_problem else _TRAIL_US), end_us))
         self._traces.present(self._gaze.between(end_us - SPAN_US, end_us))
         self._head.present(status.head)
@@ -96,7 +111,8 @@ class Console(QWidget):
         self._show_alert(self._alerts.current(view, status, time.monotonic(), self._heard_s))
 
     def _show_figures(self, view: ConsoleView, status: Status) -> None:
-        hint, has_gaze = head_hint(status.head), status.last_sample_us is not None
+        hint = head_hint(status.head)
+        has_gaze = status.last_sample_us is not None
         figures = {
             "Head": (HEAD_WORDS[hint] if has_gaze else "–", has_gaze and hint != "good"),
             "Rate": (f"{status.rate_hz:.0f} Hz" if has_gaze else "–", has_gaze and not status.steady),
@@ -108,7 +124,8 @@ class Console(QWidget):
             set_role(self.figures[name], "warning" if worrying else "")
 
     def _show_alert(self, problem: str) -> None:
-        text, colours = problem or "No problems.", theme().colours
+        text = problem or "No problems."
+        colours = theme().colours
         if text != self.alert.text():
             self.alert.setText(text)
             ink, fill = (colours.bad, colours.bad_fill) if problem else (colours.muted, colours.panel)

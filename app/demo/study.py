@@ -82,7 +82,8 @@ def write_demo_study(folder: Path, protocol: str, progress: Progress) -> Study:
     make_folder(folder / "pictures")
     for index, picture in enumerate(study.manifest.pictures):
         progress("Drawing pictures", index, len(study.manifest.pictures))
-        path, tags = folder / picture.path, picture.tags
+        path = folder / picture.path
+        tags = picture.tags
         if picture.name in PHOTOGRAPHS:
             path.write_bytes((files("skimage") / "data" / picture.name).read_bytes())
         else:

@@ -44,7 +44,8 @@ class RasterCanvas(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
-        self._store, self._region = QBackingStore(self), QRegion()
+        self._store = QBackingStore(self)
+        self._region = QRegion()
 
     def draw(self, paint: Paint, only: QRect | None = None) -> None:
         ratio = self.devicePixelRatio()
@@ -78,7 +79,8 @@ class OpenGLCanvas(Canvas):
 
     @classmethod
     def if_available(cls) -> "OpenGLCanvas | None":
-        wanted, context = QSurfaceFormat(), QOpenGLContext()
+        wanted = QSurfaceFormat()
+        context = QOpenGLContext()
         wanted.setSwapInterval(1)
         wanted.setSwapBehavior(QSurfaceFormat.SwapBehavior.DoubleBuffer)
         wanted.setStencilBufferSize(8)

@@ -25,7 +25,8 @@ def is_offscreen() -> bool:
 def monitor_px(monitor: QScreen, expected: Screen | None = None) -> tuple[int, int]:
     """In device pixels. Where Qt scales, it knows them only to within a pixel or so, and `expected` settles it."""
     ratio = monitor.devicePixelRatio()
-    width, height = monitor.geometry().width() * ratio, monitor.geometry().height() * ratio
+    width = monitor.geometry().width() * ratio
+    height = monitor.geometry().height() * ratio
     if expected is not None and max(abs(expected.width_px - width), abs(expected.height_px - height)) < ratio:
         return expected.width_px, expected.height_px
     return round(width), round(height)

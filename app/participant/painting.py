@@ -20,11 +20,13 @@ _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
 
 def screen_transform(screen: Screen, surface_px: QSizeF) -> QTransform:
     """One to one on the session's own monitor. A simulation or a replay of another screen is fitted in."""
-    width, height = surface_px.width(), surface_px.height()
+    width = surface_px.width()
+    height = surface_px.height()
     if max(abs(width - screen.width_px), abs(height - screen.height_px)) <= _SAME_SIZE_PX:
         return QTransform()
     scale = min(1.0, width / screen.width_px, height / screen.height_px)
-    left, top = (width - scale * screen.width_px) // 2, (height - scale * screen.height_px) // 2
+    left = (width - scale * screen.width_px) // 2
+    top = (height - scale * screen.height_px) // 2
     return QTransform(scale, 0, 0, scale, left, top)
 
 
@@ -69,7 +71,8 @@ class Artist:
         return path.adjusted(-margin, -margin, margin, margin).toAlignedRect()
 
     def _target(self, painter: QPainter, target: Target, age_s: float) -> None:
-        origin, point = QPointF(*target.origin), QPointF(*target.point)
+        origin = QPointF(*target.origin)
+        point = QPointF(*target.point)
         centre = origin + (point - origin) * _EASE.valueForProgress(age_s / TARGET_MOVE_S)
         shrunk = _EASE.valueForProgress((age_s - TARGET_MOVE_S) / target.settle_s)
         radius = (_TARGET_RADII[0] + (_TARGET_RADII[1] - _TARGET_RADII[0]) * shrunk) * self._unit
@@ -114,7 +117,8 @@ class Artist:
         painter.drawText(box, flags, words)
 
     def _photodiode(self, painter: QPainter, lit: bool) -> None:
-        corner, side = self.protocol.photodiode, self.protocol.photodiode_px
+        corner = self.protocol.photodiode
+        side = self.protocol.photodiode_px
         if corner != "off":
             left = 0 if corner.endswith("left") else self.screen.width_px - side
             top = 0 if corner.startswith("top") else self.screen.height_px - side

@@ -175,7 +175,8 @@ def _monitor(study: Study, request: Request) -> "QScreen | None":
 
 def _screen(booking: Booking, request: Request, monitor: "QScreen | None", exact: bool) -> Screen:
     """Gaze that was simulated or replayed has a screen of its own. Anybody else looks at the monitor."""
-    study, pixels = booking.study, None
+    study = booking.study
+    pixels = None
     described = study.manifest.screen is not None or "width_px" in request.screen_fields
     if monitor is not None and not (described and request.tracker.source in ("simulated", "replay")):
         from app.participant.monitors import is_offscreen, monitor_px
@@ -224,7 +225,8 @@ def _open_stage(
 
     if not request.autopilot and (problem := font_problem(booking.study.manifest, info.language)):
         raise FovealError(problem)
-    other, console = other_monitor_index(monitor), None
+    other = other_monitor_index(monitor)
+    console = None
     if request.console or (request.console is None and other is not None):
         max_loss = booking.study.manifest.protocol.calibration.max_loss
         setup = ConsoleSetup(info.participant, info.kind, screen, other, max_loss)

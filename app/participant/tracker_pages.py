@@ -20,7 +20,8 @@ EYE_COLOURS = style.ACCENT, "#e7a0e8"
 
 class PositioningPage(PageWidget[Positioning]):
     def fill(self) -> None:
-        self._mirror, self._hint = _Mirror(self.page), label("", "instruction")
+        self._mirror = _Mirror(self.page)
+        self._hint = label("", "instruction")
         self._mirror.setFixedHeight(self.setting.px(500))
         self.add_centred(self._mirror, 900)
         self.column.addWidget(self._hint)
@@ -40,7 +41,8 @@ class _Mirror(QWidget):
         self._centre: tuple[float, ...] | None = None
 
     def follow(self, page: Positioning) -> None:
-        self._page, centre = page, head_centre(page.head)
+        self._page = page
+        centre = head_centre(page.head)
         if centre is not None:
             before = self._centre or centre
             self._centre = tuple(old + _SMOOTHING * (new - old) for old, new in zip(before, centre, strict=True))
@@ -92,7 +94,8 @@ class VerdictPage(PageWidget[Verdict]):
         self.column.setSpacing(self.setting.px(22))
         self.column.addWidget(label(self.page.body, "body"))
         if self.page.marks:
-            plot, screen = _Plot(self.page, self.setting.screen), self.setting.screen
+            plot = _Plot(self.page, self.setting.screen)
+            screen = self.setting.screen
             plot.setFixedHeight(self.setting.px(380))
             self.add_centred(plot, min(1400, round(380 * screen.width_px / screen.height_px)))
         if self.page.figures:
@@ -119,7 +122,8 @@ class _Plot(QWidget):
 
     def __init__(self, page: Verdict, screen: Screen) -> None:
         super().__init__()
-        self._page, self._screen = page, screen
+        self._page = page
+        self._screen = screen
 
     def _place(self, point: tuple[float, float]) -> QPointF:
         x, y = self._screen.px_to_normalised(*point)
@@ -131,7 +135,8 @@ class _Plot(QWidget):
             painter.setBrush(QColor(style.CARD))
             painter.drawRoundedRect(self.rect(), 5 * size, 5 * size)
             for mark in self._page.marks:
-                target, measured = self._place(mark.target), any(mark.gaze)
+                target = self._place(mark.target)
+                measured = any(mark.gaze)
                 painter.setBrush(QColor(style.WARNING if mark.bad else style.CARD if measured else style.LINE))
                 painter.setPen(style.pen(style.MUTED, size / 2) if measured else style.pen(style.CARD, size))
                 radius = size * (4.5 if measured else 3 if mark.bad else 2)

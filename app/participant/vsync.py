@@ -23,7 +23,8 @@ def probe_vsync(swap: Callable[[], None], refresh_hz: float) -> bool:
         while time.perf_counter() < resume_s:
             pass
         swap()
-        before_s, last_s = last_s, time.perf_counter()
+        before_s = last_s
+        last_s = time.perf_counter()
         intervals_frames.append((last_s - before_s) * refresh_hz)
         if len(intervals_frames) == _SWAPS and _keeps_the_beat(intervals_frames):
             return True

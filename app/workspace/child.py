@@ -50,7 +50,8 @@ class Child(QObject):
             with file:
                 file.seek(0)
                 texts.append(file.read().decode(errors="replace").strip())
-        output, error = texts[0], texts[1].partition("Error: ")[2]
+        output = texts[0]
+        error = texts[1].partition("Error: ")[2]
         if status and not error and not output:  # A check that finds a problem says so in its output.
             error = f"Foveal's other window ended unexpectedly (status {status}). What it recorded is safe."
         self.finished.emit(output, error)

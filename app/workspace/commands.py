@@ -107,7 +107,8 @@ def import_files(window: "Window", paths: list[Path] | None = None) -> None:
 def export_bids(window: "Window") -> None:
     if window.steps is None:
         return
-    study, dialog = window.steps.context.state.study, QDialog(window)
+    study = window.steps.context.state.study
+    dialog = QDialog(window)
     boxes = {key: QCheckBox(text) for key, text in BIDS_EXTRAS.items()}
 
     def begin() -> None:
@@ -154,7 +155,8 @@ def show_folder(window: "Window") -> None:
 
 def take_drop(window: "Window", paths: list[Path]) -> None:
     """Studies and sessions open. The page in view may take anything else; failing that it is imported."""
-    first, steps = paths[0], window.steps
+    first = paths[0]
+    steps = window.steps
     is_study = first.name == MANIFEST_NAME or (first / MANIFEST_NAME).is_file()
     page = steps.pages.get(steps.step) if steps else None
     if is_study or (first.is_file() and not is_foreign(first) and (len(paths) == 1 or steps is None)):
@@ -168,7 +170,8 @@ def take_drop(window: "Window", paths: list[Path]) -> None:
 
 
 def show_keys(window: "Window") -> None:
-    dialog, form = QDialog(window), QFormLayout()
+    dialog = QDialog(window)
+    form = QFormLayout()
     dialog.setWindowTitle("Keys")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     form.setHorizontalSpacing(24)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.study.folder import Study
-from tracker.study.manifest import Manifest
 
 if TYPE_CHECKING:
     from analysis.dataset.settings import AnalysisSettings
@@ -60,12 +59,6 @@ class State:
         if after != before:
             save_settings(self.study, after, before)
             self.settings_changed.emit()
-
-    def save_manifest(self, manifest: Manifest) -> None:
-        """`study` becomes a new object, so work in the background keeps the one it began with."""
-        study = self.study.with_manifest(manifest)
-        study.save()
-        self.set_study(study)
 
     def set_study(self, study: Study) -> None:
         """Take on the same study as it was read again from the disk."""

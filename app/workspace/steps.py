@@ -54,7 +54,8 @@ class Steps(QWidget):
         self.tabs.setCurrentIndex(self.names.index(step))
         self.tabs.blockSignals(False)
 
-        tasks, module = self.context.tasks, f"app.workspace.{step}.page"
+        tasks = self.context.tasks
+        module = f"app.workspace.{step}.page"
 
         def show(_: object = None) -> None:
             then(self.pages[step])

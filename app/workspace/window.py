@@ -201,7 +201,8 @@ class Window(QMainWindow):
         for number, step in enumerate(STEPS, 1):
             self._study_actions.append(view.addAction(step.capitalize(), f"Ctrl+{number}", partial(self.go_to, step)))
         view.addSeparator()
-        themes, group = view.addMenu("&Theme"), QActionGroup(self)
+        themes = view.addMenu("&Theme")
+        group = QActionGroup(self)
         for choice in CHOICES:
             action = group.addAction(themes.addAction(f"&{choice.capitalize()}", partial(self.set_theme, choice)))
             action.setCheckable(True)

@@ -34,7 +34,8 @@ def precision(x_deg: np.ndarray, y_deg: np.ndarray) -> Precision:
 
 def accuracy_deg(x_deg: np.ndarray, y_deg: np.ndarray, target_x_deg: float, target_y_deg: float) -> float:
     """The angle from the mean direction of measured samples to the target."""
-    gaze, target = _direction(x_deg, y_deg).mean(axis=1), _direction(target_x_deg, target_y_deg)
+    gaze = _direction(x_deg, y_deg).mean(axis=1)
+    target = _direction(target_x_deg, target_y_deg)
     return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(gaze, target)), gaze @ target)))
 
 
@@ -51,7 +52,8 @@ def measure_target(
     row["target_x_px"], row["target_y_px"] = target
     target_x_deg, target_y_deg = map(float, screen.px_to_deg(*target))
     for eye in EYES:
-        x_px, y_px = gaze[f"{eye}_x_px"].astype(float), gaze[f"{eye}_y_px"].astype(float)
+        x_px = gaze[f"{eye}_x_px"].astype(float)
+        y_px = gaze[f"{eye}_y_px"].astype(float)
         valid = gaze[f"{eye}_gaze_valid"] & np.isfinite(x_px) & np.isfinite(y_px)
         row[f"{eye}_loss"] = 1 - np.count_nonzero(valid) / expected
         if valid.any():
@@ -72,5 +74,6 @@ def mean_quality(points: np.ndarray) -> dict[str, float]:
 
 
 def _direction(x_deg: np.ndarray | float, y_deg: np.ndarray | float) -> np.ndarray:
-    azimuth, elevation = np.radians(x_deg), np.radians(y_deg)
+    azimuth = np.radians(x_deg)
+    elevation = np.radians(y_deg)
     return np.array([np.cos(elevation) * np.sin(azimuth), np.sin(elevation), np.cos(elevation) * np.cos(azimuth)])

@@ -124,7 +124,8 @@ def _clock(gaze: np.ndarray, delays_us: np.ndarray) -> Finding:
     system_us, device_us = (gaze[name] - gaze[name][0] for name in ("time_us", "device_time_us"))
     if (np.diff(system_us) <= 0).any() or (np.diff(device_us) <= 0).any():
         return Finding("clock", "problem", "Stamps repeat or run backward. Restart the tracker and the computer.")
-    delay_ms, drift_ppm = np.median(delays_us) / 1000, (np.polyfit(system_us, device_us, 1)[0] - 1) * 1e6
+    delay_ms = np.median(delays_us) / 1000
+    drift_ppm = (np.polyfit(system_us, device_us, 1)[0] - 1) * 1e6
     detail = f"Samples arrive {delay_ms:.1f} ms after their stamps; the two clocks drift {round(drift_ppm):+d} ppm."
     level = "problem" if delay_ms < -1 else _graded(max(delay_ms / 100, abs(drift_ppm) / 1000), 1, 5)
     advice = "" if level == "ok" else " Gaze and pictures may not line up. Restart the tracker and the computer."
@@ -132,7 +133,8 @@ def _clock(gaze: np.ndarray, delays_us: np.ndarray) -> Finding:
 
 
 def _eyes(gaze: np.ndarray) -> Finding:
-    left, right = gaze["left_gaze_valid"].mean(), gaze["right_gaze_valid"].mean()
+    left = gaze["left_gaze_valid"].mean()
+    right = gaze["right_gaze_valid"].mean()
     detail = f"The left eye was seen {left:.0%} of the time, the right {right:.0%}."
     if min(left, right) > 0.75:
         return Finding("eyes", "ok", detail)

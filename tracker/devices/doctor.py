@@ -25,8 +25,10 @@ from tracker.study.screen import Screen
 CONNECT_LIMIT_S = 45.0
 REHEARSAL_LIMIT_S = 90.0
 _EXIT_LIMIT_S = 2.0
-_HOUR_S, _FASTEST_HZ = 3600, 1200
-_TEST_WRITES, _TEST_WRITE_BYTES = 10, 200_000
+_HOUR_S = 3600
+_FASTEST_HZ = 1200
+_TEST_WRITES = 10
+_TEST_WRITE_BYTES = 200_000
 
 
 def check_system() -> Finding:

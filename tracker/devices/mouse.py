@@ -11,7 +11,8 @@ from tracker.session.info import DeviceInfo, Source
 from tracker.session.tables import EYES, blank_rows
 from tracker.study.screen import Point, Screen
 
-DEFAULT_RATE_HZ, MAX_RATE_HZ = 60, 1200
+DEFAULT_RATE_HZ = 60
+MAX_RATE_HZ = 1200
 _WAIT_FOR_WINDOW_US = 30_000  # Positions come from another process, a little after their stamps.
 _NOWHERE = (math.nan, math.nan)
 
@@ -27,8 +28,10 @@ class MouseTracker(NoTracker):
         self._rate_hz = DEFAULT_RATE_HZ if rate_hz is None else rate_hz
         if not 1 <= self._rate_hz <= MAX_RATE_HZ:
             raise FovealError(f"The mouse cannot be sampled at {self._rate_hz:g} Hz. Choose 1 to {MAX_RATE_HZ} Hz.")
-        self._start_us, self._given = self.now_us(), 0
-        self._times_us, self._positions = [self._start_us], [_NOWHERE]
+        self._start_us = self.now_us()
+        self._given = 0
+        self._times_us = [self._start_us]
+        self._positions = [_NOWHERE]
 
     def connect(self) -> DeviceInfo:
         return DeviceInfo(model="Mouse", rate_hz=self._rate_hz)

@@ -37,7 +37,8 @@ class NoTracker:
         self._step_result = StepResult(False, "This tracker has no calibration.")
 
     def step_result(self) -> StepResult | None:
-        result, self._step_result = self._step_result, None
+        result = self._step_result
+        self._step_result = None
         return result
 
     def show(self, scene: Scene) -> None:

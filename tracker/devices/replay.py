@@ -37,7 +37,8 @@ class ReplayTracker(NoTracker):
         if self._shift_us is None:
             return {}
         due = int(np.searchsorted(self._time_us, self.now_us() - self._shift_us, side="right"))
-        rows, self._given = self._gaze[self._given : due].copy(), due
+        rows = self._gaze[self._given : due].copy()
+        self._given = due
         rows["device_time_us"] = rows["time_us"]
         rows["time_us"] += self._shift_us
         return {"gaze": rows}

@@ -20,9 +20,11 @@ _ENDINGS = {
 
 def trial_loss(session: Session) -> np.ndarray:
     """The share of each trial in which no eye was measured. Rows that never came count as lost."""
-    gaze, trials = session.gaze(), session.trials
+    gaze = session.gaze()
+    trials = session.trials
     measured = np.logical_or.reduce([gaze[f"{eye}_gaze_valid"] for eye in eyes_in_use(session.info.eyes)])
-    time_ms, period_ms = gaze["time_us"] / 1000, 1000 / sampling_rate_hz(gaze["time_us"])
+    time_ms = gaze["time_us"] / 1000
+    period_ms = 1000 / sampling_rate_hz(gaze["time_us"])
     if np.isnan(period_ms):
         return np.ones(len(trials))
     spans_ms = trials["onset_us"] / 1000, trials["offset_us"] / 1000

@@ -64,7 +64,8 @@ def preflight(
     progress: Progress = no_progress,
 ) -> list[Check]:
     """The checks that open neither the tracker nor the monitor. It decodes every picture, so it can take a while."""
-    manifest, info = study.manifest, SessionInfo(participant="anybody", source=source, pilot=pilot)
+    manifest = study.manifest
+    info = SessionInfo(participant="anybody", source=source, pilot=pilot)
 
     def pictures() -> str:
         plans = _sample_plans(manifest)

@@ -40,12 +40,14 @@ class RecorderProcess:
     def __init__(
         self, spec: TrackerSpec, screen: Screen, build: Callable[[TrackerSpec, Screen], Tracker] = make_tracker
     ) -> None:
-        self._recent, self._status = RecentGaze(), Status()
+        self._recent = RecentGaze()
+        self._status = Status()
         self._offset_us: int | None = None
         self._last_now_us = self._step = 0
         self._step_result: StepResult | None = None
         self._answers: set[str] = set()
-        self._failure, self._quiet_since_s = "", 0.0
+        self._failure = ""
+        self._quiet_since_s = 0.0
         self._path: Path | None = None
         self._closed = False
         with_any_sdk(spec, lambda spec: self._start(partial(build, spec, screen)))
@@ -95,7 +97,8 @@ class RecorderProcess:
         self._channel.send("set_info", info.model_copy(deep=True))
 
     def start_step(self, step: Step) -> None:
-        self._step, self._step_result = self._step + 1, None
+        self._step = self._step + 1
+        self._step_result = None
         self._channel.send("start_step", step, self._step)
 
     def step_result(self) -> StepResult | None:

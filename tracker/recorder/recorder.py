@@ -31,15 +31,20 @@ _HEALTH_WINDOW_US = 1_000_000
 _HEALTH_EVERY_US = 100_000
 _STEADY_SHARE = 0.7  # Of the device's rate. Cheap trackers are unsteady by nature, and some omit rows in a blink.
 # At the end, wait for late samples for as long as they keep coming.
-_WAIT_S, _QUIET_WAITS, _MOST_WAITS = 0.01, 50, 2000
+_WAIT_S = 0.01
+_QUIET_WAITS = 50
+_MOST_WAITS = 2000
 
 
 class Recorder:
     """A `Rig`. On a virtual clock, `sleep` moves that clock on."""
 
     def __init__(self, tracker: Tracker, sleep: Callable[[float], None] = time.sleep) -> None:
-        self._tracker, self._sleep = tracker, sleep
-        self.source, self.calibrates, self.streams_gaze = tracker.source, tracker.calibrates, tracker.streams_gaze
+        self._tracker = tracker
+        self._sleep = sleep
+        self.source = tracker.source
+        self.calibrates = tracker.calibrates
+        self.streams_gaze = tracker.streams_gaze
         try:
             self.device = tracker.connect()
         except BaseException:
@@ -210,7 +215,8 @@ class Recorder:
 
     def _measure_health(self) -> tuple[float, float]:
         """Rate and loss over the second up to the latest sample, which is late but not lost."""
-        now_us, last_us = self.now_us(), self._recent.last_us
+        now_us = self.now_us()
+        last_us = self._recent.last_us
         if last_us is None or self._silent:
             return 0.0, float(self.streams_gaze)
         if self._health_us is None or now_us - self._health_us >= _HEALTH_EVERY_US:
@@ -218,7 +224,8 @@ class Recorder:
             window_s = _HEALTH_WINDOW_US / 1e6
             expected = max(len(rows), (self.device.rate_hz or 0) * window_s - 1)
             valid = np.count_nonzero(rows["left_gaze_valid"] | rows["right_gaze_valid"])
-            self._health, self._health_us = (len(rows) / window_s, 1 - valid / expected), now_us
+            self._health = (len(rows) / window_s, 1 - valid / expected)
+            self._health_us = now_us
         return self._health
 
     def _watch_tracker(self, arrived: bool) -> None:
@@ -226,7 +233,8 @@ class Recorder:
         if arrived or self._stepping or not self.calibrates:
             if arrived and self._silent:
                 self.notice("tracker_back", "Samples are arriving again.")
-                self._silent, self._health_us = False, None
+                self._silent = False
+                self._health_us = None
             self._quiet_since_us = None
             return
         now_us = self.now_us()

@@ -57,7 +57,8 @@ def _describe(error: Exception) -> str:
 
 class _Server:
     def __init__(self, recorder: Recorder, channel: Channel) -> None:
-        self._recorder, self._channel = recorder, channel
+        self._recorder = recorder
+        self._channel = channel
         self._info: SessionInfo | None = None
         self._step: int | None = None
         self._poll_s = POLL_S
@@ -65,7 +66,8 @@ class _Server:
         recorder.on_gaze = self._fresh.append
 
     def run(self, stop: threading.Event) -> None:
-        recorder, channel = self._recorder, self._channel
+        recorder = self._recorder
+        channel = self._channel
         gc.freeze()  # Later collections then skip all that was imported, and stay short.
         channel.send("clock", clock_offset_us(recorder.now_us))
         channel.send("ready", recorder.source, recorder.calibrates, recorder.streams_gaze, recorder.device)

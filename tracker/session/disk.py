@@ -34,7 +34,8 @@ def session_bytes(duration_s: float, rate_hz: float) -> int:
 
 def space_problem(folder: Path, duration_s: float = 0.0, rate_hz: float = 0.0) -> str:
     """A sentence for the experimenter if this much more recording would not fit, else nothing."""
-    free, needed = free_bytes(folder), RESERVE_BYTES + session_bytes(duration_s, rate_hz)
+    free = free_bytes(folder)
+    needed = RESERVE_BYTES + session_bytes(duration_s, rate_hz)
     if free >= needed:
         return ""
     return f"The disk is nearly full: {free // 10**6} MB is free, and {needed // 10**6} MB is needed. Free some space."

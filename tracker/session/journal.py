@@ -58,7 +58,8 @@ def read_journal(path: Path, names: Container[str] | None = None) -> Iterator[tu
             at = 0
             while (at := data.find(MAGIC, at)) >= 0 and at + _HEADER.size <= len(data):
                 _, padded, length, checksum = _HEADER.unpack_from(data, at)
-                label, start = padded.rstrip(b"\0"), at + _HEADER.size
+                label = padded.rstrip(b"\0")
+                start = at + _HEADER.size
                 payload = data[start : start + length] if start + length <= len(data) else None
                 if payload is None or not label or zlib.crc32(payload, zlib.crc32(label)) != checksum:
                     at += 1

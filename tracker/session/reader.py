@@ -112,7 +112,8 @@ class Session:
     def gaze(self, start_us: int | None = None, end_us: int | None = None) -> np.ndarray:
         """Samples stamped from `start_us` up to, but not at, `end_us`. Only those rows are read."""
         with self._rows("gaze") as rows:
-            stamp_of, numbers = _stamp_reader(rows), range(len(rows))
+            stamp_of = _stamp_reader(rows)
+            numbers = range(len(rows))
             first = 0 if start_us is None else bisect_left(numbers, start_us, key=stamp_of)
             return rows[first : None if end_us is None else bisect_left(numbers, end_us, first, key=stamp_of)]
 
@@ -208,7 +209,9 @@ def _stamp_reader(rows: h5py.Dataset | np.ndarray) -> Callable[[int], int]:
     if isinstance(rows, np.ndarray):
         return rows["time_us"].__getitem__
     stamp = np.zeros(1, [("time_us", "i8")])
-    kind, one, space = h5py.h5t.py_create(stamp.dtype), h5py.h5s.create_simple((1,)), rows.id.get_space()
+    kind = h5py.h5t.py_create(stamp.dtype)
+    one = h5py.h5s.create_simple((1,))
+    space = rows.id.get_space()
 
     def read(row: int) -> int:
         space.select_hyperslab((row,), (1,))

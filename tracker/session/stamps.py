@@ -35,7 +35,8 @@ def missing_rows(time_ms: np.ndarray, period_ms: float) -> tuple[np.ndarray, np.
     after = np.flatnonzero(steps > 1.5 * period_ms)
     alone = np.rint(steps[after] / period_ms) - 1
     # A late stamp lengthens one step and shortens the next. An omitted row moves all that follows.
-    before, beyond = np.maximum(after - 1, 0), np.minimum(after + 2, len(time_ms) - 1)
+    before = np.maximum(after - 1, 0)
+    beyond = np.minimum(after + 2, len(time_ms) - 1)
     together = np.rint((time_ms[beyond] - time_ms[before]) / period_ms) - (beyond - before)
     counts = np.minimum(alone, together)
     return after[counts > 0], counts[counts > 0].astype(np.int64)

@@ -58,7 +58,8 @@ class SessionWriter:
         lock = try_lock(path)
         if lock is None:
             raise FovealError(f"{path} is being recorded by another Foveal. Choose another participant ID.")
-        self.path, self._lock = path, lock
+        self.path = path
+        self._lock = lock
         self._unflushed: deque[tuple[str, bytes]] = deque()  # Appended to and emptied by different threads.
         self._journal = JournalWriter(journal_path(path))
         self._journal.append("format", json.dumps({"format_version": FORMAT_VERSION}).encode())

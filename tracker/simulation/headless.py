@@ -27,7 +27,8 @@ class HeadlessStage:
     frame_us = 16_667
 
     def __init__(self, now_us: Clock, virtual: VirtualClock | None = None) -> None:
-        self._now_us, self._virtual = now_us, virtual
+        self._now_us = now_us
+        self._virtual = virtual
         self._sleep: Callable[[float], None] = virtual.sleep if virtual else time.sleep
         self.lead_us = 0 if virtual else _REAL_TICK_US
         self.inputs: deque[Input] = deque()

@@ -75,7 +75,8 @@ def _due(history: History, visit: int, observers: int) -> list[int]:
 
 
 def _simulate(booking: Booking, spec: TrackerSpec, pictures: dict[str, Checked], gender: int) -> Path:
-    clock, screen = VirtualClock(), booking.info.screen
+    clock = VirtualClock()
+    screen = booking.info.screen
     assert screen is not None
     rig = Recorder(make_tracker(spec, screen, clock), clock.sleep)
     stage = Autopilot(

@@ -108,7 +108,8 @@ class Manifest(Model):
 
     def norm(self, picture: Picture, measure: str) -> float | None:
         """A norm mapped linearly onto 1-9."""
-        value, (low, high) = getattr(picture.norms, measure), self.norms_scale
+        value = getattr(picture.norms, measure)
+        low, high = self.norms_scale
         # Rounded so that a value on a class boundary is not pushed across it by floating point.
         return None if value is None else round(1 + 8 * (value - low) / (high - low), 10)
 

@@ -200,7 +200,9 @@ def _with_norms(manifest: Manifest, table: NormsTable) -> tuple[Manifest, list[s
 
 
 def _match_rows(table: NormsTable, names: list[str]) -> tuple[dict[str, NormsRow], list[NormsRow]]:
-    matcher, matched, unmatched = NameMatcher(names), [], []
+    matcher = NameMatcher(names)
+    matched = []
+    unmatched = []
     for row in table.rows:
         candidates = matcher.candidates(row.picture) or (matcher.candidates(row.alias) if row.alias else [])
         if len(candidates) > 1:

@@ -26,7 +26,8 @@ class Screen(Model):
     @model_validator(mode="after")
     def _refuse_mixed_units(self) -> "Screen":
         """Centimetres for one of the two would put every angle out by a factor of ten."""
-        width, distance = self.width_mm, self.distance_mm
+        width = self.width_mm
+        distance = self.distance_mm
         if distance < min(130, width / 4) or width < min(100, distance / 8):
             raise ValueError(f"nobody views a screen {width:g} mm wide from {distance:g} mm: give both in millimetres")
         return self
@@ -70,7 +71,8 @@ class Screen(Model):
 
     def deg_to_px(self, x_deg: ArrayLike, y_deg: ArrayLike, distance_mm: ArrayLike | None = None) -> Pair:
         distance = np.asarray(self.distance_mm if distance_mm is None else distance_mm)
-        azimuth, elevation = np.radians(x_deg), np.radians(y_deg)
+        azimuth = np.radians(x_deg)
+        elevation = np.radians(y_deg)
         return self.mm_to_px(distance * np.tan(azimuth), distance * np.tan(elevation) / np.cos(azimuth))
 
 

@@ -44,7 +44,8 @@ def check_pictures(
 
 
 def _check(study: Study, picture: Picture, need_file: bool) -> Checked:
-    manifest, path = study.manifest, study.picture_path(picture)
+    manifest = study.manifest
+    path = study.picture_path(picture)
     norms = {measure: value for measure, _ in picture.norms if (value := manifest.norm(picture, measure)) is not None}
     if not need_file and picture.sha256 is None and not path.exists() and (size := manifest.size_of(picture)):
         return Checked(None, size, "", norms)

@@ -95,7 +95,8 @@ class _Dataset:
     def read_run(self, prefix: Path, gaze_files: list[Path]) -> Recording | None:
         events = prefix.with_name(f"{prefix.name}_events.tsv")
         about = self.sidecar(events)
-        own, shown = about.get(OWN_KEY, {}), about.get("StimulusPresentation", {})
+        own = about.get(OWN_KEY, {})
+        shown = about.get("StimulusPresentation", {})
         if own.get("version", OWN_VERSION) > OWN_VERSION:
             raise FovealError(f"{events} was written by a newer version of Foveal than this one. Upgrade Foveal.")
         sidecars = {file: self.sidecar(file) for file in gaze_files}
@@ -112,7 +113,8 @@ class _Dataset:
             recording.pieces = [spooled(gaze[at : at + _PIECE_ROWS]) for at in range(0, len(gaze), _PIECE_ROWS)]
             recording.pupil_unit = "mm" if all(map(_has_pupil_in_mm, eyes.values())) else "arbitrary"
         subject = prefix.name.split("_")[0]
-        recording.participant, recording.label = self.ids.get(subject) or subject.removeprefix("sub-"), prefix.name
+        recording.participant = self.ids.get(subject) or subject.removeprefix("sub-")
+        recording.label = prefix.name
         recording.geometry = _geometry(shown)
         if own:
             _restore(recording, own, prefix)
@@ -149,7 +151,8 @@ class _Dataset:
         return recording, gaze
 
     def _layout(self, file: Path, sidecar: dict[str, Any], shown: dict[str, Any]) -> Layout:
-        names, eye = list(sidecar["Columns"]), RECORDED_EYES[sidecar["RecordedEye"]]
+        names = list(sidecar["Columns"])
+        eye = RECORDED_EYES[sidecar["RecordedEye"]]
         if sidecar.get("SampleCoordinateSystem", "gaze-on-screen") != "gaze-on-screen":
             raise FovealError(f"{file} does not give gaze on a screen, which is the only kind that Foveal analyses.")
         units = {name: name_key(sidecar.get(name, {}).get("Units", "")) for name in names}

@@ -23,7 +23,8 @@ from tracker.wording import counted
 
 def gallery_item(manifest: Manifest, picture: Picture) -> GalleryItem:
     tags = {name: f"{value:g}" if isinstance(value, float) else value for name, value in picture.tags.items()}
-    valence, kind = picture.norms.valence, manifest.valence_class(picture)
+    valence = picture.norms.valence
+    kind = manifest.valence_class(picture)
     short = [value for name, value in picture.tags.items() if isinstance(value, str) and name not in CREDIT_TAGS]
     caption = ["practice"] * picture.practice + ["no norms" if valence is None else f"{valence:.1f}", *short]
     facts = {name.replace("_", " "): f"{value:.2f}" for name, value in picture.norms if value is not None} | tags
@@ -35,7 +36,8 @@ def gallery_item(manifest: Manifest, picture: Picture) -> GalleryItem:
 class PicturesTab(QWidget):
     def __init__(self, context: Context, edits: Edits) -> None:
         super().__init__()
-        self._context, self._edits = context, edits
+        self._context = context
+        self._edits = edits
         self._items: list[GalleryItem] = []
         self.gallery = Gallery(context, "Pictures")
         self.gallery.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -134,7 +136,8 @@ class PicturesTab(QWidget):
         )
 
     def _show_selection(self) -> None:
-        chosen, manifest = self._chosen(), self._context.state.study.manifest
+        chosen = self._chosen()
+        manifest = self._context.state.study.manifest
         for control in self._for_selection:
             control.setEnabled(bool(chosen))
         in_practice = bool(chosen) and all(picture.practice for picture in chosen)

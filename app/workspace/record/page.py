@@ -40,7 +40,8 @@ class RecordPage(Page):
         self._own_choices: tuple[str, bool] | None = None  # The tracker and Pilot, before a chosen row set them.
         self._language_problems: dict[str, str] = {}
         self.child = Child(self)
-        self.setup, self.people = Setup(context.preferences), People(context)
+        self.setup = Setup(context.preferences)
+        self.people = People(context)
         self._check_list = column(spacing=4)
         self._problem_list = column(spacing=4)  # It does not scroll, so that a small screen shows it too.
         self.hint = Label(role="muted", wrap=True)
@@ -95,7 +96,8 @@ class RecordPage(Page):
         self._views.setCurrentWidget(self.online)
 
     def _run_checks(self) -> None:
-        study, setup = self.state.study, self.setup
+        study = self.state.study
+        setup = self.setup
         choices = setup.tracker.value(), setup.pilot.isChecked(), setup.rate.value() or None
         self._show_checks(None)
         self.tasks.run("preflight", lambda progress: preflight(study, *choices, progress), self._show_checks)

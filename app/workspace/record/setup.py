@@ -45,8 +45,11 @@ class Setup(QWidget):
         self.participant.setMaxLength(200)
         self.visit = Choice("Visit", {1: "1"})
         self.language = Choice("Language")
-        self.tracker, self.eyes, self.monitor = Choice("Tracker", TRACKERS), Choice("Eyes", EYES), Choice("Monitor")
-        self.rate, self.trials = _number("Rate", 1200, "As the tracker is set", " Hz"), _number("Trials", 10**6, "All")
+        self.tracker = Choice("Tracker", TRACKERS)
+        self.eyes = Choice("Eyes", EYES)
+        self.monitor = Choice("Monitor")
+        self.rate = _number("Rate", 1200, "As the tracker is set", " Hz")
+        self.trials = _number("Trials", 10**6, "All")
         self.device = _text("Device", "Serial number, if there are several")
         self.mode = _text("Tracking mode", "For adults, unless named")  # Never remembered: it may be for monkeys.
         self.licence = _text("Licence file", "If the tracker needs one")
@@ -60,7 +63,8 @@ class Setup(QWidget):
         last_used = preferences.text("record/tracker")
         # A stand-in that was tried in one study must not record the next one's participants.
         self.tracker.set_value(last_used if is_hardware(last_used) else DEFAULT_DRIVER.name)
-        licence, replay = self._with_browse(self.licence), self._with_browse(self.replay)
+        licence = self._with_browse(self.licence)
+        replay = self._with_browse(self.replay)
         self._options: dict[Option, QWidget] = {
             "rate": self.rate,
             "device": self.device,

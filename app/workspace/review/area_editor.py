@@ -67,13 +67,18 @@ class AreaEditor(QObject):
         self._grip: np.ndarray | int | None = None  # Where a moved area was taken hold of, or a polygon's corner.
 
     def set_areas(self, areas: list[Area], size: tuple[int, int]) -> None:
-        self.areas, self.size = areas, size
+        self.areas = areas
+        self.size = size
         if self.chosen is not None and self.chosen >= len(areas):
             self.choose(None)
         self.changed.emit()
 
     def choose(self, index: int | None, tool: Shape | None = None) -> None:
-        self.chosen, self.tool, self._draft, self._dragging, self._grip = index, tool, np.empty((0, 2)), False, None
+        self.chosen = index
+        self.tool = tool
+        self._draft = np.empty((0, 2))
+        self._dragging = False
+        self._grip = None
         self.changed.emit()
 
     def rename(self, index: int, name: str) -> None:
@@ -94,13 +99,16 @@ class AreaEditor(QObject):
             else:
                 self._draft = np.vstack([self._draft[:-1], *[self._inside(point)] * 2])
         elif self.tool:
-            self._draft, self._dragging = np.array([self._inside(point)] * 2), True
+            self._draft = np.array([self._inside(point)] * 2)
+            self._dragging = True
         elif not self._take_corner(point, view):
             hits = [index for index, area in enumerate(self.areas) if contains(area, point[:1], point[1:])[0]]
             self.choose(min(hits, key=lambda index: np.ptp(self.areas[index].points, axis=0).prod(), default=None))
             if self.chosen is None:
                 return False
-            self._draft, self._dragging, self._grip = np.array(self.areas[self.chosen].points), True, point
+            self._draft = np.array(self.areas[self.chosen].points)
+            self._dragging = True
+            self._grip = point
         self.changed.emit()
         return True
 
@@ -136,7 +144,8 @@ class AreaEditor(QObject):
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.remove()
         elif key in ARROWS and self.chosen is not None:
-            points, step = np.array(self.areas[self.chosen].points), np.array(ARROWS[key]) * max(self.size) / 200
+            points = np.array(self.areas[self.chosen].points)
+            step = np.array(ARROWS[key]) * max(self.size) / 200
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._offer(self._inside(points + (points - points.min(axis=0)) * step / np.ptp(points, axis=0)))
             else:
@@ -180,15 +189,19 @@ class AreaEditor(QObject):
         return points + shift.clip(np.minimum(0, -points.min(axis=0)), np.maximum(0, self.size - points.max(axis=0)))
 
     def _offer(self, points: np.ndarray) -> None:
-        areas, index, shape = list(self.areas), self.chosen, self.tool
+        areas = list(self.areas)
+        index = self.chosen
+        shape = self.tool
         if np.ptp(points, axis=0).min() < MIN_SIDE_PX:  # A slip of the hand.
             self.choose(index, shape)
             return
         if index is not None:
-            name, shape = areas[index].name, areas[index].shape
+            name = areas[index].name
+            shape = areas[index].shape
         else:
             taken = {area.name for area in areas}
-            name, index = next(f"Area {n}" for n in count(1) if f"Area {n}" not in taken), len(areas)
+            name = next(f"Area {n}" for n in count(1) if f"Area {n}" not in taken)
+            index = len(areas)
         assert shape is not None
         points = points if shape == "polygon" else np.sort(points, axis=0)
         areas[index : index + 1] = [Area(name=name, shape=shape, points=points.round(1).tolist())]

@@ -76,7 +76,8 @@ def load_checks(session: Session) -> Checks:
 class _Panel(QWidget):
     def __init__(self, context: Context, title: str) -> None:
         super().__init__()
-        self._context, self._title = context, title
+        self._context = context
+        self._title = title
         self._attempts: list[Attempt] = []
         self._screen: Screen | None = None
         self._kind = "real"
@@ -111,7 +112,9 @@ class _Panel(QWidget):
         theme().changed.connect(self._draw)
 
     def show_attempts(self, attempts: list[Attempt], checks: Checks) -> None:
-        self._attempts, self._screen, self._kind = attempts, checks.screen, checks.kind
+        self._attempts = attempts
+        self._screen = checks.screen
+        self._kind = checks.kind
         self.choice.set_options(dict(enumerate(attempt.name for attempt in attempts)))
         self.choice.set_value(len(attempts) - 1)
         self.setVisible(bool(attempts))
@@ -172,7 +175,8 @@ class _Panel(QWidget):
 class CalibrationView(QStackedWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.calibration, self.validation = _Panel(context, "Calibration"), _Panel(context, "Validation")
+        self.calibration = _Panel(context, "Calibration")
+        self.validation = _Panel(context, "Validation")
         self.addWidget(EmptyState("No calibration", "Imported, replayed, mouse and ratings-only sessions have none."))
         both = row(self.calibration, self.validation, margin=8)
         both.setStretch(0, 1)

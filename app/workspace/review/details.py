@@ -16,7 +16,8 @@ _OVER_TRIALS = {
 
 def _facts(recording: Recording, participant: str) -> pd.DataFrame:
     session = recording.session
-    info, screen = session.info, session.info.screen
+    info = session.info
+    screen = session.info.screen
     ending = "still being recorded" if session.live else "complete" if info.complete else "incomplete"
     facts = {
         "Participant": participant,
@@ -43,7 +44,8 @@ def _facts(recording: Recording, participant: str) -> pd.DataFrame:
 
 
 def session_sections(recording: Recording, overview: Overview) -> list[Section]:
-    session, trials = recording.session, recording.trials
+    session = recording.session
+    trials = recording.trials
     section = Section(
         f"Session {recording.name}", [ReportTable("Set-up", _facts(recording, overview.participant_of(recording)))]
     )

@@ -88,7 +88,8 @@ def draw_scanpath(painter: QPainter, view: View, fixations: Fixations, time_ms: 
     first = max(0, count - MAX_CIRCLES)
     if first:
         _line(painter, x[: first + 1], y[: first + 1], QPen(QColor(FIXATION), 0))
-    x, y = x[first:], y[first:]
+    x = x[first:]
+    y = y[first:]
     lasted = np.minimum(fixations.end_ms[first:count], time_ms) - fixations.start_ms[first:count]
     radii = np.clip(0.7 * np.sqrt(lasted.clip(0)), 8, 28)
     centres = [QPointF(*at) for at in zip(x.tolist(), y.tolist(), strict=True)]

@@ -46,10 +46,12 @@ _TRIAL_HEADINGS = {
 class Lists(QSplitter):
     def __init__(self, context: Context, edits: Edits) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._state, self._edits = context.state, edits
+        self._state = context.state
+        self._edits = edits
         self.overview = Overview.of_names([])
         self.has_ratings = self.can_exclude_trials = False
-        self.sessions, self.trials = DataTable(context, "Participants"), DataTable(context, "Trials")
+        self.sessions = DataTable(context, "Participants")
+        self.trials = DataTable(context, "Trials")
         self.trials.max_column_px = 124
         self.sessions.view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.exclude_participant = button("", self.toggle_participant, "quiet")
@@ -112,14 +114,16 @@ class Lists(QSplitter):
         dialog = ExcludeDialog(self, what, earlier, self.has_ratings)
 
         def exclude() -> None:
-            reason, keep_ratings = dialog.reason.currentText().strip(), dialog.keep_ratings.isChecked()
+            reason = dialog.reason.currentText().strip()
+            keep_ratings = dialog.keep_ratings.isChecked()
             self._edits.exclude([Exclusion(reason=reason, keep_ratings=keep_ratings, **target) for target in targets])
 
         dialog.accepted.connect(exclude)
         dialog.open()
 
     def _name_buttons(self) -> None:
-        person, trials = self.sessions.current(), self.trials.view.selectionModel().hasSelection()
+        person = self.sessions.current()
+        trials = self.trials.view.selectionModel().hasSelection()
         # Until a file has been read, its name only stands in for the participant's ID.
         self.exclude_participant.setEnabled(bool(person and person["kind"]))
         self.exclude_trial.setEnabled(trials and self.can_exclude_trials)

@@ -17,7 +17,8 @@ from tracker.progress import Progress
 CACHED_TRIALS = 10
 # So that reading ahead holds up neither the painting of the last trial nor a pointer on its way past.
 AHEAD_DELAY_MS = 40
-_NOW, _AHEAD = "trial", "trial ahead"
+_NOW = "trial"
+_AHEAD = "trial ahead"
 
 
 class TrialRequest(NamedTuple):
@@ -57,13 +58,16 @@ class Loader(QObject):
 
     def clear(self) -> None:
         """Forget all that was read or is being read."""
-        self._wanted, self._reading_ahead, self._queue = None, None, []
+        self._wanted = None
+        self._reading_ahead = None
+        self._queue = []
         self.cache.clear()
         for key in (_NOW, _AHEAD):
             self._context.tasks.cancel(key)
 
     def load(self, request: TrialRequest) -> None:
-        self._wanted, self._queue = request, []
+        self._wanted = request
+        self._queue = []
         self._context.tasks.cancel(_NOW)
         if trial := self._cached(request):
             self._arrived(request, (trial.recording, trial))

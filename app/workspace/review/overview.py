@@ -24,7 +24,8 @@ from tracker.study.folder import Study
 # A trial that passes, but beyond this share of a limit, is fair and not good.
 FAIR_SHARE_OF_LIMIT = 0.5
 # The shares of a session's trials that must pass for it to be good, and fair.
-GOOD_SHARE, FAIR_SHARE = 0.9, 0.75
+GOOD_SHARE = 0.9
+FAIR_SHARE = 0.75
 # Each badge has a shape as well as a colour.
 BADGES = {"Good": ("●", "good"), "Fair": ("▲", "warning"), "Poor": ("■", "bad"), "Excluded": ("×", "muted")}
 _ORDER = pd.CategoricalDtype(["Excluded", "Poor", "Fair", "Good", "–"], ordered=True)  # Sorting puts the worst first.
@@ -159,7 +160,8 @@ def hand_reasons(rows: pd.DataFrame, exclusions: list[Exclusion]) -> np.ndarray:
 
 def _judged(rows: pd.DataFrame, settings: AnalysisSettings) -> dict[str, Any]:
     """Columns with a badge, its tone, the reason for it and the figures behind it."""
-    by_hand, reason = hand_reasons(rows, settings.exclusions), rows["excluded"].to_numpy(object, na_value="")
+    by_hand = hand_reasons(rows, settings.exclusions)
+    reason = rows["excluded"].to_numpy(object, na_value="")
     loss, error = (rows[name].to_numpy(float) for name in ("loss", "calibration_error_deg"))
     poor = ~pd.Index(reason, dtype=object).isin(["", *rules.BY_DESIGN]) | (loss > settings.max_loss)
     max_error = settings.max_calibration_error_deg or np.inf

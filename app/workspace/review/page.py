@@ -89,7 +89,8 @@ class ReviewPage(Page):
 
     def refresh(self) -> None:
         try:
-            study, wanted = self.state.study, viewing_settings(self.state.settings)
+            study = self.state.study
+            wanted = viewing_settings(self.state.settings)
         except FovealError as error:
             self._forget()
             self._say("The analysis settings cannot be read", f"{error} Then press F5.")
@@ -99,7 +100,8 @@ class ReviewPage(Page):
             if self.state.settings.exclusions != self._listed_exclusions:
                 self._show_lists()
             return
-        self._loaded_with, self._overview_due = wanted, True
+        self._loaded_with = wanted
+        self._overview_due = True
         self.loader.clear()
         paths = {path.name: path for path in study.session_paths()}
         names = sorted(paths, key=natural_order)
@@ -167,7 +169,8 @@ class ReviewPage(Page):
         view.installEventFilter(self)
 
     def _request_at(self, table: DataTable, place: int) -> TrialRequest:
-        session, shown = table.value_at(place, "session"), self.replay.trial
+        session = table.value_at(place, "session")
+        shown = self.replay.trial
         if table is self.lists.trials:
             return TrialRequest(session, table.value_at(place, "trial"))
         # Another participant opens on the same picture, so that stepping down the list compares people.
@@ -233,7 +236,8 @@ class ReviewPage(Page):
     def _load_overview(self) -> None:
         if self._overview_due:
             self._overview_due = False
-            study, settings = self.state.study, self.state.settings
+            study = self.state.study
+            settings = self.state.settings
             self.tasks.run(
                 "overview",
                 lambda progress: load_overview(study, settings, progress),
@@ -258,7 +262,8 @@ class ReviewPage(Page):
         self._show_wanted_picture()
 
     def _show_wanted_picture(self) -> None:
-        name, self._wanted_picture = self._wanted_picture, ""
+        name = self._wanted_picture
+        self._wanted_picture = ""
         if not name:
             return
         if found := self.overview.trial_of(name, self.state.settings, self._request.session):
@@ -270,7 +275,8 @@ class ReviewPage(Page):
             self.context.notify(f"Nobody has been shown {name} yet.")
 
     def _show_lists(self) -> None:
-        overview, settings = self.overview, self.state.settings
+        overview = self.overview
+        settings = self.state.settings
         self._listed_exclusions = settings.exclusions
         self._show_trials()
         self.tasks.run(
@@ -285,7 +291,9 @@ class ReviewPage(Page):
             self.lists.show_trials(rows, self.recording.name, self._request.number)
 
     def _fill_tab(self) -> None:
-        recording, overview, shown = self.recording, self.overview, self._views.currentWidget()
+        recording = self.recording
+        overview = self.overview
+        shown = self._views.currentWidget()
         if recording and shown is self.details:
             kind = recording.session.info.kind
             self.tasks.run(

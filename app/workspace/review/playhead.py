@@ -80,11 +80,13 @@ class Playhead(QObject):
 
     def _step(self, stops_ms: np.ndarray, direction: int) -> None:
         self.pause()
-        later, earlier = stops_ms[stops_ms > self.time_ms], stops_ms[stops_ms < self.time_ms]
+        later = stops_ms[stops_ms > self.time_ms]
+        earlier = stops_ms[stops_ms < self.time_ms]
         self.seek(later.min(initial=self.end_ms) if direction > 0 else earlier.max(initial=self.start_ms))
 
     def _tick(self) -> None:
-        before, self._ticked = self._ticked, time.monotonic()
+        before = self._ticked
+        self._ticked = time.monotonic()
         self.seek(self.time_ms + 1000 * (self._ticked - before) * self.speed)
         if self.time_ms >= self.end_ms:
             self.pause()

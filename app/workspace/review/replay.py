@@ -50,7 +50,8 @@ class Replay(QWidget):
         self.focus.activated.connect(lambda _: self.focus_chosen.emit(self.focus.value()))
         self.focus.hide()
         self.sidebar = Sidebar(context, self.stage.editor, edits)
-        self.title, self.subtitle = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.title = ElidedLabel(role="heading")
+        self.subtitle = ElidedLabel(role="muted")
         self.problem = ElidedLabel(role="warning")
         locate = button("Locate pictures…", lambda: dialogs.locate_pictures(self, context.state), "quiet")
         self._problem_row = framed(row(self.problem, locate, STRETCH))
@@ -180,14 +181,16 @@ class Replay(QWidget):
         self.stage.setFocus()
 
     def _others(self, trial: Trial) -> Dataset | None:
-        kind, settings = trial.recording.session.info.kind, self._context.state.settings
+        kind = trial.recording.session.info.kind
+        settings = self._context.state.settings
         return self.overview.of_picture(kind, trial.task, self._picture, settings) if self.overview else None
 
     def _maps(self, trial: Trial, fixations: pd.DataFrame, shown: set[str]) -> list[QImage]:
         wanted = [layer for layer in ("spotlight", "heat") if layer in shown]
         if not wanted:
             return []
-        settings, rows = self._context.state.settings, fixations[~fixations["early"]]
+        settings = self._context.state.settings
+        rows = fixations[~fixations["early"]]
         px_per_degree = np.nan_to_num(trial.px_per_degree, nan=trial.size[0] / GUESSED_DEGREES_ACROSS)
         sigma_px = settings.sigma_px or settings.sigma_deg * px_per_degree
         weights = rows["duration_ms"] if settings.weight == "duration" else None

@@ -77,10 +77,12 @@ class Sidebar(QWidget):
 
     def __init__(self, context: Context, editor: AreaEditor, edits: Edits) -> None:
         super().__init__()
-        self._context, self._editor = context, editor
+        self._context = context
+        self._editor = editor
         self._measures: dict[str, str] = {}
         self.layers = {key: QCheckBox(text) for key, (text, _) in LAYERS.items()}
-        boxes, shown = QGridLayout(), context.preferences.text("layers", DEFAULT_LAYERS).split()
+        boxes = QGridLayout()
+        shown = context.preferences.text("layers", DEFAULT_LAYERS).split()
         boxes.setSpacing(5)
         for place, (key, box) in enumerate(self.layers.items()):
             box.setToolTip(plain_tip(LAYERS[key][1]))
@@ -105,11 +107,13 @@ class Sidebar(QWidget):
         self.hint = Label(role="muted", wrap=True)
         self.more = button("More…", role="quiet", tip="Copy areas to other pictures, or import them")
         self.delete = button("Delete", editor.remove, "quiet")
-        undo, redo = button("Undo", edits.undo, "quiet", "Ctrl+Z"), button("Redo", edits.redo, "quiet", "Ctrl+Shift+Z")
+        undo = button("Undo", edits.undo, "quiet", "Ctrl+Z")
+        redo = button("Redo", edits.redo, "quiet", "Ctrl+Shift+Z")
         for made, signal in ((undo, edits.canUndoChanged), (redo, edits.canRedoChanged)):
             made.setEnabled(False)
             signal.connect(made.setEnabled)
-        self._fact_names, self.facts = Label(role="muted"), Label()
+        self._fact_names = Label(role="muted")
+        self.facts = Label()
         self.facts.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
         self._fact_names.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._facts_heading = Label("This trial", "heading")
@@ -163,7 +167,8 @@ class Sidebar(QWidget):
         self._editor.choose(index if index >= 0 else None)
 
     def _rename(self, item: QListWidgetItem) -> None:
-        index, name = self.areas.row(item), item.text().strip()
+        index = self.areas.row(item)
+        name = item.text().strip()
         if name:
             self._editor.rename(index, name)
         self._show_areas()

@@ -25,7 +25,8 @@ class Stage(QWidget):
         self.editor = AreaEditor(self)
         self.editor.changed.connect(self._editor_changed)
         self._time_ms = 0.0
-        self._zoom, self._pan = 1.0, QPointF()
+        self._zoom = 1.0
+        self._pan = QPointF()
         self._panning_from: QPointF | None = None
         self._shrunk: dict[int, tuple[QSize, QImage]] = {}
         self.setAccessibleName("The picture with the gaze on it")
@@ -60,13 +61,15 @@ class Stage(QWidget):
         return View(fitted.scale * self._zoom, corner.x(), corner.y())
 
     def fit(self) -> None:
-        self._zoom, self._pan = 1.0, QPointF()
+        self._zoom = 1.0
+        self._pan = QPointF()
         self.update()
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
         factor = float(np.clip(self._zoom * factor, *ZOOM_RANGE)) / self._zoom
         offset = QPointF() if about is None else about - QRectF(self.rect()).center()
-        self._zoom, self._pan = self._zoom * factor, offset + (self._pan - offset) * factor
+        self._zoom = self._zoom * factor
+        self._pan = offset + (self._pan - offset) * factor
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -107,7 +110,8 @@ class Stage(QWidget):
         if self._panning_from is None:
             self.editor.move(event.position(), self.view)
         else:
-            self._pan, self._panning_from = self._pan + event.position() - self._panning_from, event.position()
+            self._pan = self._pan + event.position() - self._panning_from
+            self._panning_from = event.position()
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

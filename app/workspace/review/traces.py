@@ -26,7 +26,10 @@ PLOTS = {
     "Pupil\n(mm)": {"pupil_mm": "good"},
 }
 MIN_SPAN_MS = 20.0
-AXIS_WIDTH_PX, AXIS_HEIGHT_PX, MARGIN_PX, GAP_PX = 74, 20, 8, 9
+AXIS_WIDTH_PX = 74
+AXIS_HEIGHT_PX = 20
+MARGIN_PX = 8
+GAP_PX = 9
 TICK_SPACING_PX = 70
 _ALIGN = Qt.AlignmentFlag
 
@@ -72,7 +75,8 @@ class Traces(QWidget):
         extent = trial.screen_rect if trial.needs_screen and trial.screen_rect else QRectF(0, 0, *trial.size)
         low = min(extent.left(), extent.top())
         high = max(extent.right(), extent.bottom())
-        spans, kinds = np.column_stack([events["start_ms"], events["end_ms"]]), events["type"].to_numpy()
+        spans = np.column_stack([events["start_ms"], events["end_ms"]])
+        kinds = events["type"].to_numpy()
         self._events = {kind: spans[kinds == kind] for kind in EVENTS}
         time_ms = samples["time_ms"]
         self._limits = (
@@ -91,7 +95,8 @@ class Traces(QWidget):
         low, high = self._limits
         width = min(max(end_ms - start_ms, MIN_SPAN_MS), high - low)
         start_ms = min(max(start_ms, low), high - width)
-        self.span, self._drawn = (start_ms, start_ms + width), None
+        self.span = (start_ms, start_ms + width)
+        self._drawn = None
         self.update()
 
     def zoom(self, factor: float, about_ms: float) -> None:
@@ -100,7 +105,8 @@ class Traces(QWidget):
         self.set_span(about_ms - (about_ms - start) / factor, about_ms + (end - about_ms) / factor)
 
     def x_at(self, time_ms: np.ndarray | float) -> np.ndarray:
-        area, (start, end) = self._area(), self.span
+        area = self._area()
+        start, end = self.span
         return area.left() + (np.asarray(time_ms) - start) / (end - start) * area.width()
 
     def time_at(self, x: float) -> float:
@@ -109,7 +115,9 @@ class Traces(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """The plots are kept as a picture, so that a frame of a replay only moves the line."""
-        colours, area, ratio = theme().colours, self._area(), self.devicePixelRatioF()
+        colours = theme().colours
+        area = self._area()
+        ratio = self.devicePixelRatioF()
         if self._drawn is None or self._drawn[0] != (self.size(), ratio, colours):
             pixmap = QPixmap(self.size() * ratio)
             pixmap.setDevicePixelRatio(ratio)
@@ -124,7 +132,9 @@ class Traces(QWidget):
                 painter.drawLine(QPointF(self._line_x, area.top() - 4), QPointF(self._line_x, area.bottom()))
 
     def paint_plots(self, painter: QPainter) -> None:
-        colours, area, font = theme().colours, self._area(), self.font()
+        colours = theme().colours
+        area = self._area()
+        font = self.font()
         font.setPixelSize(11)
         painter.setFont(font)
         painter.setPen(QColor(colours.muted))

@@ -5,7 +5,8 @@ from bisect import bisect_right
 
 import numpy as np
 
-_WANDER_HZ, _WANDER_STEPS = 50, 2**14
+_WANDER_HZ = 50
+_WANDER_STEPS = 2**14
 # Each wandering signal's column, and the highest frequency in it.
 DRIFT_X, DRIFT_Y, HEAD_X, HEAD_Y, HEAD_Z, HIPPUS, LEFT_LOST, RIGHT_LOST = range(8)
 _BANDS_HZ = (0.7, 0.7, 0.04, 0.04, 0.04, 0.25, 1.5, 1.5)
@@ -20,7 +21,8 @@ class Wander:
         signals = np.fft.irfft(spectrum * gain)
         signals[RIGHT_LOST] += 2 * signals[LEFT_LOST]  # The eyes tend to be lost together.
         signals = (signals - signals.mean(axis=1, keepdims=True)) / signals.std(axis=1, keepdims=True)
-        self._values, self._slopes = signals, np.roll(signals, -1, axis=1) - signals
+        self._values = signals
+        self._slopes = np.roll(signals, -1, axis=1) - signals
 
     def at(self, time_s: np.ndarray) -> np.ndarray:
         steps = time_s * _WANDER_HZ
@@ -34,7 +36,8 @@ class Approach:
     """A value that closes in on a goal, exponentially, and whose goal changes from time to time."""
 
     def __init__(self, value: float, rise_s: float, fall_s: float) -> None:
-        self._rise_s, self._fall_s = rise_s, fall_s
+        self._rise_s = rise_s
+        self._fall_s = fall_s
         self._legs = [(-1.0, value, 0.0, 1.0)]  # Start, goal, the gap to it at the start, time constant.
 
     def aim(self, time_s: float, goal: float) -> None:

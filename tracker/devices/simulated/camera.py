@@ -20,7 +20,8 @@ class Camera:
     """Arrays here have a row for each eye. Directions are complex degrees."""
 
     def __init__(self, screen: Screen, profile: Profile, seed: np.random.SeedSequence) -> None:
-        self._screen, self._profile = screen, profile
+        self._screen = screen
+        self._profile = profile
         self._rng, self._calibration_rng = rng, _ = np.random.default_rng(seed).spawn(2)
         turns = np.exp(2j * np.pi * rng.random((4, 2, 1)))
         self._offset = rng.uniform(2.0, 3.0) * turns[0, 0] + 0.3 * turns[1]
@@ -60,7 +61,8 @@ class Camera:
 
     def collect(self, target: Point, state: State) -> bool:
         noise = self._profile.noise_deg * self._calibration_rng.standard_normal((2, 2, len(state.shut)))
-        raw, usable = self._raw(state) + noise[0] + 1j * noise[1], self._sees(state) & (state.shut == 0)
+        raw = self._raw(state) + noise[0] + 1j * noise[1]
+        usable = self._sees(state) & (state.shut == 0)
         if usable.any():
             self._collected[target] = [raw[eye, usable[eye]] for eye in range(2)]
         return bool(usable.any())
@@ -70,14 +72,16 @@ class Camera:
 
     def calibrate(self) -> StepResult:
         """Fit each eye's affine map from what was measured to the targets. With few targets, fit only a shift."""
-        self._correction, fitted = _NO_CORRECTION.copy(), []
+        self._correction = _NO_CORRECTION.copy()
+        fitted = []
         for eye, name in enumerate(EYES):
             seen = {target: samples[eye] for target, samples in self._collected.items() if len(samples[eye])}
             if not seen:
                 continue
             raw = np.array([np.median(samples.real) + 1j * np.median(samples.imag) for samples in seen.values()])
             x_deg, y_deg = self._screen.px_to_deg(*np.array(list(seen)).T)
-            targets, terms = x_deg + 1j * y_deg, np.column_stack([np.ones(len(raw)), raw, raw.conj()])
+            targets = x_deg + 1j * y_deg
+            terms = np.column_stack([np.ones(len(raw)), raw, raw.conj()])
             if len(seen) >= 4:
                 self._correction[eye] = np.linalg.lstsq(terms, targets)[0]
             else:

@@ -47,15 +47,18 @@ class EyeMovements:
         self._own_length_deg = 5.0 * rng.lognormvariate(0, 0.1)
         self._blinks_per_s = 0.18 * rng.lognormvariate(0, 0.3)
         self.moves = [Move(-1.0, 0.02, 0j, 0j, False)]
-        self._planned_s, self._next_s = 0.0, 0.3
+        self._planned_s = 0.0
+        self._next_s = 0.3
         self._places: list[complex] = [0j]
-        self._fixation_s, self._length_deg = self._own_fixation_s, self._own_length_deg
+        self._fixation_s = self._own_fixation_s
+        self._length_deg = self._own_length_deg
         self._reacting = False
 
     def react(self, time_s: float, places: list[complex], duration_gain: float = 1.0, length_gain: float = 1.0) -> None:
         """A new scene appears. The eyes roam among many places, and hold still on a single one."""
         self.reconsider(time_s, places)
-        self._fixation_s, self._length_deg = self._own_fixation_s * duration_gain, self._own_length_deg * length_gain
+        self._fixation_s = self._own_fixation_s * duration_gain
+        self._length_deg = self._own_length_deg * length_gain
         if not self._reacting:
             latency_s = self._random.uniform(0.15, 0.23)
             self._next_s = max(time_s + latency_s, self._planned_s, self.moves[-1].settled_s + _SHORTEST_FIXATION_S)
@@ -78,12 +81,16 @@ class EyeMovements:
         first, last = (bisect_right(self.moves, time, key=lambda move: move.start_s) for time in time_s[[0, -1]])
         start_s, duration_s, origin, end, blink = map(np.array, zip(*self.moves[first - 1 : last], strict=True))
         which = np.searchsorted(start_s, time_s, side="right") - 1
-        direction, shut = end[which], np.zeros(len(time_s))
+        direction = end[which]
+        shut = np.zeros(len(time_s))
         elapsed_s = time_s - start_s[which]
         moving = np.flatnonzero(elapsed_s < duration_s[which] + WOBBLE_S)
         if len(moving):
-            which, elapsed_s = which[moving], elapsed_s[moving]
-            step, left_s, blinking = (end - origin)[which], duration_s[which] - elapsed_s, blink[which]
+            which = which[moving]
+            elapsed_s = elapsed_s[moving]
+            step = (end - origin)[which]
+            left_s = duration_s[which] - elapsed_s
+            blinking = blink[which]
             done = np.minimum(elapsed_s / duration_s[which], 1)
             minimum_jerk = done**3 * (10 - 15 * done + 6 * done**2)
             after_s = np.maximum(-left_s, 0)
@@ -93,7 +100,9 @@ class EyeMovements:
         return direction, shut
 
     def _hold(self) -> Move:
-        rng, here, target = self._random, self.moves[-1].end, self._places[0]
+        rng = self._random
+        here = self.moves[-1].end
+        target = self._places[0]
         goal = target + complex(rng.gauss(0, 0.1), rng.gauss(0, 0.1))
         far = abs(goal - here) > 12  # A long saccade falls short, and a small one corrects it.
         move = self._move(goal + (here - goal) * 0.06 * far, blink=not self._reacting and abs(target - here) < 0.5)
@@ -101,17 +110,20 @@ class EyeMovements:
         return move
 
     def _roam(self) -> Move:
-        rng, here = self._random, self.moves[-1].end
+        rng = self._random
+        here = self.moves[-1].end
         # Lengths and durations are gamma variates, drawn as logs of products, which is several times quicker.
         wanted_deg = 1.0 - math.log((1 - rng.random()) * (1 - rng.random())) * (self._length_deg - 1) / 2
         rest = -math.log((1 - rng.random()) * (1 - rng.random()) * (1 - rng.random())) / 3
         first = int(rng.random() * max(1, len(self._places) - _CANDIDATES))
-        goal, least_misfit = self._places[first], math.inf
+        goal = self._places[first]
+        least_misfit = math.inf
         for place in self._places[first : first + _CANDIDATES]:
             # People favour a length, and the horizontal. A step too small to see is the last choice.
             length_deg = abs(step := place - here)
             if length_deg > 0.8 and (misfit := abs(length_deg - wanted_deg) + 0.25 * abs(step.imag)) < least_misfit:
-                goal, least_misfit = place, misfit
+                goal = place
+                least_misfit = misfit
         move = self._move(goal, blink=rng.random() < self._blinks_per_s * 0.3)
         self._next_s = move.settled_s + _SHORTEST_FIXATION_S + rest * (self._fixation_s - _SHORTEST_FIXATION_S)
         return move

@@ -21,8 +21,11 @@ from tracker.devices.simulated.settings import (
 from tracker.study.screen import Screen
 
 _PLACES = 200
-_LIGHT_LATENCY_S, _AROUSAL_LATENCY_S = 0.25, 0.5
-_DRIFT_DEG, _HIPPUS_MM, _HEAD_SWAY_MM = 0.06, 0.07, 7.0
+_LIGHT_LATENCY_S = 0.25
+_AROUSAL_LATENCY_S = 0.5
+_DRIFT_DEG = 0.06
+_HIPPUS_MM = 0.07
+_HEAD_SWAY_MM = 7.0
 _RESTING_LUMINANCE = 0.1
 _BLANK_SPREAD = 0.3  # With nothing to see, the eyes stay in this middle share of the screen.
 
@@ -39,7 +42,8 @@ class State(NamedTuple):
 
 class Observer:
     def __init__(self, screen: Screen, seed: np.random.SeedSequence, effects: Collection[Effect]) -> None:
-        self._screen, self._effects = screen, effects
+        self._screen = screen
+        self._effects = effects
         self._rng = rng = np.random.default_rng(seed)
         self.eyes = EyeMovements(int(rng.integers(2**63)))
         self._wander = body.Wander(rng)

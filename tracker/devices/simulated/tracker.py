@@ -31,7 +31,10 @@ class SimulatedTracker:
         self._name = spec.profile or DEFAULT_PROFILE
         _check_choices("profile", [self._name], list(PROFILES))
         _check_choices("effect", [effect.partition(":")[0] for effect in spec.effects], list(EFFECTS))
-        self._spec, self._screen, self._faults, self._profile = spec, screen, spec.faults, PROFILES[self._name]
+        self._spec = spec
+        self._screen = screen
+        self._faults = spec.faults
+        self._profile = PROFILES[self._name]
         self._rate_hz = self._profile.rate_hz if spec.rate_hz is None else spec.rate_hz
         if not MIN_RATE_HZ <= self._rate_hz <= MAX_RATE_HZ:
             raise FovealError(
@@ -73,9 +76,11 @@ class SimulatedTracker:
         self._notices.append(make_row("notices", time_us=self.now_us(), kind="simulation", detail=detail))
 
     def drain(self) -> dict[str, np.ndarray]:
-        now_s, faults = self._now_s(), self._faults
+        now_s = self._now_s()
+        faults = self._faults
         if self._analysing is not None and self._analysing[1].done():
-            (scene, look), self._analysing = self._analysing, None
+            scene, look = self._analysing
+            self._analysing = None
             self._observer.make_out(scene, self._to_s(scene.time_us), now_s, look.result())
         arrived_s = now_s - (now_s % (faults.burst_ms / 1000) if faults.burst_ms else 0) - faults.late_ms / 1000
         tables = {"gaze": self._samples_until(arrived_s)}
@@ -95,7 +100,8 @@ class SimulatedTracker:
     def step_result(self) -> StepResult | None:
         if self._step is None or self._now_s() < self._step[1]:
             return None
-        (step, done_s), self._step = self._step, None
+        step, done_s = self._step
+        self._step = None
         if step.action in ("enter", "leave"):
             self._calibrating = step.action == "enter"
             self._camera.start_calibration()
@@ -128,13 +134,17 @@ class SimulatedTracker:
             self._analysing = scene, self._analyser.submit(_looks, scene)
 
     def close(self) -> None:
-        self._calibrating, self._step, self._next_sample, self._head = False, None, None, Head()
+        self._calibrating = False
+        self._step = None
+        self._next_sample = None
+        self._head = Head()
         if self._analyser is not None:
             self._analyser.shutdown(cancel_futures=True)
 
     def true_events(self) -> list[TrueEvent]:
         """What the observer's eyes really did, up to now, on the tracker's clock."""
-        eyes, now_s = self._observer.eyes, self._now_s()
+        eyes = self._observer.eyes
+        now_s = self._now_s()
         eyes.plan_until(now_s)
         events = []
         for move, following in pairwise([*eyes.moves, Move(math.inf, 0, 0, 0, False)]):
@@ -154,7 +164,8 @@ class SimulatedTracker:
         end = math.floor(time_s * self._rate_hz)
         if self._next_sample is None or end <= self._next_sample:
             return blank_rows("gaze")
-        index, self._next_sample = np.arange(self._next_sample, end), end
+        index = np.arange(self._next_sample, end)
+        self._next_sample = end
         stray, luck = self._stamp_rng.random((len(index), 2)).T
         taken_s = (index + 0.5 + self._profile.jitter * (2 * stray - 1)) / self._rate_hz
         rows = self._camera.measure(self._observer.at(taken_s))

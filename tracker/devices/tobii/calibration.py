@@ -91,7 +91,8 @@ class Calibrator:
     def result(self) -> StepResult | None:
         if self._awaited is None or self._call is None or not self._call.is_over():
             return None
-        step, self._awaited = self._awaited, None
+        step = self._awaited
+        self._awaited = None
         try:
             return self._call.result()
         except FovealError as error:
@@ -162,7 +163,8 @@ class Calibrator:
         result = calibration_result(computed.eyes, samples)
         if result.ok:
             self.foreign_until_us = min(self.foreign_until_us, self._now_us())
-            self._own, self._own_in_force = b"", True
+            self._own = b""
+            self._own_in_force = True
             with suppress(FovealError):
                 self._own = bounded("handing over the calibration", link.calibration)
         return result

@@ -79,7 +79,8 @@ class ResearchSdk:
 
 class ResearchLink:
     def __init__(self, api: Any, address: str) -> None:
-        self._api, self._address = api, address
+        self._api = api
+        self._address = address
         self._device = api.EyeTracker(address)
         self._queues: dict[Stream, deque[dict]] = {stream: deque() for stream in _SUBSCRIPTIONS}
         self._calibration: Any = None
@@ -138,7 +139,8 @@ class ResearchLink:
             self._calibration = self._api.ScreenBasedMonocularCalibration(self._device)
             self._eye = (getattr(self._api, f"SELECTED_EYE_{eye.upper()}"),)
         else:
-            self._calibration, self._eye = self._api.ScreenBasedCalibration(self._device), ()
+            self._calibration = self._api.ScreenBasedCalibration(self._device)
+            self._eye = ()
         self._calibration.enter_calibration_mode()
 
     def collect(self, target: Normalised) -> bool:

@@ -26,7 +26,8 @@ def to_rows(table: str, columns: Columns, screen: Screen) -> np.ndarray:
         return np.concatenate([make_row(table, **dict(zip(arrays, notice, strict=True))) for notice in notices])
     for eye in EYES:
         if table == "gaze":
-            x, y = f"{eye}_x_px", f"{eye}_y_px"
+            x = f"{eye}_x_px"
+            y = f"{eye}_y_px"
             arrays[x], arrays[y] = screen.normalised_to_px(arrays[x], arrays[y])
         for flag, measures in _FLAGS.get(table, {}).items():
             names = [f"{eye}_{measure}" for measure in measures]

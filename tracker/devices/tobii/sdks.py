@@ -83,7 +83,9 @@ def search(sdk: Sdk) -> list[FoundTobii]:
 
 def choose_device(wanted_sdk: str | None, device: str | None) -> tuple[Sdk, str]:
     """The SDK and the address of the one device that is meant. An address is used as it is, with no search."""
-    names, others, failures = sdks_to_try(wanted_sdk), [], []
+    names = sdks_to_try(wanted_sdk)
+    others = []
+    failures = []
     for name in names:
         try:
             sdk = load_sdk(name)

@@ -71,7 +71,8 @@ class TittaSdk:
 
 class TittaLink:
     def __init__(self, api: Any, address: str) -> None:
-        self._api, self._device = api, api.EyeTracker(address)
+        self._api = api
+        self._device = api.EyeTracker(address)
         self._eye: str | None = None
         self._paired: dict = {}  # Taken for their gaze, and still to be taken for their eye openness.
         self._lock = threading.Lock()
@@ -152,7 +153,8 @@ class TittaLink:
         done = self._ask(self._device.calibration_compute_and_apply, may_fail=True)
         if done["status"] != 0:
             return Computed((), [])
-        result, samples = done["calibration_result"], []
+        result = done["calibration_result"]
+        samples = []
         eyes = {"success": EYES, "success_left_eye": ("left",), "success_right_eye": ("right",)}
         for point in result["points"]:
             target = point["position_on_display_area_x"], point["position_on_display_area_y"]

@@ -53,7 +53,9 @@ class TobiiTracker:
         self._arrived: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self._notices: deque[np.ndarray] = deque()  # Any thread may add to it.
         self._setup_notices: list[tuple[str, str]] = []
-        self._head, self._head_us, self._guided_us = Head(), -_HEAD_FRESH_US, -_HEAD_FRESH_US
+        self._head = Head()
+        self._head_us = -_HEAD_FRESH_US
+        self._guided_us = -_HEAD_FRESH_US
         self._offset_us = self._last_now_us = self._next_clock_us = 0
         self._clock_reading: Call[int] | None = None
 
@@ -77,7 +79,8 @@ class TobiiTracker:
     def drain(self) -> dict[str, np.ndarray]:
         self._take()
         self._follow_clock()
-        arrived, self._arrived = self._arrived, defaultdict(list)
+        arrived = self._arrived
+        self._arrived = defaultdict(list)
         return {table: parts[0] if len(parts) == 1 else np.concatenate(parts) for table, parts in arrived.items()}
 
     def delivered_hz(self) -> float | None:
@@ -132,7 +135,8 @@ class TobiiTracker:
         if self._sdk is None or self._known is None:
             self._sdk, address = choose_device(self._spec.sdk, self._spec.device)
             return self._sdk, bounded("connecting", partial(self._sdk.open, address))
-        sdk, before = self._sdk, self._known[0]
+        sdk = self._sdk
+        before = self._known[0]
         try:
             return sdk, bounded("reconnecting", partial(sdk.open, before.address))
         except FovealError:
@@ -143,7 +147,8 @@ class TobiiTracker:
             raise
 
     def _prepare(self, sdk: Sdk, link: Link, found: FoundTobii) -> DeviceInfo:
-        self._offset_us, self._last_now_us = bounded("telling the time", partial(clock_offset_us, sdk.now_us)), 0
+        self._offset_us = bounded("telling the time", partial(clock_offset_us, sdk.now_us))
+        self._last_now_us = 0
         mode = apply_mode(link, self._spec.mode)  # First, as the rates on offer depend on it.
         self._set_hz = apply_rate(link, self._spec.rate_hz)
         self._delivered = DeliveredRate(self._set_hz)
@@ -217,7 +222,8 @@ class TobiiTracker:
             self._link = None
 
     def _await(self, table: str, limit_s: float) -> bool:
-        before, deadline_s = len(self._arrived.get(table, ())), time.perf_counter() + limit_s
+        before = len(self._arrived.get(table, ()))
+        deadline_s = time.perf_counter() + limit_s
         while True:
             overdue = time.perf_counter() > deadline_s
             self._take()
@@ -255,7 +261,8 @@ class TobiiTracker:
 
     def _follow_clock(self) -> None:
         if self._clock_reading is not None and self._clock_reading.is_over():
-            reading, self._clock_reading = self._clock_reading, None
+            reading = self._clock_reading
+            self._clock_reading = None
             with suppress(FovealError):
                 self._offset_us = reading.result()
         if self._sdk and self._link and self._clock_reading is None and local_us() >= self._next_clock_us:

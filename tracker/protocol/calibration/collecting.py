@@ -55,7 +55,8 @@ class CalibrationMode:
 
     def fit(self, points: Sequence[Point], kind: str, captions: Sequence[str] = ()) -> Fit:
         sitting = self._sitting
-        attempt, start_us = sitting.next_number("calibrations"), sitting.rig.now_us()
+        attempt = sitting.next_number("calibrations")
+        start_us = sitting.rig.now_us()
 
         def log(status: str) -> None:
             end_us = sitting.rig.now_us()
@@ -86,7 +87,8 @@ class CalibrationMode:
             result = self._step(Step("enter", eyes=sitting.info.eyes))
             if not result.ok:
                 return result
-            self._entered, points = True, self.points
+            self._entered = True
+            points = self.points
         for point in self._collected.intersection(points):
             self._step(Step("discard", point))
             self._collected.discard(point)
@@ -110,7 +112,8 @@ class CalibrationMode:
         return self._result(interruptible=True)
 
     def _result(self, interruptible: bool) -> StepResult:
-        sitting, rig = self._sitting, self._sitting.rig
+        sitting = self._sitting
+        rig = self._sitting.rig
         limit_us = rig.now_us() + _STEP_LIMIT_US
         while (result := rig.step_result()) is None and rig.now_us() < limit_us:
             if interruptible:

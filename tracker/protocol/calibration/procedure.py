@@ -27,7 +27,8 @@ def calibrate(sitting: Sitting, guided: bool = False) -> None:
 
 def check_drift(sitting: Sitting) -> None:
     """Asks for a new calibration if gaze has drifted."""
-    text, passed = sitting.text, _check(sitting, "drift", "Drift check")
+    text = sitting.text
+    passed = _check(sitting, "drift", "Drift check")
     sitting.wanted.discard("check")
     if not passed:
         sitting.wanted.add("recalibrate")
@@ -56,7 +57,8 @@ class _Calibration:
 
     def run(self) -> Verdict | None:
         """The page that says it passed, or None after an override."""
-        sitting, text = self.sitting, self.sitting.text
+        sitting = self.sitting
+        text = self.sitting.text
         while True:
             seat_participant(sitting)
             if self.guided:
@@ -73,14 +75,17 @@ class _Calibration:
 
     def _attempts(self, mode: CalibrationMode) -> tuple[str, Fit, Validation | None]:
         """Redo points until the result is `passed`, `override` or `restart`."""
-        sitting, points, kind = self.sitting, mode.points, "full"
+        sitting = self.sitting
+        points = mode.points
+        kind = "full"
         while True:
             fit = mode.fit(points, kind)
             validation = validate(sitting, "validation") if fit.covers(sitting.info.eyes) and not fit.missed else None
             if validation is not None and validation.passed:
                 return "passed", fit, validation
             self.failures += 1
-            points, kind = _points_to_redo(fit, validation), "redo"
+            points = _points_to_redo(fit, validation)
+            kind = "redo"
             choice = self._ask(self._failure(mode.points, points, fit, validation))
             if choice == "override" or choice == "restart":
                 return choice, fit, validation
@@ -97,7 +102,8 @@ class _Calibration:
         return choice
 
     def _practise(self) -> None:
-        sitting, text = self.sitting, self.sitting.text
+        sitting = self.sitting
+        text = self.sitting.text
         sitting.state.activity = "Practice calibration"
         self._ask(Page("guided", text.guided_title, text.guided, (Option("on", text.start),), "on"))
         with CalibrationMode(sitting) as mode:
@@ -111,7 +117,8 @@ class _Calibration:
         page = Verdict("passed", title, body, (Option("on", text.proceed),), "on")
         if validation is None:
             return page
-        row, names = validation.row[0], dict(zip(EYES, text.eye_names, strict=True))
+        row = validation.row[0]
+        names = dict(zip(EYES, text.eye_names, strict=True))
         figures = tuple(
             (names[eye], float(row[f"{eye}_accuracy_deg"]), float(row[f"{eye}_rms_deg"]), float(row[f"{eye}_loss"]))
             for eye in validation.shortfalls
@@ -119,7 +126,8 @@ class _Calibration:
         return replace(page, passed=validation.passed, marks=validation.marks(), figures=figures)
 
     def _failure(self, every: list[Point], redo: list[Point], fit: Fit, validation: Validation | None) -> Verdict:
-        sitting, text = self.sitting, self.sitting.text
+        sitting = self.sitting
+        text = self.sitting.text
         needs_help = self.failures >= sitting.protocol.calibration.attempts
         if validation is not None:
             cause = text.failed_loss if "loss" in validation.shortfalls.values() else text.failed_accuracy

@@ -20,10 +20,14 @@ def use_one_eye(sitting: Sitting, eye: str) -> None:
 
 
 def seat_participant(sitting: Sitting) -> None:
-    text, now_us = sitting.text, sitting.rig.now_us
+    text = sitting.text
+    now_us = sitting.rig.now_us
     sitting.state.activity = "Head position"
     shown: Hint = "no_eyes"
-    latest, since_us, ready, lone_eye = shown, now_us(), False, ""
+    latest = shown
+    since_us = now_us()
+    ready = False
+    lone_eye = ""
 
     def page() -> Positioning:
         options = (*([one_eye_option(sitting, lone_eye)] if lone_eye else []), Option("on", text.proceed, ready))
@@ -36,7 +40,8 @@ def seat_participant(sitting: Sitting) -> None:
     while (choice := sitting.choice(now_us() + LOOK_EVERY_US)) is None:
         head = sitting.status.head
         if (hint := head_hint(head, sitting.info.eyes)) != latest:
-            latest, since_us = hint, now_us()
+            latest = hint
+            since_us = now_us()
         if now_us() - since_us >= _HINT_HOLDS_US or (shown == "no_eyes" and hint != "one_eye"):
             shown = hint
         if hint == "good":

@@ -18,7 +18,8 @@ def shuffled(points: Sequence[Point], sitting: Sitting) -> list[Point]:
 
 def show_target(sitting: Sitting, point: Point, caption: str = "", reading_s: float = 0.0) -> None:
     """Returns once the dot has arrived and the eyes have had time to settle on it."""
-    protocol, before = sitting.protocol, sitting.view
+    protocol = sitting.protocol
+    before = sitting.view
     origin = before.point if isinstance(before, Target) else (sitting.screen.width_px / 2, sitting.screen.height_px / 2)
     settle_s = protocol.calibration.settle_s + reading_s + (0 if isinstance(before, Target) else _FIRST_TARGET_S)
     onset_us = sitting.show(Target(protocol.mask_colour, point, origin, settle_s, caption))

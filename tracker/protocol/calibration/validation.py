@@ -40,15 +40,19 @@ class Validation:
 
 
 def validate(sitting: Sitting, kind: str) -> Validation:
-    settings, rig, screen = sitting.protocol.calibration, sitting.rig, sitting.screen
-    start_us, spans = rig.now_us(), []
+    settings = sitting.protocol.calibration
+    rig = sitting.rig
+    screen = sitting.screen
+    start_us = rig.now_us()
+    spans = []
     for target in shuffled(in_pixels(VALIDATION_POINTS, screen), sitting):
         show_target(sitting, target)
         spans.append((target, rig.now_us(), rig.now_us() + microseconds(settings.measure_s)))
         sitting.choice(spans[-1][2])
     end_us = sitting.show(Blank(sitting.protocol.mask_colour, in_trial=False))
     sitting.until(lambda: (sitting.status.last_sample_us or 0) >= end_us, end_us + _LATE_SAMPLES_US)
-    gaze, attempt = rig.recent_gaze(start_us, end_us), sitting.next_number("validations")
+    gaze = rig.recent_gaze(start_us, end_us)
+    attempt = sitting.next_number("validations")
     points = np.concatenate(
         [measure_target(gaze, point, screen, start, end, rig.device.rate_hz, attempt) for point, start, end in spans]
     )

@@ -161,7 +161,8 @@ def _link(pairs: list[tuple[str, str]]) -> str:
     widest = (SHARE_GAP, "")
     for value in sorted({value for _, value in pairs}) if len(totals) <= _MOST_PEOPLE else ():
         shares = sorted((counts[level, value] / total, level) for level, total in totals.items())
-        (least, rare), (most, common) = shares[0], shares[-1]
+        least, rare = shares[0]
+        most, common = shares[-1]
         if most - least > widest[0]:
             widest = most - least, f"{value} has {most:.0%} of {common} and {least:.0%} of {rare}"
     return widest[1]

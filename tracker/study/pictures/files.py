@@ -47,7 +47,8 @@ def mean_luminance(path: Path) -> float:
 def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str = "#000000") -> Image.Image:
     """Decode to upright sRGB. With `fit`, shrink to lie inside it; a large JPEG is then never decoded whole."""
     with _opened(path) as opened:
-        sideways, turned = _is_sideways(opened), _orientation(opened) != 1
+        sideways = _is_sideways(opened)
+        turned = _orientation(opened) != 1
         width, height = (opened.height, opened.width) if sideways else opened.size
         scale = min(1.0, fit[0] / width, fit[1] / height) if fit else 1.0
         size = max(1, round(width * scale)), max(1, round(height * scale))
