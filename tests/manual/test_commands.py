@@ -10,16 +10,18 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from app.cli.main import build_app, run
+from app.cli.main import build_app, expand_wildcards, run
 from app.demo import build
 from tests.manual.pages import PAGES, ROOT
 from tests.readers.tables import FIXATIONS, SAMPLES, as_text, draw_pictures, pro_lab_rows
 from tracker.study.folder import open_study
 
 TUTORIAL = ROOT / "docs/tutorial.md"
-# These need a Tobii, a download, a cluster or minutes of work. Tests of their own run each against a stand-in.
+# These need a Tobii, a download, a cluster, real files or minutes of work.
+# Tests of their own run each against a stand-in.
 ONLY_PARSED = re.compile(
     r"tracker tobii|--participant P01$|--weights|--cluster|--paper|^serve|own-norms|^collect|norms\.npz|predicted\.csv"
+    r"|\.asc|--protocol dot-probe"
 )
 # Nobody is here to answer or to wait, and CLIP needs a download.
 SWAPS = {
@@ -43,7 +45,7 @@ def type_in(line):
     """Run a line as a shell would, and return what it printed."""
     for pattern, swap in SWAPS.items():
         line = re.sub(pattern, swap, line)
-    arguments = [str(each) for word in shlex.split(line) for each in (Path().glob(word) if "*" in word else [word])]
+    arguments = expand_wildcards(shlex.split(line))
     with redirect_stdout(io.StringIO()) as said:
         assert run(arguments) == 0, line
     return said.getvalue()
