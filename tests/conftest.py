@@ -1,5 +1,6 @@
 """Fixtures that every part's tests share."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -52,6 +53,19 @@ def pytest_addoption(parser, pluginmanager):
 def pytest_runtest_setup(item):
     if {"qapp", "qtbot"} & set(item.fixturenames):
         import PySide6  # noqa: F401
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """As in the program, only the main thread collects garbage: a worker that frees a widget crashes Qt."""
+    if "qapp" not in item.fixturenames:
+        return (yield)
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.collect(0)
+        gc.enable()
 
 
 @pytest.fixture(autouse=True, scope="session")

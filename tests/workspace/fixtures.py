@@ -59,7 +59,6 @@ def window(qapp, qtbot, tmp_path, monkeypatch):
     made.preferences.setValue("studies", str(tmp_path))
     made.resize(1366, 740)
     made.show()
-    gc.disable()  # As in the program: a worker thread must never be the one to free a widget.
     yield made
     error = made.banner.message.text()
     closed = made.close()
@@ -67,7 +66,6 @@ def window(qapp, qtbot, tmp_path, monkeypatch):
     timers = [timer for timer in made.findChildren(QTimer) if timer.isActive() and not timer.isSingleShot()]
     made.deleteLater()
     _settle()
-    gc.enable()
     if any(widget not in widgets for widget in QApplication.topLevelWidgets()):
         gc.collect()
         _settle()
