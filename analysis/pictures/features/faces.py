@@ -81,6 +81,10 @@ def _pixels(grey: Image.Image, width: float, height: float) -> np.ndarray:
     return np.asarray(grey.resize((round(width), round(height)), Image.Resampling.BILINEAR), np.float32) / 255
 
 
+def _shrunk(image: Image.Image, scale: float) -> np.ndarray:
+    return np.pad(_pixels(image, image.width * scale, image.height * scale), MARGIN_PX, mode="edge")
+
+
 def _skin(image: Image.Image) -> np.ndarray:
     light, blue, red = (np.asarray(band) for band in image.convert("YCbCr").split())
     return (light > 20) & (blue >= 77) & (blue <= 127) & (red >= 133) & (red <= 173)
@@ -92,12 +96,12 @@ def _candidates(grey: Image.Image, skin: Image.Image) -> Iterator[Face]:
     to_centre = WINDOW_PX / 2 - MARGIN_PX
     for width in MIN_FACE_PX * 1.2 ** np.arange(np.log(1.25 * min(grey.size) / MIN_FACE_PX) / np.log(1.2))[::-1]:
         scale = WINDOW_PX / width
-        pixels, skin_share = (
-            np.pad(_pixels(image, grey.width * scale, grey.height * scale), MARGIN_PX, mode="edge")
-            for image in (grey, skin)
-        )
+        boxes = list(_worth_searching(_shrunk(skin, scale)))
+        if not boxes:
+            continue
+        pixels = _shrunk(grey, scale)
         step = 2 if width < 2 * MIN_FACE_PX else 1
-        for rows, columns in _worth_searching(skin_share):
+        for rows, columns in boxes:
             part = np.ascontiguousarray(pixels[rows, columns])
             for hit in _cascade().detect_multi_scale(part, 2, step, *sizes, min_neighbor_number=1):
                 left = columns.start + hit["c"]
