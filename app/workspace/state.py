@@ -1,9 +1,12 @@
 """What is open in the window, with no Qt. Pages change it and subscribe to it; they never call each other."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from analysis.pictures.screening.decisions import to_blur
+from tracker.errors import FovealError
 from tracker.study.folder import Study
 
 if TYPE_CHECKING:
@@ -48,6 +51,14 @@ class State:
         if self._settings is None or self._settings[0] != stored:
             self._settings = stored, load_settings(self.study)
         return self._settings[1]
+
+    @cached_property
+    def covered(self) -> set[str]:
+        """Pictures that are shown blurred, until the user asks to see them."""
+        try:
+            return to_blur(self.study)
+        except FovealError:
+            return set()  # Screening says what is wrong with its file.
 
     def change_settings(self, **fields: Any) -> None:
         """Check and save analysis settings, exclusions or areas."""

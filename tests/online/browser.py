@@ -3,7 +3,7 @@
 import shutil
 from contextlib import contextmanager
 
-import pytest
+from tests.needs import missing
 
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 TABLET = {"viewport": {"width": 810, "height": 1010}, "has_touch": True, "is_mobile": True}
@@ -17,7 +17,7 @@ def chromium():
 
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if path is None:
-        pytest.skip("Chromium is not installed")
+        missing("Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_ONLY_LOOPBACK)
         yield browser

@@ -88,3 +88,23 @@ def test_an_explicit_picture_is_blurred_until_it_is_clicked(open_page, make_stud
     assert (abs(contrast()) < 5, "Click the picture" in view.detail.text()) == (True, True)
     QTest.mouseClick(view.views[0], Qt.MouseButton.LeftButton)
     assert contrast() == 255
+
+
+def test_design_blurs_what_the_command_flagged_as_explicit(open_page, make_study, colour_model, foveal, qtbot):
+    halves = np.zeros((240, 320, 3), np.uint8)
+    halves[:, :160, 0] = 255
+    study = make_study({"a.png": Image.fromarray(halves)})
+    assert "explicit" in foveal("screen", study.folder).out
+    gallery = open_page(study, "design").pictures.gallery
+    qtbot.waitUntil(lambda: gallery.thumbnail("a.png") is not None)
+
+    def edge():
+        image = gallery.thumbnail("a.png")
+        left, right = (image.pixelColor(image.width() // 2 + x, 50).red() for x in (-3, 3))
+        return left - right
+
+    assert edge() < 100
+    gallery.doubleClicked.emit(gallery.model().index(0))
+    assert edge() == 255
+    foveal("screen", study.folder, "--accept", "a.png")
+    assert not open_page(study, "design").pictures.gallery.is_covered("a.png")

@@ -1,10 +1,12 @@
 """What the experimenter made of screening. A dropped picture leaves the manifest, never the disk, and can come back."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from analysis.pictures.screening.flags import Flag, Screened
 from tracker.errors import FovealError
 from tracker.files import write_text
 from tracker.locks import locked
@@ -12,6 +14,9 @@ from tracker.models import Model, read_json, validated
 from tracker.study.folder import Study, open_study
 from tracker.study.manifest import Picture
 from tracker.wording import some_of
+
+if TYPE_CHECKING:  # Design reads this file, and should not wait for the image libraries.
+    from analysis.pictures.screening.flags import Flag, Screened
 
 DECISIONS_NAME = "screening.json"
 
@@ -28,6 +33,8 @@ class Decisions(Model):
     accepted: dict[str, str] = Field(default_factory=dict)
     """Each accepted picture, with the digest of its file then."""
     dropped: dict[str, Dropped] = Field(default_factory=dict)
+    explicit: set[str] = Field(default_factory=set)
+    """Every picture that has been flagged as nude or gory."""
 
 
 def load_decisions(study: Study) -> Decisions:
@@ -36,6 +43,22 @@ def load_decisions(study: Study) -> Decisions:
     listed = {picture.name for picture in study.manifest.pictures}
     decisions.dropped = {name: dropped for name, dropped in decisions.dropped.items() if name not in listed}
     return decisions
+
+
+def note_explicit(study: Study, screened: Screened) -> None:
+    """So that the window can blur them wherever it lists pictures, without screening again."""
+    flagged = {flag.picture for flag in screened.flags if flag.kind == "explicit"}
+    if flagged <= load_decisions(study).explicit:
+        return
+    with locked(study.folder):
+        decisions = load_decisions(study)
+        decisions.explicit |= flagged
+        _save(study, decisions)
+
+
+def to_blur(study: Study) -> set[str]:
+    decisions = load_decisions(study)
+    return decisions.explicit - set(decisions.accepted)
 
 
 def is_accepted(picture: str, screened: Screened, decisions: Decisions) -> bool:

@@ -87,6 +87,7 @@ def _screen_and_decide(
         study = decisions.undo(study, known if "all" in undo else undo)
     with terminal_progress() as progress:
         screened = screen_study(study, progress, jobs)
+    decisions.note_explicit(study, screened)
 
     def still_open() -> list["Flag"]:
         return decisions.open_flags(screened, decisions.load_decisions(study))

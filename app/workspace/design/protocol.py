@@ -15,7 +15,7 @@ from app.workspace.design.thumbnails import slides_image, timing
 from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, Label, button, column, framed, row, scrolling
-from app.workspace.widgets.images import load_image
+from app.workspace.widgets.images import blurred, load_image
 from tracker.errors import FovealError
 from tracker.progress import Progress
 from tracker.study.editing import blanks
@@ -229,12 +229,14 @@ class ProtocolTab(QWidget):
         names = {each.content for slide in slides for each in slide.elements if each.kind in FROM_FILE}
         study = self._context.state.study
         wanted = [each for each in study.manifest.pictures if each.name in names and each.name not in self._pictures]
+        covered = self._context.state.covered
 
         def load(progress: Progress) -> dict[str, QImage | None]:
             images: dict[str, QImage | None] = {}
             for picture in wanted:
                 try:
-                    images[picture.name] = load_image(study.picture_path(picture), (256, 256))
+                    image = load_image(study.picture_path(picture), (256, 256))
+                    images[picture.name] = blurred(image) if picture.name in covered else image
                 except FovealError:
                     images[picture.name] = None
             return images

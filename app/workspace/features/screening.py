@@ -1,9 +1,8 @@
 """Screening: look at each flagged picture, and accept or drop it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractItemView, QSplitter, QStackedWidget
 
@@ -14,7 +13,7 @@ from app.workspace.page import Context
 from app.workspace.widgets import dialogs
 from app.workspace.widgets.basics import STRETCH, Choice, ElidedLabel, EmptyState, Label, button, column, framed, row
 from app.workspace.widgets.gallery import Gallery, GalleryItem
-from app.workspace.widgets.images import load_image
+from app.workspace.widgets.images import blurred, load_image
 from tracker.progress import Progress
 from tracker.wording import counted
 
@@ -29,13 +28,6 @@ GROUPS = {
     "dropped": "Dropped",
 }
 PREVIEW_PX = (1000, 800)
-_BLURRED_PX = 8
-
-
-def blurred(image: QImage) -> QImage:
-    """Only its colours are left."""
-    smooth = Qt.TransformationMode.SmoothTransformation
-    return image.scaled(_BLURRED_PX, _BLURRED_PX, mode=smooth).scaled(image.size(), mode=smooth)
 
 
 class ScreeningView(QStackedWidget):
@@ -45,7 +37,6 @@ class ScreeningView(QStackedWidget):
         self._screened = Screened(0, [], {})
         self._paths = dict[str, Path]()
         self._groups: dict[str, dict[str, str]] = {}
-        self._uncovered: set[str] = set()
         self._previewed = ""
         self.empty = EmptyState()
         self.group = Choice("Show")
@@ -69,9 +60,10 @@ class ScreeningView(QStackedWidget):
         self.addWidget(splitter)
         self.group.activated.connect(lambda: self._fill(0))
         self.gallery.selected.connect(self._preview)
+        self.gallery.uncovered.connect(lambda: self._preview(self._previewed))
         self.gallery.selectionModel().selectionChanged.connect(self._enable)
         for label, view in zip(self.names, self.views, strict=True):
-            view.clicked.connect(lambda label=label: self._uncover(label.accessibleName()))
+            view.clicked.connect(lambda label=label: self.gallery.uncover(label.accessibleName()))
         self._invite()
 
     def refresh(self) -> None:
@@ -82,7 +74,8 @@ class ScreeningView(QStackedWidget):
         decided = decisions.load_decisions(study)
         listed = {picture.name: picture for picture in study.manifest.pictures}
         known = listed | {name: dropped.entry for name, dropped in decided.dropped.items()}
-        self._paths = {name: study.picture_path(picture) for name, picture in known.items()}
+        paths = {name: study.picture_path(picture) for name, picture in known.items()}
+        self._paths = paths
         self._groups = {group: {} for group in GROUPS}
         still_open = set(decisions.open_flags(screened, decided))
         for flag in screened.flags:
@@ -98,27 +91,8 @@ class ScreeningView(QStackedWidget):
             + "Nothing is left to decide. " * (not waiting)
             + (screened.not_checked or "No check finds everything, so look through the set too.")
         )
-        self.gallery.set_loader(self._loader())
+        self.gallery.set_loader(lambda name, fit: load_image(paths[name], fit))
         self._fill(min((index.row() for index in self.gallery.selectedIndexes()), default=0))
-
-    def _covered(self) -> set[str]:
-        return {flag.picture for flag in self._screened.flags if flag.kind == "explicit"} - self._uncovered
-
-    def _loader(self) -> Callable[[str, tuple[int, int]], QImage]:
-        paths = self._paths
-        covered = self._covered()
-
-        def load(name: str, fit: tuple[int, int]) -> QImage:
-            image = load_image(paths[name], fit)
-            return blurred(image) if name in covered else image
-
-        return load
-
-    def _uncover(self, name: str) -> None:
-        if name in self._covered():
-            self._uncovered.add(name)
-            self.gallery.set_loader(self._loader())
-            self._preview(self._previewed)
 
     def _invite(self) -> None:
         text = "Find near-duplicates, faces, text, and nude or gory pictures. You decide which to keep."
@@ -127,7 +101,13 @@ class ScreeningView(QStackedWidget):
     def _screen(self) -> None:
         study = self._context.state.study
 
+        def screen(progress: Progress) -> Screened:
+            screened = screen_study(study, progress)
+            decisions.note_explicit(study, screened)
+            return screened
+
         def done(screened: Screened) -> None:
+            self._context.state.covered |= decisions.to_blur(study)
             self._screened = screened
             self.setCurrentIndex(1)
             self.refresh()
@@ -137,9 +117,7 @@ class ScreeningView(QStackedWidget):
             self._context.show_error(message)
 
         self.empty.say("Screening the pictures…", "If you stop, the next run carries on from there.")
-        self._context.tasks.run(
-            "screen", lambda progress: screen_study(study, progress), done, "Screening", failed, self._invite
-        )
+        self._context.tasks.run("screen", screen, done, "Screening", failed, self._invite)
 
     def _fill(self, place: int) -> None:
         """The selection stays in its place, so that after a decision the next picture is up."""
@@ -162,12 +140,14 @@ class ScreeningView(QStackedWidget):
         originals = [flag.original for flag in self._screened.flags if flag.picture == name]
         names = [each for each in (name, *originals) if each in self._paths]
         reason = self._groups[self.group.value()][name]
-        reason += ". Click the picture to see it." * bool(self._covered() & {*names})
-        loader = self._loader()
+        covered = self._context.state.covered & {*names}
+        reason += ". Click the picture to see it." * bool(covered)
+        paths = self._paths
         self._previewed = name
 
         def load(progress: Progress) -> dict[str, QImage]:
-            return {each: loader(each, PREVIEW_PX) for each in names}
+            images = {each: load_image(paths[each], PREVIEW_PX) for each in names}
+            return images | {each: blurred(images[each]) for each in covered}
 
         self._context.tasks.run(
             "screening preview",

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from app.workspace.page import Context
 from app.workspace.theme import theme
 from app.workspace.widgets.basics import plain_tip
-from app.workspace.widgets.images import load_image
+from app.workspace.widgets.images import blurred, load_image
 from app.workspace.widgets.table_model import ROOT, Index, Role
 from tracker.errors import FovealError
 from tracker.progress import Progress
@@ -83,6 +83,10 @@ class _Tile(QStyledItemDelegate):
             target = QRect(frame.topLeft(), image.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
             target.moveCenter(frame.center())
             painter.drawImage(target, image)
+            if gallery.is_covered(item.key):
+                painter.fillRect(target, QColor(0, 0, 0, 110))
+                painter.setPen(QColor("white"))
+                painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, "Double-click\nto see")
         painter.restore()
 
 
@@ -91,6 +95,7 @@ class Gallery(QListView):
 
     opened = Signal(str)  # A click, or Enter.
     selected = Signal(str)
+    uncovered = Signal()
 
     def __init__(self, context: Context, name: str, width: int = 168) -> None:
         super().__init__()
@@ -115,6 +120,7 @@ class Gallery(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().valueChanged.connect(self._forget_wanted)
         self.clicked.connect(self._open)
+        self.doubleClicked.connect(lambda index: self.uncover(self.items[index.row()].key))
         self.selectionModel().currentChanged.connect(self._select)
         self._fit_grid()
 
@@ -148,10 +154,19 @@ class Gallery(QListView):
         """None until it has loaded, and a null image if it cannot."""
         if key in self._images:
             self._images.move_to_end(key)
-            return self._images[key]
+            return blurred(self._images[key]) if self.is_covered(key) else self._images[key]
         self._wanted[key] = None
         self._timer.start()
         return None
+
+    def is_covered(self, key: str) -> bool:
+        return key in self._context.state.covered
+
+    def uncover(self, key: str) -> None:
+        if self.is_covered(key):
+            self._context.state.covered.remove(key)
+            self.viewport().update()
+            self.uncovered.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_grid()
@@ -159,6 +174,7 @@ class Gallery(QListView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self.uncover(self.items[self.currentIndex().row()].key)
             self._open(self.currentIndex())
         else:
             super().keyPressEvent(event)

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from tracker.study.pictures.files import load_picture
+
+_BLURRED_PX = 8
 
 
 def to_qimage(image: Image.Image | np.ndarray) -> QImage:
@@ -24,3 +27,11 @@ def to_qimage(image: Image.Image | np.ndarray) -> QImage:
 
 def load_image(path: Path, fit: tuple[int, int], background: str = "#000000") -> QImage:
     return to_qimage(load_picture(path, fit, background))
+
+
+def blurred(image: QImage) -> QImage:
+    """Only its colours are left."""
+    if image.isNull():
+        return image
+    smooth = Qt.TransformationMode.SmoothTransformation
+    return image.scaled(_BLURRED_PX, _BLURRED_PX, mode=smooth).scaled(image.size(), mode=smooth)
