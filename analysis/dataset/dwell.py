@@ -6,7 +6,6 @@ import pandas as pd
 from analysis.events.runs import ranks
 
 FIRSTS = ["time_to_first_fixation_ms", "fixations_before", "first_fixation_ms"]
-TOTALS = ["fixation_count", "dwell_ms", "visits", "revisits"]
 
 
 def chosen_fixations(fixations: pd.DataFrame) -> pd.DataFrame:
