@@ -35,15 +35,15 @@ class Events:
         self._session = session
         self._start_us = start_us
         self._ticks = ticks
-        self._slides = {row["slide"]: row for row in session.frame("slides").to_dict("records")}
+        self._slides = {row["slide"]: row for row in session.records("slides")}
         self.meanings: dict[str, dict[str, str]] = column_meanings("trials", event_columns("trials"))
         self.meanings |= {name: {"Description": meaning} for name, meaning in _MEANINGS.items()}
         self.meanings["response_time"] = {"Description": "From the slide's onset to the first answer", "Units": "s"}
         self._fixed = {*self.meanings, "duration", "stim_file", "HED", "channel", "sample"}
 
     def columns(self, private: list[PrivateAnswer]) -> dict[str, list[Any]]:
-        trials = {row["trial"]: self._trial(row) for row in self._session.frame("trials").to_dict("records")}
-        for row in self._session.frame("conditions").to_dict("records"):
+        trials = {row["trial"]: self._trial(row) for row in self._session.records("trials")}
+        for row in self._session.records("conditions"):
             self._put(trials.get(row["trial"], {}), row["name"], "condition", row["value"], "A condition of the trial")
         others = [*self._elements(trials), *self._responses(trials), *self._markers()]
         for given in private:
@@ -84,7 +84,7 @@ class Events:
     def _elements(self, trials: dict[int, Row]) -> list[Row]:
         """Not crosses, and not what Reshow brought back. Both are in the sidecar."""
         rows = []
-        for element in self._session.frame("presentations").to_dict("records"):
+        for element in self._session.records("presentations"):
             slide = self._slides.get(element["slide"])
             if slide is None or element["kind"] == "cross" or slide["name"] == "reshow":
                 continue
@@ -99,7 +99,7 @@ class Events:
 
     def _responses(self, trials: dict[int, Row]) -> list[Row]:
         """An answer is a column of its trial. Keys, clicks and answers outside trials are events in their own right."""
-        responses = self._session.frame("responses").to_dict("records")
+        responses = self._session.records("responses")
         asked = Counter((response["trial"], response["question"]) for response in responses)
         rows = []
         for response in responses:
@@ -139,7 +139,7 @@ class Events:
         return [
             {"onset": self._seconds(row["time_us"]), "duration": 0, "event": "marker"}
             | {"value": row["code"], "label": row["label"]}
-            for row in self._session.frame("markers").to_dict("records")
+            for row in self._session.records("markers")
         ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
 from analysis.exports.bids_events import Events, column_meanings
 from analysis.exports.bids_files import write_json, write_physio, write_tsv
@@ -207,5 +208,6 @@ def _json_values(values: np.ndarray) -> list[Any]:
     if values.dtype.kind == "S":
         return [text.decode(errors="replace") for text in values.tolist()]
     if values.dtype.kind == "f":
-        return [float(str(value)) if np.isfinite(value) else None for value in values]
+        # With the digits that single precision has, and None for what is not finite.
+        return orjson.loads(orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY))
     return list(values.tolist())

@@ -3,11 +3,11 @@
 import json
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
@@ -24,6 +24,7 @@ from tracker.session.recovery import (
     mark_recovered,
     recover,
 )
+from tracker.session.rows import has_type, read_rows
 from tracker.session.store import DOCUMENTS
 from tracker.session.tables import FORMAT_NAME, FORMAT_VERSION, TABLES, latest_rows, make_rows, stored_tables
 from tracker.study.folder import parse_manifest
@@ -34,6 +35,8 @@ from tracker.study.session_files import JOURNAL_SUFFIX, journal_path
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_STAMP = np.dtype([("time_us", "i8")])
 
 
 class Session:
@@ -89,7 +92,7 @@ class Session:
     def stored_table(self, name: str) -> np.ndarray:
         """A table in the layout of the session's own format version."""
         with self._rows(name) as rows:
-            return rows[:]
+            return read_rows(rows, stored_tables(self.version)[name].dtype, 0, len(rows))
 
     @cached_property
     def _upgraded(self) -> dict[str, np.ndarray]:
@@ -100,22 +103,34 @@ class Session:
         """A table with its text decoded."""
         import pandas as pd
 
+        return pd.DataFrame(self._columns(name))
+
+    def records(self, name: str) -> list[dict[str, Any]]:
+        """A table's rows, in Python's own types."""
+        columns = self._columns(name)
+        return [
+            dict(zip(columns, row, strict=True)) for row in zip(*map(np.ndarray.tolist, columns.values()), strict=True)
+        ]
+
+    def _columns(self, name: str) -> dict[str, np.ndarray]:
         rows = self.table(name)
         columns = {column.name: rows[column.name] for column in TABLES[name].columns}
-        return pd.DataFrame(
-            {
-                key: np.strings.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values
-                for key, values in columns.items()
-            }
-        )
+        return {
+            key: np.strings.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values
+            for key, values in columns.items()
+        }
 
     def gaze(self, start_us: int | None = None, end_us: int | None = None) -> np.ndarray:
         """Samples stamped from `start_us` up to, but not at, `end_us`. Only those rows are read."""
         with self._rows("gaze") as rows:
-            stamp_of = _stamp_reader(rows)
             numbers = range(len(rows))
+
+            def stamp_of(row: int) -> int:
+                return int(read_rows(rows, _STAMP, row, row + 1)["time_us"][0])
+
             first = 0 if start_us is None else bisect_left(numbers, start_us, key=stamp_of)
-            return rows[first : None if end_us is None else bisect_left(numbers, end_us, first, key=stamp_of)]
+            last = len(numbers) if end_us is None else bisect_left(numbers, end_us, first, key=stamp_of)
+            return read_rows(rows, TABLES["gaze"].dtype, first, last)
 
     @contextmanager
     def _rows(self, name: str) -> Iterator[h5py.Dataset | np.ndarray]:
@@ -196,29 +211,13 @@ class Session:
                         f"{self.path} links to other files in `{key}`, which a Foveal session never does. "
                         "Ask for the original session."
                     )
+            size = self.path.stat().st_size
             for key, table in stored_tables(self.version).items():
                 dataset = file.get(key)
-                if not isinstance(dataset, h5py.Dataset) or dataset.ndim != 1 or dataset.dtype != table.dtype:
+                if not isinstance(dataset, h5py.Dataset) or dataset.ndim != 1 or not has_type(dataset, table.dtype):
                     raise self._damaged(f"its table `{key}` is missing or has other columns")
-                if dataset.nbytes > self.path.stat().st_size and dataset.compression is None:
+                if len(dataset) * table.dtype.itemsize > size and dataset.compression is None:
                     raise self._damaged(f"its table `{key}` claims more rows than the file holds")
-
-
-def _stamp_reader(rows: h5py.Dataset | np.ndarray) -> Callable[[int], int]:
-    """h5py's indexing describes the whole row type anew for every read, which would be most of a search's time."""
-    if isinstance(rows, np.ndarray):
-        return rows["time_us"].__getitem__
-    stamp = np.zeros(1, [("time_us", "i8")])
-    kind = h5py.h5t.py_create(stamp.dtype)
-    one = h5py.h5s.create_simple((1,))
-    space = rows.id.get_space()
-
-    def read(row: int) -> int:
-        space.select_hyperslab((row,), (1,))
-        rows.id.read(one, space, stamp, kind)
-        return int(stamp["time_us"][0])
-
-    return read
 
 
 def _stored_elsewhere(item: h5py.HLObject) -> bool:

@@ -52,12 +52,12 @@ class Checks:
 def load_checks(session: Session) -> Checks:
     checks = Checks([], [], session.info.screen, session.info.kind)
     points = session.frame("calibration_points")
-    for place, attempt in enumerate(session.frame("calibrations").to_dict("records"), 1):
+    for place, attempt in enumerate(session.records("calibrations"), 1):
         name = f"{place}. {_NAMES.get(attempt['kind'], attempt['kind'])}: {attempt['status']}"
         own = points[points["attempt"] == attempt["attempt"]]
         checks.calibrations.append(Attempt(name, own, "Where the tracker placed each eye on its own targets."))
     points = session.frame("validation_points")
-    for place, attempt in enumerate(session.frame("validations").to_dict("records"), 1):
+    for place, attempt in enumerate(session.records("validations"), 1):
         verdict = "passed" if attempt["passed"] else "failed, but overridden" if attempt["overridden"] else "failed"
         own = points[points["attempt"] == attempt["attempt"]]
         errors = {eye: attempt[f"{eye}_accuracy_deg"] for eye in EYES}
