@@ -1,17 +1,26 @@
-"""Work on a few threads, for jobs that spend their time in NumPy, Pillow or the disk."""
+"""Work on several cores: in threads if it spends its time in NumPy, Pillow or the disk, and else in processes."""
 
 import os
+import threading
+import time
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
+from tracker.errors import FovealError
 from tracker.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # More would gain little under the interpreter's lock, and each holds a job's data in memory.
 THREADS = min(4, os.cpu_count() or 1)
+# Processes take about a second to start, so they are only given work that would take longer than this.
+WORTH_PROCESSES_S = 2.5
+# joblib has one pool, and cancelling a run kills it. A second run at the same time therefore stays in its thread.
+_POOL_IN_USE = threading.Lock()
 
 
 def in_threads(
@@ -39,3 +48,50 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+
+
+def in_processes(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, workers: int = THREADS
+) -> list[Result]:
+    """As `in_threads`, for work that holds the interpreter's lock. It must not rely on changing its arguments."""
+    results: list[Result] = []
+    progress(stage, 0, len(items))
+    with closing(on_cores(work, items, workers)) as coming:
+        for result in coming:
+            results.append(result)
+            progress(stage, len(results), len(items))
+    return results
+
+
+def on_cores(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Generator[Result, None, None]:
+    """Results in the items' order. The work starts here, and moves to processes once its pace shows that to pay."""
+    spent_s = 0.0
+    for done, item in enumerate(items):
+        left = len(items) - done
+        pays = min(workers, left) > 1 and spent_s * left > WORTH_PROCESSES_S * done
+        if pays and _POOL_IN_USE.acquire(blocking=False):
+            try:
+                yield from _in_pool(work, items[done:], workers)
+            finally:
+                _POOL_IN_USE.release()
+            return
+        start = time.perf_counter()
+        result = work(item)
+        spent_s += time.perf_counter() - start
+        yield result
+
+
+def _in_pool(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    # With a limit on bytes, joblib would put large arrays into files, which a kill leaves behind.
+    results = Parallel(workers, return_as="generator", max_nbytes=None)(delayed(work)(item) for item in items)
+    try:
+        for result in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.
+            yield result
+    except BrokenExecutor as error:
+        raise FovealError("A worker stopped, perhaps for lack of memory. Free some and try again.") from error
+    finally:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # joblib warns of the jobs that stopping early cancels.
+            results.close()

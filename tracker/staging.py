@@ -29,6 +29,8 @@ from tracker.files import (
     sync_to_disk,
 )
 from tracker.locks import drop_lock, locked, take_lock
+from tracker.parallel import in_threads
+from tracker.progress import no_progress
 
 _NAME = re.compile(r"\.staging-[0-9a-f]{32}")
 _STARTING_S = 5  # A writer has taken its lock by then. Until it has, its folder is empty.
@@ -136,10 +138,10 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _make_durable(new: Path, destination: Path) -> None:
-    for path in [new, *new.rglob("*")]:
+    paths = [new, *new.rglob("*")]
+    for path in paths:
         share_like(path, destination)
-        if path.is_file():
-            sync_to_disk(path)
+    in_threads(sync_to_disk, [path for path in paths if path.is_file()], "Saving", no_progress)
 
 
 def _swap(hidden: Path, target: Path, obsolete: Iterable[Path]) -> None:

@@ -14,7 +14,7 @@ from analysis.exports.bids_run import Run, write_run
 from tracker import VERSION
 from tracker.errors import FovealError
 from tracker.files import list_folder
-from tracker.parallel import in_threads
+from tracker.parallel import in_processes
 from tracker.participants.details import details_of
 from tracker.participants.identity import Person, Register, read_register
 from tracker.participants.ownership import private_answers
@@ -67,7 +67,7 @@ def export_bids(
     if not sessions:
         raise FovealError(f"{study.folder} has no finished sessions to export. Record or import some first.")
     with staged(folder, study.folder, register.require_current, overwrite=False) as staging:
-        in_threads(write_run, _runs(staging.path, subjects, include), "Writing BIDS", progress)
+        in_processes(write_run, _runs(staging.path, subjects, include), "Writing BIDS", progress)
         _write_participants(staging.path, register, subjects, "demographics" in include)
         _write_description(staging.path, study, sessions)
     notes.insert(

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from scipy import stats
 
-from analysis.pictures.extraction import deep, extract, runners, store
+from analysis.pictures.extraction import deep, extract, store
 from analysis.pictures.extraction.extract import (
     cache_path,
     cached_features,
@@ -22,6 +22,7 @@ from analysis.report.content import Chart
 from analysis.report.sections.constructs import notes_on, score_sections
 from analysis.results.correlations import correlations, load_scores
 from tests.pictures.scenes import one
+from tracker import parallel
 from tracker.errors import FovealError
 from tracker.progress import Cancelled
 
@@ -135,7 +136,8 @@ def test_a_study_with_nothing_readable_is_an_error(foveal, make_study):
 
 
 def test_several_cores_give_the_same_values(shapes_study, monkeypatch):
-    monkeypatch.setattr(runners, "JOBS_PER_WORKER", 1)
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 0)
+    monkeypatch.setattr(store, "HANDMADE_BATCH", 1)
     extract.write_features(shapes_study, ["luminance"], workers=2)
     monkeypatch.undo()
     alone = file_features(extract.picture_paths(shapes_study), ["luminance"])["luminance"]

@@ -2,8 +2,6 @@
 
 import asyncio
 import tempfile
-import threading
-import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, contextmanager
@@ -11,50 +9,31 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 
 from analysis.pictures.extraction.deep import release_network
 from analysis.pictures.extraction.jobs import Job, Outcome, run_job
 from tracker import VERSION
 from tracker.errors import FovealError
+from tracker.parallel import on_cores
 
 Results = Generator[list[Outcome], None, None]
 
 CLUSTER_TIMEOUT_S = 10
 WORKERS_TIMEOUT_S = 60
-# Starting a worker costs about as much as this many jobs.
-JOBS_PER_WORKER = 8
-# joblib has one pool, and cancelling a run kills it. A second run at the same time therefore stays in its thread.
-_POOL_IN_USE = threading.Lock()
 _CARRY_ON = "What was measured is kept, so run it again to carry on."
 
 
 def run_locally(jobs: list[Job], workers: int | None = None) -> Results:
     """A network spreads over the cores by itself, and is too large to load once a core."""
-    workers = min(workers or cpu_count(only_physical_cores=True), len(jobs) // JOBS_PER_WORKER)
-    if workers > 1 and not jobs[0].weights and _POOL_IN_USE.acquire(blocking=False):
-        try:
-            yield from _run_in_pool(jobs, workers)
-        finally:
-            _POOL_IN_USE.release()
-    else:
-        try:
-            yield from map(run_job, jobs)
-        finally:
-            release_network()
-
-
-def _run_in_pool(jobs: list[Job], workers: int) -> Results:
-    results = Parallel(workers, batch_size=1, return_as="generator_unordered")(delayed(run_job)(job) for job in jobs)
     try:
-        for outcomes in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.
-            yield outcomes
-    except BrokenExecutor as error:
-        raise FovealError(f"A worker stopped, perhaps for lack of memory. {_CARRY_ON} --jobs 1 needs less.") from error
+        yield from on_cores(run_job, jobs, 1 if jobs[0].weights else workers or cpu_count(only_physical_cores=True))
+    except FovealError as error:
+        if isinstance(error.__cause__, BrokenExecutor):
+            raise FovealError(f"{error} {_CARRY_ON} --jobs 1 needs less memory.") from error
+        raise
     finally:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # joblib warns of the jobs that stopping early cancels.
-            results.close()
+        release_network()
 
 
 def run_on_cluster(jobs: list[Job], address: str) -> Results:
