@@ -33,8 +33,8 @@ def main() -> None:
     for name, views in PHOTOGRAPHS.items():
         photograph = Image.fromarray(getattr(data, name)()).convert("RGB")
         for _ in range(views):
-            descriptors = np.concatenate(list(dense_sift(random_view(photograph, rng).rgb)))
-            samples.append(rng.permutation(descriptors[descriptors.any(axis=1)])[:DESCRIPTORS_PER_VIEW])
+            descriptors = np.concatenate([rows for rows, _ in dense_sift(random_view(photograph, rng).rgb)])
+            samples.append(rng.permutation(descriptors)[:DESCRIPTORS_PER_VIEW])
     sample = np.concatenate(samples)
     projection = PCA(COMPONENTS, random_state=0).fit(sample).components_.T
     words = KMeans(WORDS - 1, init="random", n_init=1, max_iter=12, random_state=0).fit(sample @ projection)

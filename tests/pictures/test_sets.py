@@ -110,14 +110,24 @@ def test_faces_are_found_in_colour_and_in_grey():
     assert faces.measure(WorkingPicture(flat((224, 172, 140))))["skin_share"] == 1
 
 
-def test_sift_points_along_the_gradient_and_zeroes_flat_places():
+def test_sift_points_along_the_gradient_and_leaves_out_flat_places():
     image = flat("black", (480, 100))
     ImageDraw.Draw(image).rectangle((240, 0, 480, 100), "red")
-    for descriptors in phow.dense_sift(WorkingPicture(image).rgb):
-        live = descriptors[descriptors.any(axis=1)].reshape(-1, 3, 8, 16)
-        assert 0 < len(live) < len(descriptors) / 4
+    for descriptors, left_out in phow.dense_sift(WorkingPicture(image).rgb):
+        live = descriptors.reshape(-1, 3, 8, 16)
+        assert 0 < len(live) < (len(live) + left_out) / 4
         assert np.linalg.norm(live[:, 0, 0], axis=1) == pytest.approx(1, abs=1e-3)
         assert not live[:, 1:].any()
+
+
+@pytest.mark.parametrize("degrees", range(0, 360, 15))
+def test_sift_shares_a_gradient_between_the_two_nearest_orientations(degrees):
+    y, x = np.indices((48, 48), np.float32)
+    ramp = (0.01 * (x * np.cos(np.radians(degrees)) + y * np.sin(np.radians(degrees)))).astype(np.float32)
+    weights = phow._triangles(48, 8)
+    apart = (degrees - 45 * np.arange(8) + 180) % 360 - 180
+    expected = 0.01 * np.maximum(0, 1 - np.abs(apart) / 45)
+    assert phow._binned_gradients(ramp, weights, weights)[:, 2, 3] == pytest.approx(expected, abs=1e-7)
 
 
 def test_phow_is_a_bag_of_4096_words_that_tells_pictures_apart():
