@@ -21,6 +21,7 @@ from analysis.learning.predictors import (
     standard_scores,
 )
 from analysis.learning.viewing import Viewing
+from tracker.parallel import in_processes
 from tracker.progress import Progress, no_progress
 
 DENSITY_SHAPE = (15, 20)
@@ -42,10 +43,7 @@ def gaze_predictors(name: str, viewings: list[Viewing], progress: Progress = no_
             f"The set {name!r} blurs by a degree, whose size is unknown. Set px_per_degree in the manifest."
         )
     chosen = _SETS[name]
-    items = []
-    for done, viewing in enumerate(viewings):
-        progress(f"Measuring {name}", done, len(viewings))
-        items.append(chosen.measure(viewing))
+    items = in_processes(chosen.measure, viewings, f"Measuring {name}", progress)
     return Predictors(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
 
 

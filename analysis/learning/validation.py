@@ -3,20 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from joblib import cpu_count
 from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from analysis.learning.inference import Score, score_votes
 from analysis.learning.labelling import Fold, Labelling, make_folds
 from analysis.learning.training import Trainer
-from tracker.parallel import in_threads
+from tracker.parallel import in_processes
 from tracker.progress import Progress, no_progress
 
 Features = tuple[str, ...]
-MAX_THREADS = 4  # Each holds a fold's kernel in memory.
-# Smaller folds spend their time in Python, where threads only get in each other's way.
-MIN_THREADED_PICTURES = 200
 
 
 def repeated_folds(labelling: Labelling, folds: int, repeats: int, seed: int) -> list[Fold]:
@@ -39,13 +35,12 @@ def cross_validate(
     """
     folds = repeated_folds(labelling, trainer.scheme.folds, repeats, seed)
     votes = {features: np.zeros((len(labelling.labels), len(labelling.classes))) for features in experiments}
-    threads = min(MAX_THREADS, cpu_count()) if len(labelling.labels) >= MIN_THREADED_PICTURES else 1
 
     def predict(index: int) -> dict[Features, np.ndarray]:
         return _predict(trainer, experiments, labelling.take(folds[index][0]), folds[index], (seed, index))
 
-    with threadpool_limits(max(1, cpu_count() // threads) if threads > 1 else 1):
-        predictions = in_threads(predict, range(len(folds)), stage, progress, threads)
+    with threadpool_limits(1):  # A fold's matrices are too small to share among cores.
+        predictions = in_processes(predict, range(len(folds)), stage, progress)
     for (_, test), by_experiment in zip(folds, predictions, strict=True):
         for features, predicted in by_experiment.items():
             votes[features][test, predicted] += 1
