@@ -19,6 +19,7 @@ from tracker import VERSION
 from tracker.errors import FovealError
 from tracker.files import list_folder, make_folder, sha256_of
 from tracker.hashes import content_hash, file_stamp
+from tracker.parallel import in_threads
 from tracker.participants.identity import Register
 from tracker.progress import Progress, no_progress
 from tracker.staging import staged
@@ -107,10 +108,8 @@ class LastRun:
             paths += _files_under(folder, private_results_dir(study))
         named = [(path.relative_to(study.folder).as_posix(), path) for path in paths]
         named += [(picture.name, study.picture_path(picture)) for picture in study.manifest.pictures]
-        contents = []
-        for done, (name, path) in enumerate(named):
-            progress("Looking for changes", done, len(named))
-            contents.append((name, self._hash(name, path)))
+        hashes = in_threads(lambda each: self._hash(*each), named, "Looking for changes", progress)
+        contents = [(name, sha256) for (name, _), sha256 in zip(named, hashes, strict=True)]
         return _code(study.manifest.model_dump_json(), settings.model_dump_json(), contents)
 
     def _hash(self, name: str, path: Path) -> str:

@@ -13,5 +13,10 @@ def luminance_of_pixels(rgb: np.ndarray) -> np.ndarray:
     return np.tensordot(_REC_709, SRGB_TO_LINEAR.take(rgb), 1)
 
 
+def luminance_of_histogram(counts: np.ndarray) -> float:
+    """The mean, from each channel's counts of its 256 values."""
+    return float(_REC_709 @ (counts @ SRGB_TO_LINEAR / counts.sum(axis=1)))
+
+
 def relative_luminance(colour: str) -> float:
     return float(luminance_of_pixels(np.array(ImageColor.getrgb(colour)[:3])))

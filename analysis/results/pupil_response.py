@@ -1,5 +1,6 @@
 """Taking brightness out of the pupil's response. The pupil follows light first, and feeling a distant second."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,11 @@ import pandas as pd
 from analysis.dataset.dataset import Dataset
 from tracker.colour import relative_luminance
 from tracker.errors import FovealError
+from tracker.hashes import content_hash
+from tracker.parallel import in_threads
 from tracker.progress import Progress
+from tracker.study.manifest import Picture
+from tracker.study.pictures.files import mean_luminance
 
 # The room's light, as a share of the screen's white. Without it a black picture would be infinitely dark.
 _AMBIENT = 0.02
@@ -51,15 +56,23 @@ def brightness_of(dataset: Dataset, progress: Progress) -> Brightness | None:
 
 def _picture_luminance(dataset: Dataset, shown: set[str], progress: Progress) -> pd.Series | None:
     changed = dataset.pictures.index[~dataset.pictures["file"].isin(["same", "none"])]
-    names = sorted(shown & {item.name for item in dataset.study.manifest.pictures} - set(changed))
-    if not names:
-        return None
-    from analysis.pictures.extraction.extract import picture_features
+    study = dataset.study
+    pictures = [each for each in study.manifest.pictures if each.name in shown and each.name not in changed]
 
-    try:
-        return picture_features(dataset.study, ["luminance"], progress, names)["luminance"]["luminance"]
-    except FovealError:
-        return None
+    def measure(picture: Picture) -> float:
+        path = study.picture_path(picture)
+        try:
+            return dataset.memo.call(float, _luminance, path, content_hash(path), study.manifest.protocol.background)
+        except (FovealError, OSError):
+            return np.nan
+
+    measured = in_threads(measure, pictures, "Measuring brightness", progress)
+    luminance = pd.Series(measured, [picture.name for picture in pictures], float).dropna()
+    return luminance if len(luminance) else None
+
+
+def _luminance(path: Path, _sha256: str, background: str) -> float:
+    return mean_luminance(path, background)
 
 
 def without_brightness(values: pd.DataFrame, trials: pd.DataFrame, brightness: Brightness) -> pd.DataFrame:

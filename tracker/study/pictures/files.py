@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from tracker.colour import luminance_of_pixels
+from tracker.colour import luminance_of_histogram
 from tracker.errors import FovealError
 
 PICTURE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 MAX_PICTURE_PIXELS = 170_000_000
+_LUMINANCE_FIT = (480, 480)
 Image.MAX_IMAGE_PIXELS = MAX_PICTURE_PIXELS  # Pillow's own limit is below today's largest cameras.
 
 
@@ -39,13 +40,25 @@ def is_animated(path: Path) -> bool:
         return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
-def mean_luminance(path: Path) -> float:
-    pixels = np.asarray(load_picture(path, fit=(256, 256)))
-    return round(float(luminance_of_pixels(np.moveaxis(pixels, 2, 0)).mean()), 4)
+def mean_luminance(path: Path, background: str = "#000000") -> float:
+    """From a histogram, so the picture needs only a rough shrinking."""
+    image, size, profile = _decoded(path, _LUMINANCE_FIT, background)
+    counts = _to_srgb(image.reduce(max(1, image.width // size[0])), profile).histogram()
+    return round(luminance_of_histogram(np.reshape(counts, (3, 256))), 4)
 
 
 def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str = "#000000") -> Image.Image:
     """Decode to upright sRGB. With `fit`, shrink to lie inside it; a large JPEG is then never decoded whole."""
+    image, size, profile = _decoded(path, fit, background)
+    if image.size != size:
+        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
+    return _to_srgb(image, profile)
+
+
+def _decoded(
+    path: Path, fit: tuple[int, int] | None, background: str
+) -> tuple[Image.Image, tuple[int, int], bytes | None]:
+    """The upright picture, the size at which it would fit, which is no larger, and its colour profile."""
     with _opened(path) as opened:
         sideways = _is_sideways(opened)
         turned = _orientation(opened) != 1
@@ -55,10 +68,7 @@ def load_picture(path: Path, fit: tuple[int, int] | None = None, background: str
         opened.draft(None, (size[1], size[0]) if sideways else size)
         opened.load()
         profile = opened.info.get("icc_profile")
-        image = _flattened(ImageOps.exif_transpose(opened) if turned else opened, background)
-    if image.size != size:
-        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3.0)
-    return _to_srgb(image, profile)
+        return _flattened(ImageOps.exif_transpose(opened) if turned else opened, background), size, profile
 
 
 @contextmanager
