@@ -9,6 +9,7 @@ import numpy as np
 from analysis.gaze.density import density_map, map_entropy_bits
 from analysis.gaze.iovc import iovc
 from analysis.learning.fisher import encode_fisher, learn_fisher
+from analysis.learning.gaze_patterns import PATTERNS, gaze_patterns
 from analysis.learning.gaze_set import gaze_measures
 from analysis.learning.labelling import NotEnoughData
 from analysis.learning.predictors import (
@@ -47,25 +48,42 @@ def gaze_predictors(name: str, viewings: list[Viewing], progress: Progress = no_
     return Predictors(one_each(items) if chosen.encoder else np.array(items, float), chosen.scaling, chosen.encoder)
 
 
-def _measures_and_noise(viewing: Viewing) -> np.ndarray:
-    """The measures, and half the gap between two halves of the observers: one draw of their sampling noise."""
+def _own_set(viewing: Viewing) -> np.ndarray:
+    """The measures, one draw of their sampling noise, and the patterns, end to end.
+
+    The noise is half the gap between two halves of the observers.
+    """
     observers = viewing.observers
     halves = [viewing.seen_by(observers[start::2]) for start in (0, 1)] if len(observers) > 1 else []
     whole, *parts = (np.array(list(gaze_measures(each).values())) for each in (viewing, *halves))
-    return np.array([whole, (parts[0] - parts[1]) / 2 if parts else np.full_like(whole, np.nan)])
+    noise = (parts[0] - parts[1]) / 2 if parts else np.full_like(whole, np.nan)
+    return np.concatenate([whole, noise, gaze_patterns(viewing)])
 
 
-def _learn_whitening(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Parameters:
+def _own_parts(items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rows = np.stack(list(items))
+    measures, noise = np.hsplit(rows[:, :-PATTERNS], 2)
+    return measures, noise, rows[:, -PATTERNS:]
+
+
+def _learn_own_scales(items: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> Parameters:
     """Shrink the directions in which a picture's measures depend on who happened to look at it."""
-    measures, noise = np.stack(list(items), axis=1)
+    measures, noise, patterns = _own_parts(items)
     mean, weight = column_scales(measures)
     noise = standard_scores(noise, column_scales(noise)[0], weight)
     variances, directions = np.linalg.eigh(noise.T @ noise / len(noise))
-    return {"mean": mean, "weight": weight, "whitening": directions / np.sqrt(variances + NOISE_FLOOR)}
+    state = {"mean": mean, "weight": weight, "whitening": directions / np.sqrt(variances + NOISE_FLOOR)}
+    state["pattern_mean"], state["pattern_weight"] = column_scales(patterns)
+    return state
 
 
-def _whiten(items: np.ndarray, state: Parameters) -> np.ndarray:
-    return standard_scores(np.array([item[0] for item in items]), state["mean"], state["weight"]) @ state["whitening"]
+def _scale_own_set(items: np.ndarray, state: Parameters) -> np.ndarray:
+    measures, _, patterns = _own_parts(items)
+    whitened = standard_scores(measures, state["mean"], state["weight"]) @ state["whitening"]
+    if "pattern_mean" not in state:  # A model saved before the set had patterns.
+        return whitened
+    share = np.sqrt(measures.shape[1] / PATTERNS)  # The patterns together weigh as much as the measures.
+    return np.hstack([whitened, share * standard_scores(patterns, state["pattern_mean"], state["pattern_weight"])])
 
 
 def _on_map(viewing: Viewing) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +136,7 @@ def _histogram(bins: int, limits: tuple[float, float] | None = None) -> Encoder:
 
 
 _SETS = {
-    "gaze": GazeSet(_measures_and_noise, "none", Encoder(_learn_whitening, _whiten)),
+    "gaze": GazeSet(_own_set, "none", Encoder(_learn_own_scales, _scale_own_set)),
     "density": GazeSet(_density, "rows"),
     "entropy": GazeSet(_entropy),
     "duration": GazeSet(lambda viewing: _mean_and_sd(_durations(viewing))),

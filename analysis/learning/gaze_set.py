@@ -6,32 +6,25 @@ Distances are shares of the picture's diagonal. A measure that the data cannot g
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
+from analysis.learning.scanpaths import STAGES, Scanpaths, panels_of
 from analysis.learning.viewing import Viewing
 
-# A fixation's stage follows from its rank: first, second, third, 4-5, 6-7, later.
-STAGE_STARTS = (1, 2, 3, 5, 7)
-STAGES = ("1", "2", "3", "4to5", "6to7", "later")
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 # How near two fixations must be to count as the same place: about 1, 2.5 and 6 degrees on a common display.
 REACHES = {"fine": 0.02, "medium": 0.05, "coarse": 0.12}
 DURATION_BANDS_MS = (50, 90, 140, 200, 280, 400, 600, 900)
 DISTANCE_BANDS = (0.015, 0.03, 0.06, 0.12, 0.24, 0.45)
-# Fixations are compared in pairs. Panels of observers keep that cost linear in a large study.
-PANEL_FIXATIONS = 500
 
 Measures = dict[str, float]
 
 
 def gaze_measures(viewing: Viewing) -> Measures:
-    observers = viewing.observers
-    panels = np.array_split(observers, max(1, min(len(observers) // 2, -(-len(viewing.observer) // PANEL_FIXATIONS))))
     with np.errstate(divide="ignore", invalid="ignore"):
-        paths = _Paths(viewing)
-        paired = [_pairs(_Paths(viewing.seen_by(panel))) for panel in panels]
+        paths = Scanpaths(viewing)
+        paired = [_pairs(panel) for panel in panels_of(viewing)]
         values = np.array([list(each.values()) for each in paired])
         known = np.isfinite(values)
         pooled = dict(zip(paired[0], np.where(known, values, 0).sum(axis=0) / known.sum(axis=0), strict=True))
@@ -39,23 +32,7 @@ def gaze_measures(viewing: Viewing) -> Measures:
     return {name: float(value) if math.isfinite(value) else np.nan for name, value in measures.items()}
 
 
-class _Paths:
-    def __init__(self, viewing: Viewing) -> None:
-        _, first, self.who = np.unique(viewing.observer, return_index=True, return_inverse=True)
-        self.rank = np.arange(len(self.who)) - first[self.who]
-        self.stage = np.digitize(self.rank, STAGE_STARTS)
-        self.place = (viewing.x_px + 1j * viewing.y_px) / np.hypot(*viewing.size_px)
-        self.duration_ms = viewing.duration_ms
-        self.log_duration = np.where(viewing.timed, np.log(viewing.duration_ms.clip(40)), np.nan)
-        self.leaves = np.flatnonzero(self.who[1:] == self.who[:-1])  # The fixation that each step starts from.
-        self.step = self.place[self.leaves + 1] - self.place[self.leaves]
-
-    @cached_property
-    def log_length(self) -> np.ndarray:
-        return np.log(np.abs(self.step) + 0.01)
-
-
-def _timing(paths: _Paths) -> Measures:
+def _timing(paths: Scanpaths) -> Measures:
     bands = _bands(paths.log_duration[np.isfinite(paths.log_duration)], DURATION_BANDS_MS, 0.2)
     counts = np.bincount(paths.who)
     totals = np.bincount(paths.who, np.nan_to_num(paths.duration_ms))
@@ -67,7 +44,7 @@ def _timing(paths: _Paths) -> Measures:
     )
 
 
-def _movement(paths: _Paths) -> Measures:
+def _movement(paths: Scanpaths) -> Measures:
     angle = np.angle(paths.step)
     stage = paths.stage[paths.leaves]
     length = paths.log_length
@@ -97,7 +74,7 @@ def _movement(paths: _Paths) -> Measures:
     )
 
 
-def _differences(paths: _Paths) -> Measures:
+def _differences(paths: Scanpaths) -> Measures:
     """How far observers differ from each other, against how far each varies."""
     who = paths.who
     count = paths.who.max() + 1
@@ -113,7 +90,7 @@ def _differences(paths: _Paths) -> Measures:
     }
 
 
-def _pairs(paths: _Paths) -> Measures:
+def _pairs(paths: Scanpaths) -> Measures:
     """Agreement between observers at each stage, and each observer's returns to places already seen."""
     first, second = np.triu_indices(len(paths.who), 1)
     distance = np.abs(paths.place[first] - paths.place[second])

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.learning.gaze_features import gaze_predictors
+from analysis.learning.gaze_patterns import gaze_patterns
 from analysis.learning.gaze_set import gaze_measures
 from analysis.learning.request import GAZE_SETS
 from tests.learning.helpers import random_viewing, viewing_of
@@ -20,7 +21,7 @@ def test_sets_have_the_papers_sizes():
     rng = np.random.default_rng(0)
     viewings = [random_viewing(rng) for _ in range(6)]
     assert {name: vectors(name, viewings).shape[1] for name in GAZE_SETS} == {
-        **{"gaze": 141, "density": 300, "entropy": 1, "duration": 2, "length": 2, "slope": 2, "iovc": 2},
+        **{"gaze": 653, "density": 300, "entropy": 1, "duration": 2, "length": 2, "slope": 2, "iovc": 2},
         **{"duration-histogram": 60, "length-histogram": 50, "slope-histogram": 30, "fisher": 180},
     }
 
@@ -61,6 +62,15 @@ def test_panels_of_many_observers_give_the_same_agreement():
     path = np.random.default_rng(0).uniform(0, 600, (10, 2))
     few, many = (gaze_measures(viewing_of([path] * count)) for count in (4, 200))
     assert many["agreement_medium_later"] == pytest.approx(few["agreement_medium_later"])
+
+
+def test_patterns_tell_which_places_got_the_long_fixations():
+    paths = [[(100, 300), (700, 300)], [(700, 300), (100, 300)]]
+    long_on_left = viewing_of(paths, [600, 150, 150, 600])
+    long_on_right = viewing_of(paths, [150, 600, 600, 150])
+    reordered = viewing_of(paths[::-1], [150, 600, 600, 150])
+    assert gaze_patterns(reordered) == pytest.approx(gaze_patterns(long_on_left), abs=1e-5)
+    assert np.abs(gaze_patterns(long_on_right) - gaze_patterns(long_on_left)).mean() > 0.1
 
 
 places = st.tuples(st.sampled_from([-50, 0, 400, 799]), st.sampled_from([0, 300, 700]))

@@ -1,6 +1,7 @@
 """Models, settings and screening decisions as the first release stored them, with what it computed from them.
 
-The pictures and fixations are made up. The archive is never regenerated.
+The pictures and fixations are made up. The archives are never regenerated.
+`gaze-models.zip` has models of the same study from commit 7e3d83a, when the `gaze` set had no patterns.
 """
 
 import json
@@ -18,14 +19,15 @@ from tracker.study.folder import open_study
 
 @pytest.fixture
 def study(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("analysis-format-1.zip"), tmp_path)
+    for name in ("analysis-format-1.zip", "gaze-models.zip"):
+        shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
     return open_study(tmp_path)
 
 
-@pytest.mark.parametrize("scheme", ["default", "tavakoli", "lu"])
-def test_a_saved_model_gives_the_scores_that_it_gave(study, scheme):
-    scores, _ = predict(study.folder / "models" / f"{scheme}.npz", [study.folder])
-    expected = pd.read_csv(study.folder / "expected" / f"{scheme}.csv")
+@pytest.mark.parametrize("model", ["default", "tavakoli", "lu", "gaze", "phow"])
+def test_a_saved_model_gives_the_scores_that_it_gave(study, model):
+    scores, _ = predict(study.folder / "models" / f"{model}.npz", [study.folder])
+    expected = pd.read_csv(study.folder / "expected" / f"{model}.csv")
     pd.testing.assert_frame_equal(scores, expected, check_dtype=False, atol=1e-3)
 
 
