@@ -78,6 +78,20 @@ def private_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def one_process():
+    """Or a slow machine would move work to processes, which a test's stand-ins do not reach."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tracker.parallel.WORTH_PROCESSES_S", float("inf"))
+        yield
+
+
+@pytest.fixture
+def many_processes(monkeypatch):
+    """All work but the first item goes to processes."""
+    monkeypatch.setattr("tracker.parallel.WORTH_PROCESSES_S", 0)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public recordings and pictures."""

@@ -7,7 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TypeVar
 
 from tracker.errors import FovealError
@@ -85,7 +85,8 @@ def _in_pool(work: Callable[[Item], Result], items: Sequence[Item], workers: int
     from joblib import Parallel, delayed
 
     # With a limit on bytes, joblib would put large arrays into files, which a kill leaves behind.
-    results = Parallel(workers, return_as="generator", max_nbytes=None)(delayed(work)(item) for item in items)
+    pool = Parallel(workers, return_as="generator", max_nbytes=None, initializer=_end_with, initargs=(os.getpid(),))
+    results = pool(delayed(work)(item) for item in items)
     try:
         for result in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.
             yield result
@@ -95,3 +96,17 @@ def _in_pool(work: Callable[[Item], Result], items: Sequence[Item], workers: int
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # joblib warns of the jobs that stopping early cancels.
             results.close()
+
+
+def _end_with(parent: int) -> None:
+    """Or a worker would outlive a program that was killed, and go on writing its files."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,5 +1,8 @@
 import os
+import subprocess
+import sys
 
+import psutil
 import pytest
 
 from tracker import parallel
@@ -7,26 +10,22 @@ from tracker.errors import FovealError
 from tracker.progress import no_progress
 
 
-@pytest.fixture
-def always_worth_it(monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 0)
-
-
 def squares(count):
     return parallel.in_processes(lambda n: (n * n, os.getpid()), range(count), "", no_progress, workers=2)
 
 
-def test_quick_work_starts_no_process():
+def test_quick_work_starts_no_process(monkeypatch):
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 60)
     assert squares(5) == [(n * n, os.getpid()) for n in range(5)]
 
 
-def test_slow_work_moves_to_processes_and_keeps_its_order(always_worth_it):
+def test_slow_work_moves_to_processes_and_keeps_its_order(many_processes):
     values, processes = zip(*squares(30), strict=True)
     assert values == tuple(n * n for n in range(30))
     assert processes.count(os.getpid()) == 1
 
 
-def test_a_message_from_a_process_reaches_the_user_and_frees_the_pool(always_worth_it):
+def test_a_message_from_a_process_reaches_the_user_and_frees_the_pool(many_processes):
     def work(n):
         if n == 3:
             raise FovealError("Three is missing.")
@@ -36,6 +35,23 @@ def test_a_message_from_a_process_reaches_the_user_and_frees_the_pool(always_wor
     assert squares(4)[-1][1] != os.getpid()
 
 
-def test_a_process_that_dies_is_explained(always_worth_it):
+def test_a_process_that_dies_is_explained(many_processes):
     with pytest.raises(FovealError, match="A worker stopped"):
         parallel.in_processes(lambda n: n and os._exit(1), range(4), "", no_progress, workers=2)
+
+
+_SLOW_PROGRAM = """
+import os, time
+from tracker import parallel
+parallel.WORTH_PROCESSES_S = 0
+for process in parallel.on_cores(lambda n: time.sleep(600 * (n > 1)) or os.getpid(), range(4), 2):
+    print(process, flush=True)
+"""
+
+
+def test_workers_end_with_a_killed_program():
+    with subprocess.Popen([sys.executable, "-c", _SLOW_PROGRAM], stdout=subprocess.PIPE, text=True) as program:
+        parent, worker = (psutil.Process(int(program.stdout.readline())) for _ in range(2))
+        assert worker != parent
+        parent.kill()
+        assert program.stdout.read() == ""  # It returns once no worker holds the pipe.

@@ -118,6 +118,14 @@ def test_folds_test_each_picture_once_and_keep_groups_whole():
     assert all(np.bincount(test % 3).tolist() == [3, 3, 3] for _, test in make_folds(even_labelling(90), 10, rng))
 
 
+def test_processes_give_the_same_votes(request):
+    labelling = even_labelling(45)
+    trainer = Trainer({"a": Predictors(blobs(labelling, 80, np.random.default_rng(0), 0.2))}, SCHEMES["tavakoli"])
+    alone = cross_validate(trainer, [("a",)], labelling, 2)
+    request.getfixturevalue("many_processes")
+    np.testing.assert_array_equal(cross_validate(trainer, [("a",)], labelling, 2)["a",], alone["a",])
+
+
 def test_no_seed_refuses_groups_that_can_be_split():
     labelling = even_labelling(36, np.arange(36) % 6)
     assert all(len(make_folds(labelling, 2, np.random.default_rng(seed))) == 2 for seed in range(20))

@@ -156,6 +156,14 @@ def test_it_comes_back_the_same(full, tmp_path):
     assert import_files(copy, [tmp_path / "bids"]).sessions == import_files(full, [tmp_path / "bids"]).sessions == []
 
 
+def test_processes_write_the_same_files(full, tmp_path, request):
+    export_bids(full, tmp_path / "one", ON_REQUEST)
+    request.getfixturevalue("many_processes")
+    export_bids(full, tmp_path / "many", ON_REQUEST)
+    one, many = ({path.name: path.read_bytes() for path in (tmp_path / name).rglob("*.*")} for name in ("one", "many"))
+    assert one == many
+
+
 def test_personal_details_go_out_only_on_request(full, tmp_path):
     export_bids(full, tmp_path / "plain")
     assert [secret for secret in SECRETS if secret in all_text(tmp_path / "plain")] == []
