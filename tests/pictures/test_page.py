@@ -108,3 +108,6 @@ def test_design_blurs_what_the_command_flagged_as_explicit(open_page, make_study
     assert edge() == 255
     foveal("screen", study.folder, "--accept", "a.png")
     assert not open_page(study, "design").pictures.gallery.is_covered("a.png")
+    Image.fromarray(halves[:, ::-1]).save(study.folder / "pictures" / "a.png")
+    foveal("screen", study.folder)
+    assert open_page(study, "design").pictures.gallery.is_covered("a.png")

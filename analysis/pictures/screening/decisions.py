@@ -48,12 +48,16 @@ def load_decisions(study: Study) -> Decisions:
 def note_explicit(study: Study, screened: Screened) -> None:
     """So that the window can blur them wherever it lists pictures, without screening again."""
     flagged = {flag.picture for flag in screened.flags if flag.kind == "explicit"}
-    if flagged <= load_decisions(study).explicit:
+    if not flagged:
         return
     with locked(study.folder):
         decisions = load_decisions(study)
-        decisions.explicit |= flagged
-        _save(study, decisions)
+        # What was accepted under such a name may have been another picture.
+        lapsed = {name for name in flagged & set(decisions.accepted) if not is_accepted(name, screened, decisions)}
+        if lapsed or flagged - decisions.explicit:
+            decisions.explicit |= flagged
+            decisions.accepted = {name: each for name, each in decisions.accepted.items() if name not in lapsed}
+            _save(study, decisions)
 
 
 def to_blur(study: Study) -> set[str]:
