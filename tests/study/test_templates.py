@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from analysis.readers.norms.reader import read_norms
+from tracker.errors import FovealError
 from tracker.study.editing.changes import with_fields
 from tracker.study.manifest import Manifest, Norms, Picture
 from tracker.study.model.settings import ProtocolName, ProtocolSettings
@@ -201,3 +202,8 @@ def test_a_short_run_calls_only_what_it_showed_old(seed):
     trials = make_plan(study_of("recognition"), seed, trials=12).trials
     viewed = {trial.row for trial in trials[:6]}
     assert [trial.values["status"] == "old" for trial in trials[6:]] == [trial.row in viewed for trial in trials[6:]]
+
+
+def test_a_template_with_nothing_to_pair_does_not_ask_for_rows():
+    with pytest.raises(FovealError, match="Add pictures, or a table of norms or tags"):
+        make_plan(study_of("pairs", unpleasant=0, neutral=6, pleasant=0), 0)

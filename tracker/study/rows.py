@@ -45,6 +45,8 @@ def split_practice(manifest: Manifest, design: Design, name: str, rows: list[Row
     rest = sorted(set(range(len(rows))) - set(practice))
     if not rest and design.table(name).rows is None:
         raise FovealError("The study has no pictures to show, practice aside. Add a folder of pictures to it.")
+    if not rest and manifest.design is None:  # A template makes its own rows.
+        raise FovealError("No trials can be made of the pictures yet. Add pictures, or a table of norms or tags.")
     if not rest:
         raise FovealError(f"The trial table {name!r} has no rows, practice aside. Add some to it.")
     return practice, rest
