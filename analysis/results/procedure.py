@@ -27,6 +27,7 @@ class Procedure(NamedTuple):
     steps: list[Step]
     trials_each: pd.Series  # By participant.
     practice_each: pd.Series
+    showings: pd.Series  # How many of a participant's trials held each picture that they saw.
     order: str  # `random` or `table`. Empty if the sessions do not say, or differ.
     run_limit: tuple[int, str] | None  # The most trials in a row with one value of this column.
     dealt: dict[str, str]  # The conditions that were counterbalanced, each with its rule.
@@ -50,12 +51,14 @@ def procedures(dataset: Dataset) -> list[Procedure]:
         classes = trials.get(VALENCE_CLASS, valence_classes(dataset, trials))
         if len(trials):
             practice = rows["practice"].groupby(rows["participant"]).sum()
+            shown = dataset.presentations[dataset.presentations["trial_row"].isin(trials.index)]
             found.append(
                 Procedure(
                     str(task),
                     _steps(dataset, trials),
                     each.size(),
                     practice,
+                    shown.groupby(["participant", "picture"], observed=True)["trial_row"].nunique(),
                     *_rules(designs, trials.assign(**{VALENCE_CLASS: classes})),
                 )
             )

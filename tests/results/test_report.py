@@ -17,6 +17,7 @@ from analysis.exports.tables import write_csv
 from analysis.report import document
 from analysis.report.content import Chart, Heatmap, Series
 from analysis.report.figures import render, save_figure
+from analysis.report.sections.methods_procedure import procedure
 from analysis.results.results import compute_results
 from tests.results.studies import (
     SCREEN,
@@ -250,3 +251,12 @@ def test_csv_round_trips_and_runs_no_formula(tmp_path):
     pd.testing.assert_frame_equal(
         read.fillna({"'=name": ""}), pd.concat([expected] * 2, ignore_index=True).fillna({"'=name": ""})
     )
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_methods_say_when_pictures_were_repeated(tmp_path, times):
+    protocol = ProtocolSettings(name="pairs", pair_s=0.5, gap_s=0.1, times=times, practice_trials=0)
+    study = make_study(tmp_path, (2, 2.5, 5, 5.5), files=True, screen=SCREEN, protocol=protocol)
+    simulate_study(study, 2, 60)
+    said = [each for each in procedure(compute_results(load_dataset(study))) if "each of their pictures" in each]
+    assert said == ["A participant saw each of their pictures in 3 trials."] * (times > 1)

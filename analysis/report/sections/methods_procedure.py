@@ -77,6 +77,8 @@ def _task(task: Procedure, is_named: bool) -> list[str]:
     lead = f"In {task_name(task.task)}, participants" if is_named else "Participants"
     practice = f", after {span(task.practice_each, 0)} for practice" * bool(task.practice_each.any())
     sentences = [f"{lead} completed {span(task.trials_each, 0)} trials{practice}{_order(task)}."]
+    if task.showings.gt(1).any():
+        sentences.append(f"A participant saw each of their pictures in {span(task.showings, 0)} trials.")
     if any(len(step.shown_s) for step in task.steps):
         sentences.append(f"Each trial showed {', then '.join(_step(step, task) for step in task.steps)}.")
     return sentences + [_dealt(name, rule) for name, rule in task.dealt.items()]
