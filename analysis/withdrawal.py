@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.pictures.extraction.extract import cache_path
+from analysis.pictures.extraction.cache import cache_path
 from analysis.readers.formats.sessions import session_fingerprint
 from analysis.renaming import LISTS
 from tracker.errors import FovealError

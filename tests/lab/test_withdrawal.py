@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from analysis.dataset.settings import AnalysisSettings, Exclusion, load_settings, settings_path
-from analysis.pictures.extraction.extract import cache_path, picture_features
+from analysis.pictures.extraction.cache import cache_path
+from analysis.pictures.extraction.extract import picture_features
 from analysis.withdrawal import plan_withdrawal
 from app.log import explain, log_path
 from tests.lab.people import add_session, bring, copy_in, gaze_file, mentions, who

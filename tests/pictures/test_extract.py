@@ -9,8 +9,8 @@ from PIL import Image
 from scipy import stats
 
 from analysis.pictures.extraction import deep, extract, store
+from analysis.pictures.extraction.cache import cache_path
 from analysis.pictures.extraction.extract import (
-    cache_path,
     cached_features,
     features_fingerprint,
     file_features,
@@ -22,7 +22,6 @@ from analysis.report.content import Chart
 from analysis.report.sections.constructs import notes_on, score_sections
 from analysis.results.correlations import correlations, load_scores
 from tests.pictures.scenes import one
-from tracker import parallel
 from tracker.errors import FovealError
 from tracker.progress import Cancelled
 
@@ -135,8 +134,7 @@ def test_a_study_with_nothing_readable_is_an_error(foveal, make_study):
     assert "no picture files" in foveal("features", study.folder).err
 
 
-def test_several_cores_give_the_same_values(shapes_study, monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 0)
+def test_several_cores_give_the_same_values(shapes_study, many_processes, monkeypatch):
     monkeypatch.setattr(store, "HANDMADE_BATCH", 1)
     extract.write_features(shapes_study, ["luminance"], workers=2)
     monkeypatch.undo()

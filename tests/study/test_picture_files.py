@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from tracker.errors import FovealError
-from tracker.study.pictures.files import find_pictures, load_picture, picture_size
+from tracker.study.pictures.files import find_pictures, load_picture, mean_luminance, picture_size
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,12 @@ def test_hidden_files_are_not_pictures(tmp_path):
     for name in ("A.JPG", "._A.JPG", "notes.txt", "sub/b.png"):
         (tmp_path / name).touch()
     assert [path.name for path in find_pictures(tmp_path)] == ["A.JPG", "b.png"]
+
+
+@pytest.mark.parametrize("size", [(40, 30), (2000, 1500)])
+def test_mean_luminance_is_linear_and_counts_the_background(tmp_path, size):
+    image = Image.new("RGBA", size, (0, 0, 0, 0))
+    image.paste((0, 255, 0, 255), (0, 0, size[0] // 2, size[1]))
+    image.save(tmp_path / "half.png")
+    assert mean_luminance(tmp_path / "half.png") == pytest.approx(0.7152 / 2, abs=1e-4)
+    assert mean_luminance(tmp_path / "half.png", "#808080") == pytest.approx((0.7152 + 0.2159) / 2, abs=1e-4)

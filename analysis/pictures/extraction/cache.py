@@ -12,6 +12,7 @@ import numpy as np
 from tracker.errors import FovealError
 from tracker.files import make_folder, share_like
 from tracker.hashes import content_hash, file_stamp
+from tracker.study.folder import Study
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
@@ -56,6 +57,10 @@ class FeatureCache:
                 ((recipe, content, values.dtype.str, values.tobytes()) for recipe, content, values in rows),
             )
         self._new_files.clear()
+
+
+def cache_path(study: Study) -> Path:
+    return study.results_dir / "cache" / "pictures.sqlite"
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.pictures.extraction.cache import open_cache
+from analysis.pictures.extraction.cache import cache_path, open_cache
 from analysis.pictures.extraction.settings import FeatureSettings, load_feature_settings
 from analysis.pictures.extraction.store import FeatureStore
 from analysis.pictures.sets import SETS, FeatureSet, chosen_sets
@@ -33,10 +33,6 @@ class Written(NamedTuple):
 
 def log_problem(picture: str, message: str) -> None:
     logging.warning("%s", message)
-
-
-def cache_path(study: Study) -> Path:
-    return study.results_dir / "cache" / "pictures.sqlite"
 
 
 def features_path(study: Study, name: str) -> Path:

@@ -67,7 +67,7 @@ def dense_sift(rgb: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
 
 
 def _windows(bins: np.ndarray, stride: int) -> np.ndarray:
-    return sliding_window_view(bins, (4, 4), axis=(-2, -1))[..., ::stride, ::stride, :, :]
+    return sliding_window_view(sliding_window_view(bins, 4, axis=-2), 4, axis=-2)[..., ::stride, ::stride, :, :]
 
 
 def _binned_gradients(channel: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
