@@ -17,8 +17,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # More would gain little under the interpreter's lock, and each holds a job's data in memory.
 THREADS = min(4, os.cpu_count() or 1)
-# Processes take about a second to start, so they are only given work that would take longer than this.
+# Processes take about a second to start, and then stay. So they start once this much work has been asked for in all.
 WORTH_PROCESSES_S = 2.5
+# Handing work over takes time too, so a job must be at least this share of that.
+_LEAST_SHARE = 0.15
+_asked_s = 0.0
+# All that the work refers to travels with each batch, so a batch holds about this much work.
+_BATCH_S = 0.4
 # joblib has one pool, and cancelling a run kills it. A second run at the same time therefore stays in its thread.
 _POOL_IN_USE = threading.Lock()
 
@@ -65,13 +70,16 @@ def in_processes(
 
 def on_cores(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Generator[Result, None, None]:
     """Results in the items' order. The work starts here, and moves to processes once its pace shows that to pay."""
+    global _asked_s
     spent_s = 0.0
     for done, item in enumerate(items):
         left = len(items) - done
-        pays = min(workers, left) > 1 and spent_s * left > WORTH_PROCESSES_S * done
-        if pays and _POOL_IN_USE.acquire(blocking=False):
+        left_s = spent_s / max(1, done) * left
+        pays = left_s > _LEAST_SHARE * WORTH_PROCESSES_S and _asked_s + left_s > WORTH_PROCESSES_S
+        if pays and min(workers, left) > 1 and _POOL_IN_USE.acquire(blocking=False):
+            _asked_s += left_s
             try:
-                yield from _in_pool(work, items[done:], workers)
+                yield from _in_pool(work, items[done:], workers, left_s)
             finally:
                 _POOL_IN_USE.release()
             return
@@ -79,13 +87,21 @@ def on_cores(work: Callable[[Item], Result], items: Sequence[Item], workers: int
         result = work(item)
         spent_s += time.perf_counter() - start
         yield result
+    _asked_s += spent_s
 
 
-def _in_pool(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+def _in_pool(work: Callable[[Item], Result], items: Sequence[Item], workers: int, total_s: float) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
-    # With a limit on bytes, joblib would put large arrays into files, which a kill leaves behind.
-    pool = Parallel(workers, return_as="generator", max_nbytes=None, initializer=_end_with, initargs=(os.getpid(),))
+    batches = workers * max(1, round(total_s / workers / _BATCH_S))
+    pool = Parallel(
+        workers,
+        return_as="generator",
+        batch_size=-(-len(items) // batches),
+        max_nbytes=None,  # Or joblib would put large arrays into files, which a kill leaves behind.
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     results = pool(delayed(work)(item) for item in items)
     try:
         for result in results:  # noqa: UP028 - `yield from` would close it before the warning is silenced.

@@ -44,6 +44,7 @@ _SLOW_PROGRAM = """
 import os, time
 from tracker import parallel
 parallel.WORTH_PROCESSES_S = 0
+parallel._BATCH_S = 1e-9
 for process in parallel.on_cores(lambda n: time.sleep(600 * (n > 1)) or os.getpid(), range(4), 2):
     print(process, flush=True)
 """
