@@ -114,7 +114,7 @@ class PupilTraces:
         """Those at these positions, where -1 stands for one with no pupil."""
         length_ms = np.append(self.length_ms, 0)[at]
         starts = np.append(self._onsets - _MARGIN_STEPS, 0)[at]
-        return PupilTraces(self.sizes[run_rows(starts, starts + _steps(length_ms))], length_ms)
+        return PupilTraces(_pieces(self.sizes, starts, length_ms), length_ms)
 
     def mean_and_loss(self, from_ms: float, to_ms: float) -> tuple[np.ndarray, np.ndarray]:
         """Over a window from each onset, which ends with the span at the latest."""
@@ -143,6 +143,11 @@ def _steps(length_ms: np.ndarray) -> np.ndarray:
     return np.where(length_ms > 0, np.ceil(length_ms / _GRID_MS).astype(int) + 2 * _MARGIN_STEPS, 0)
 
 
+def _pieces(sizes: np.ndarray, starts: np.ndarray, length_ms: np.ndarray) -> np.ndarray:
+    stops = starts + _steps(length_ms)
+    return np.concatenate([sizes[:0], *(sizes[start:stop] for start, stop in zip(starts, stops, strict=True))])
+
+
 def clean_pupil(onset_us: np.ndarray, offset_us: np.ndarray, gaze: np.ndarray, in_mm: bool) -> PupilTraces:
     """The mean of the eyes around each span, in the unit that it was recorded in."""
     time_us = np.ascontiguousarray(gaze["time_us"])
@@ -167,4 +172,4 @@ def clean_pupil(onset_us: np.ndarray, offset_us: np.ndarray, gaze: np.ndarray, i
     grid_ms = np.arange(0, room_ms.sum(), _GRID_MS)
     sizes = _smooth(time_ms, mean_of_eyes(time_ms, left - half, right + half, 0), grid_ms) / scale
     first = np.rint(begin_ms / _GRID_MS).astype(int)
-    return PupilTraces(sizes[run_rows(first, first + _steps(length_ms))].astype(np.float32), length_ms)
+    return PupilTraces(_pieces(sizes, first, length_ms).astype(np.float32), length_ms)

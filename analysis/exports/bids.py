@@ -5,6 +5,7 @@ import shutil
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -152,8 +153,9 @@ def _letters(text: str) -> str:
 
 
 def _task(session: Session) -> str:
-    if session.manifest and not session.manifest.design:
-        return session.manifest.protocol.name
+    manifest = copy(session).manifest  # Or the session would keep it, and take it along to another process.
+    if manifest and not manifest.design:
+        return manifest.protocol.name
     tasks = {task.decode() for task in session.trials["task"].tolist()}
     return "combined" if len(tasks) > 1 else min(tasks, default="") or "free-viewing"
 

@@ -36,7 +36,8 @@ class Events:
         self._start_us = start_us
         self._ticks = ticks
         self._slides = {row["slide"]: row for row in session.records("slides")}
-        self.meanings: dict[str, dict[str, str]] = column_meanings("trials", event_columns("trials"))
+        self._trial_columns = event_columns("trials")
+        self.meanings: dict[str, dict[str, str]] = column_meanings("trials", self._trial_columns)
         self.meanings |= {name: {"Description": meaning} for name, meaning in _MEANINGS.items()}
         self.meanings["response_time"] = {"Description": "From the slide's onset to the first answer", "Units": "s"}
         self._fixed = {*self.meanings, "duration", "stim_file", "HED", "channel", "sample"}
@@ -76,7 +77,7 @@ class Events:
 
     def _trial(self, trial: Row) -> Row:
         row = self._span(trial)
-        for source, name in event_columns("trials").items():
+        for source, name in self._trial_columns.items():
             value = trial[source]
             row[name] = self._seconds(value, is_clock_time(source)) if source.endswith("_us") else value
         return row | {"event": "trial"}

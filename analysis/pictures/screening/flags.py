@@ -1,5 +1,6 @@
 """Flag pictures that an experimenter may not want: copies, faces, text and explicit ones. Nothing is dropped here."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,8 +96,9 @@ def _duplicates(store: FeatureStore, names: list[str], thumbnails: np.ndarray, p
             flags[name] = Flag(name, "duplicate", f"the same file as {names[first]}", names[first])
     distinct = list(firsts.values())
     pairs = near_duplicates(thumbnails[distinct], progress)
+    pixels = cache(lambda name: np.prod(picture_size(store.paths[name])))
     for pair in sorted(pairs, key=pairs.__getitem__):
         both = [names[distinct[index]] for index in pair]
-        original, copy = sorted(both, key=lambda name: -np.prod(picture_size(store.paths[name])))
+        original, copy = sorted(both, key=pixels, reverse=True)
         flags[copy] = Flag(copy, "duplicate", f"looks like {original}", original)
     return [flags[name] for name in names if name in flags]
