@@ -23,6 +23,7 @@ LOW_PASS_HZ = 4.0
 MARGIN_MS = 1000.0
 
 _GRID_MS = 10.0
+_SPANS_AT_ONCE = 200  # Means are taken on a copy in double precision.
 _MARGIN_STEPS = round(MARGIN_MS / _GRID_MS)
 # Slides are laid end to end and cleaned together, this far apart so that none affects another.
 _APART_MS = 2000.0
@@ -119,9 +120,16 @@ class PupilTraces:
     def mean_and_loss(self, from_ms: float, to_ms: float) -> tuple[np.ndarray, np.ndarray]:
         """Over a window from each onset, which ends with the span at the latest."""
         first, last = (np.ceil(np.minimum(ms, self.length_ms) / _GRID_MS).astype(int) for ms in (from_ms, to_ms))
-        starts, stops = np.where(self.length_ms > 0, self._onsets + np.array([first, last]), 0)
-        lost = run_counts(np.isnan(self.sizes), starts, stops)
-        return run_means(self.sizes, starts, stops), ratio(lost, stops - starts)
+        bounds = self._onsets + np.where(self.length_ms > 0, [first, last], -_MARGIN_STEPS)
+        mean, loss = np.empty((2, len(first)))
+        for at in range(0, len(first), _SPANS_AT_ONCE):
+            some = slice(at, at + _SPANS_AT_ONCE)
+            offset = bounds[:, some].min()
+            starts, stops = bounds[:, some] - offset
+            sizes = self.sizes[offset : offset + stops.max()]
+            mean[some] = run_means(sizes, starts, stops)
+            loss[some] = ratio(run_counts(np.isnan(sizes), starts, stops), stops - starts)
+        return mean, loss
 
     def at(self, times_ms: np.ndarray) -> np.ndarray:
         """A row for each span and a column for each time from its onset. Times after its end are NaN."""

@@ -19,6 +19,7 @@ from analysis.statistics.estimates import NoTest
 PERMUTATIONS = 2000
 MIN_UNITS = 6  # With fewer, no pattern of signs is as rare as 1 in 20.
 _SWEEPS = 8
+_BINS_AT_ONCE = 24  # A large study's scores are copied several times over.
 
 
 class Cluster(NamedTuple):
@@ -55,15 +56,24 @@ def compare_curves(
                 raise Untestable(f"a permutation test needs {MIN_UNITS} {unit}s, and there are {codes.max() + 1}")
     except Untestable as error:
         return NoTest(error.reason)
-    scores, spent = _scores(design, curves[design.rows].astype(float), units)
-    sums = {unit: _sums(codes, scores) for unit, codes in units.items()}
+    counted = np.isfinite(curves)[design.rows].sum(axis=0)
+    is_fair = counted >= counted.max() / 2  # Once most trials have ended, the rest are no fair sample.
+    parts = []
+    for first in range(0, len(is_fair), _BINS_AT_ONCE):
+        bins = slice(first, first + _BINS_AT_ONCE)
+        scores, spent = _scores(design, np.where(is_fair[bins], curves[design.rows, bins], np.nan), units)
+        parts.append(
+            [scores.sum(axis=0), _trial_noise(scores, units), *(_sums(codes, scores) for codes in units.values())]
+        )
+    total, noise, *by_unit = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    sums = dict(zip(units, by_unit, strict=True))
     counts = {unit: len(own) for unit, own in sums.items()}
-    squares = (scores.sum(axis=0) ** 2).sum(axis=0)
+    squares = (total**2).sum(axis=0)
     errors = np.array([_error(own, squares) * spent[unit] for unit, own in sums.items()])
     # Every kind's error holds the trials' own noise, which must count only once.
-    noise = np.minimum(_trial_noise(scores, units), errors.min(axis=0))
+    noise = np.minimum(noise, errors.min(axis=0))
     observed = _ratio(squares, errors.sum(axis=0) - (len(errors) - 1) * noise)
-    df = scores.shape[1]
+    df = len(total)
     threshold = special.fdtri(df, df * (min(counts.values()) - 1), 1 - ALPHA)
     chance = [_largest_masses(own, threshold) for own in sums.values()]
     clusters = []
@@ -90,10 +100,7 @@ def _scores(
 ) -> tuple[np.ndarray, dict[str, float]]:
     """Trials by contrasts by bins, and how far each kind's error must grow for the degrees of freedom spent on it."""
     known = np.isfinite(curves)
-    known &= (
-        known.sum(axis=0) >= known.sum(axis=0).max() / 2
-    )  # Most trials have ended, and the rest are no fair sample.
-    curves = np.where(known, curves, 0)
+    curves = np.where(known, curves.astype(float), 0)
     if not design.term:
         return curves[:, None, :], dict.fromkeys(units, 1.0)
     bases = [variable.basis[:, 1:] for variable in design.term.values()]
