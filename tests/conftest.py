@@ -88,7 +88,8 @@ def one_process():
 
 @pytest.fixture
 def many_processes(monkeypatch):
-    """All work but the first item goes to processes."""
+    """Work goes to two processes, at the latest from its second item."""
+    monkeypatch.setattr("tracker.parallel.THREADS", 2)
     monkeypatch.setattr("tracker.parallel.WORTH_PROCESSES_S", 0)
 
 

@@ -56,25 +56,27 @@ def ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: int = 
 
 
 def in_processes(
-    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, workers: int = THREADS
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress, guess_s: float = 0.0
 ) -> list[Result]:
     """As `in_threads`, for work that holds the interpreter's lock. It must not rely on changing its arguments."""
     results: list[Result] = []
     progress(stage, 0, len(items))
-    with closing(on_cores(work, items, workers)) as coming:
+    with closing(on_cores(work, items, THREADS, guess_s)) as coming:
         for result in coming:
             results.append(result)
             progress(stage, len(results), len(items))
     return results
 
 
-def on_cores(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Generator[Result, None, None]:
-    """Results in the items' order. The work starts here, and moves to processes once its pace shows that to pay."""
+def on_cores(
+    work: Callable[[Item], Result], items: Sequence[Item], workers: int, guess_s: float = 0.0
+) -> Generator[Result, None, None]:
+    """Results in the items' order. The work moves to processes once that pays, by `guess_s` in all or by its pace."""
     global _asked_s
     spent_s = 0.0
     for done, item in enumerate(items):
         left = len(items) - done
-        left_s = spent_s / max(1, done) * left
+        left_s = spent_s / done * left if done else guess_s
         pays = left_s > _LEAST_SHARE * WORTH_PROCESSES_S and _asked_s + left_s > WORTH_PROCESSES_S
         if pays and min(workers, left) > 1 and _POOL_IN_USE.acquire(blocking=False):
             _asked_s += left_s

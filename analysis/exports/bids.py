@@ -29,6 +29,7 @@ from tracker.wording import counted
 BIDS_VERSION = "1.11.0"
 ON_REQUEST = ("demographics", "free-text", "dates", "paths", "serial-numbers")
 _OLDEST_AGE = 89  # BIDS caps ages, since very old people are few enough to be recognised.
+_SAMPLES_A_SECOND = 600_000  # About what one core writes.
 _README = """# {title}
 
 People looked at pictures while their gaze or their answers were recorded. Written by Foveal {version}.
@@ -67,8 +68,9 @@ def export_bids(
     sessions = [session for subject in subjects for session in subject.sessions]
     if not sessions:
         raise FovealError(f"{study.folder} has no finished sessions to export. Record or import some first.")
+    guess_s = sum(session.sample_count for session in sessions) / _SAMPLES_A_SECOND
     with staged(folder, study.folder, register.require_current, overwrite=False) as staging:
-        in_processes(write_run, _runs(staging.path, subjects, include), "Writing BIDS", progress)
+        in_processes(write_run, _runs(staging.path, subjects, include), "Writing BIDS", progress, guess_s)
         _write_participants(staging.path, register, subjects, "demographics" in include)
         _write_description(staging.path, study, sessions)
     notes.insert(

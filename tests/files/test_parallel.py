@@ -11,7 +11,7 @@ from tracker.progress import no_progress
 
 
 def squares(count):
-    return parallel.in_processes(lambda n: (n * n, os.getpid()), range(count), "", no_progress, workers=2)
+    return parallel.in_processes(lambda n: (n * n, os.getpid()), range(count), "", no_progress)
 
 
 def test_quick_work_starts_no_process(monkeypatch):
@@ -25,19 +25,23 @@ def test_slow_work_moves_to_processes_and_keeps_its_order(many_processes):
     assert processes.count(os.getpid()) == 1
 
 
+def test_work_that_is_known_to_be_long_goes_straight_to_processes(many_processes):
+    assert os.getpid() not in parallel.in_processes(lambda _: os.getpid(), range(2), "", no_progress, guess_s=1)
+
+
 def test_a_message_from_a_process_reaches_the_user_and_frees_the_pool(many_processes):
     def work(n):
         if n == 3:
             raise FovealError("Three is missing.")
 
     with pytest.raises(FovealError, match="Three is missing"):
-        parallel.in_processes(work, range(9), "", no_progress, workers=2)
+        parallel.in_processes(work, range(9), "", no_progress)
     assert squares(4)[-1][1] != os.getpid()
 
 
 def test_a_process_that_dies_is_explained(many_processes):
     with pytest.raises(FovealError, match="A worker stopped"):
-        parallel.in_processes(lambda n: n and os._exit(1), range(4), "", no_progress, workers=2)
+        parallel.in_processes(lambda n: n and os._exit(1), range(4), "", no_progress)
 
 
 _SLOW_PROGRAM = """

@@ -21,13 +21,15 @@ Results = Generator[list[Outcome], None, None]
 
 CLUSTER_TIMEOUT_S = 10
 WORKERS_TIMEOUT_S = 60
+_USUAL_JOB_S = 0.15
 _CARRY_ON = "What was measured is kept, so run it again to carry on."
 
 
 def run_locally(jobs: list[Job], workers: int | None = None) -> Results:
     """A network spreads over the cores by itself, and is too large to load once a core."""
+    workers = 1 if jobs[0].weights else workers or cpu_count(only_physical_cores=True)
     try:
-        yield from on_cores(run_job, jobs, 1 if jobs[0].weights else workers or cpu_count(only_physical_cores=True))
+        yield from on_cores(run_job, jobs, workers, _USUAL_JOB_S * len(jobs))
     except FovealError as error:
         if isinstance(error.__cause__, BrokenExecutor):
             raise FovealError(f"{error} {_CARRY_ON} --jobs 1 needs less memory.") from error
