@@ -1,4 +1,4 @@
-"""The mix of fixations on a picture, as a kernel mean embedding (Muandet et al. 2017) in random cosines.
+"""The mix of fixations on a picture, as a kernel mean embedding in random cosines.
 
 Each fixation is a point: where and how long, how the eye came and went, and who else looked there. The mean of a
 cosine over these points says how often some of them go together, so nobody has to choose which pairings matter.
