@@ -95,3 +95,11 @@ def test_a_models_flags_are_dropped_by_kind_and_need_no_model_the_second_time(
     assert not json.loads(result.out)["not_checked"]
     monkeypatch.delattr(deep, "run_network")
     assert json.loads(foveal("screen", study.folder, "--json", "--drop", "explicit").out)["dropped"] == ["red.png"]
+
+
+def test_screening_again_changes_nothing_and_takes_no_lock(foveal, make_study, colour_model, monkeypatch):
+    study = make_study({"a.png": Image.new("RGB", (320, 240), "red")})
+    assert "explicit" in foveal("screen", study.folder).out
+    monkeypatch.setattr("analysis.pictures.screening.decisions.locked", None)
+    again = foveal("screen", study.folder)
+    assert (again.status, "explicit" in again.out) == (0, True)

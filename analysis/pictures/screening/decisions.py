@@ -48,16 +48,17 @@ def load_decisions(study: Study) -> Decisions:
 def note_explicit(study: Study, screened: Screened) -> None:
     """So that the window can blur them wherever it lists pictures, without screening again."""
     flagged = {flag.picture for flag in screened.flags if flag.kind == "explicit"}
-    if not flagged:
-        return
-    with locked(study.folder):
-        decisions = load_decisions(study)
+
+    def noted(decisions: Decisions) -> Decisions:
         # What was accepted under such a name may have been another picture.
-        lapsed = {name for name in flagged & set(decisions.accepted) if not is_accepted(name, screened, decisions)}
-        if lapsed or flagged - decisions.explicit:
-            decisions.explicit |= flagged
-            decisions.accepted = {name: each for name, each in decisions.accepted.items() if name not in lapsed}
-            _save(study, decisions)
+        lapsed = {name for name in flagged if not is_accepted(name, screened, decisions)}
+        accepted = {name: content for name, content in decisions.accepted.items() if name not in lapsed}
+        return decisions.model_copy(update={"explicit": decisions.explicit | flagged, "accepted": accepted})
+
+    before = load_decisions(study)
+    if noted(before) != before:  # Or a study that may only be read could not be screened again.
+        with locked(study.folder):
+            _save(study, noted(load_decisions(study)))
 
 
 def to_blur(study: Study) -> set[str]:
