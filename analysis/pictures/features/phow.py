@@ -24,7 +24,7 @@ MIN_CONTRAST = 0.005  # Mean gradient a pixel, with white as 1.
 
 _BLOCK = 128  # Descriptors at a time, which stay in the processor's cache.
 _STRIP_PX = 32
-# arctan(x) / x in eighths of a turn, as a polynomial in x², good to a millionth. NumPy's own takes five times as long.
+# arctan(x) / x in eighths of a turn, as a polynomial in x², good to a millionth. NumPy's own is slower.
 _ARCTAN = np.array([1.2732353, -0.4242218, 0.2522695, -0.168672, 0.1016175, -0.04294, 0.0087119], np.float32)
 # Clockwise from rightward, from the rows of `_signed_shares`.
 _TO_ORIENTATIONS = np.float32(0.25) * np.array(
